@@ -1,0 +1,86 @@
+package job
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Result is what came of a job, whichever backend ran it. A script's failure is in Error.
+type Result struct {
+	// Stdout and Stderr are valid UTF-8, and cut in the middle past Limits.Output.
+	Stdout, Stderr string
+	// Value is the JSON of what the script returned, or nil.
+	Value json.RawMessage
+	// Files are the changes that the script made, sorted by path.
+	Files []File
+	// ExitCode is the script's exit status. It is not zero when Error is set.
+	ExitCode int
+	// Error says why the job failed. It is nil on success.
+	Error *Error
+	// Unsupported names the features that the script tried, and whose absence it caught.
+	Unsupported []string
+
+	// Backend is [BackendWasm] or [BackendDocker], and Reason is why.
+	Backend string
+	Reason  Reason
+	// Fuel is the work of an embedded run. See Limits.Fuel.
+	Fuel int64
+	// PeakMemory is in bytes, and zero where the backend cannot tell.
+	PeakMemory int64
+	// Duration is the time that the script ran.
+	Duration time.Duration
+	// InstallDuration and InstallOutput describe the install of the dependencies, if any.
+	InstallDuration time.Duration
+	InstallOutput   string
+}
+
+// The values of Result.Backend.
+const (
+	BackendWasm   = "wasm"
+	BackendDocker = "docker"
+)
+
+// Reason is why a job ran on its backend. Later releases may add values.
+type Reason string
+
+// The reasons.
+const (
+	ReasonDefault      Reason = "default"       // nothing asked for more than the embedded engine
+	ReasonRequested    Reason = "requested"     // the job's or the sandbox's Route
+	ReasonSession      Reason = "session"       // the session already has a container
+	ReasonImage        Reason = "image"         // an image other than the default
+	ReasonPort         Reason = "port"          // a published port or ListenOnPort
+	ReasonShell        Reason = "shell"         // a shell command
+	ReasonNativeModule Reason = "native_module" // a dependency with compiled code
+	ReasonFuel         Reason = "fuel"          // the job set a fuel limit
+	ReasonDependencies Reason = "dependencies"  // npm dependencies
+	ReasonNodeOnly     Reason = "node_only"     // the script imports what only Node has
+	ReasonUnsupported  Reason = "unsupported"   // moved after using what the embedded engine lacks
+	ReasonSpeed        Reason = "speed"         // moved after using up its quick fuel
+	ReasonNoDocker     Reason = "no_docker"     // Docker would have been chosen, but is not there
+	ReasonPinned       Reason = "pinned"        // would have moved, but had an outside effect
+)
+
+// File is one file that a script created, updated or deleted.
+type File struct {
+	// Path is slash-separated, and relative to ./files or else to the working folder. Where the
+	// file was saved under a new name so as not to overwrite another, it is the new name.
+	Path   string
+	Change Change
+	// Size is in bytes.
+	Size int64
+	// Content is nil for a deleted file, and for one over 8 MiB that is at HostPath.
+	Content []byte
+	// HostPath is where the file was saved, if the job has a FilesDir.
+	HostPath string
+}
+
+// Change is what happened to a [File].
+type Change string
+
+// The changes.
+const (
+	Created Change = "created"
+	Updated Change = "updated"
+	Deleted Change = "deleted"
+)
