@@ -1,0 +1,142 @@
+// Package source turns the code that a caller sent into the program that both backends run.
+//
+// One pass of a parser that builds no tree finds out what the code is, and where its types and its
+// top-level returns are. Plain JavaScript then stays as it is, and types are overwritten with
+// spaces, as Node does it. Only syntax that must be compiled (enums, namespaces, parameter
+// properties, decorators, using) goes to esbuild, once that pass has shown it to be safe there.
+package source
+
+import (
+	"path"
+	"slices"
+
+	"github.com/jsandbox/jsandbox/job"
+)
+
+const scriptName = "/workspace/index.js"
+
+// Options say how to prepare a script.
+type Options struct {
+	// Value, unless it is job.IgnoreValue, makes a top-level return or a last expression hand its
+	// value to the global __jsandboxReturn.
+	Value job.ValueMode
+}
+
+// Program is JavaScript that is ready to run. It is immutable.
+type Program struct {
+	Code string
+	// Module reports an ES module. Otherwise the program is CommonJS.
+	Module bool
+	// UsesRequire reports that the program refers to require.
+	UsesRequire bool
+	// Imports lists the literal specifiers of import and require, once each.
+	Imports []string
+
+	// rewrites are the steps that moved code, first to last.
+	rewrites []rewrite
+}
+
+// rewrite is a step that moved code. It maps a position in its output to one in its input.
+type rewrite interface {
+	origin(position) position
+}
+
+// Prepare readies a script. Its errors are *job.Error, of the code syntax or limit.
+func Prepare(code string, opts Options) (*Program, error) {
+	return prepare(scriptName, unwrap(code), opts.Value != job.IgnoreValue)
+}
+
+// StripTypes readies a .ts, .mts or .cts file that a script wrote. Its errors are *job.Error.
+func StripTypes(name, code string) (*Program, error) {
+	return prepare(name, unwrap(code), false)
+}
+
+func prepare(name, code string, wantValue bool) (*Program, error) {
+	found, failed := parse(code, dialect{types: true})
+	if failed != nil {
+		// A few comparisons and conditionals only look like TypeScript.
+		var notPlain *failure
+		if found, notPlain = parse(code, dialect{}); notPlain != nil {
+			return nil, failed.report(name, code)
+		}
+	}
+	program := &Program{Code: code, Module: found.isModule(name), UsesRequire: found.usesRequire}
+	if program.Module && !wantValue && len(found.returns) > 0 {
+		return nil, (&failure{offset: found.returns[0].start, message: "Illegal return statement"}).report(name, code)
+	}
+	if found.needsCompiler || len(found.erasures) > 0 {
+		var err error
+		if found, err = program.removeTypeScript(name, found, wantValue); err != nil {
+			return nil, err
+		}
+	}
+	program.Imports = distinct(found.specifiers)
+	if wantValue {
+		program.apply(valueEdits(program.Code, found, program.Module))
+	}
+	return program, nil
+}
+
+// removeTypeScript makes the program plain JavaScript, and returns what is found in that.
+func (p *Program) removeTypeScript(name string, found *findings, wantValue bool) (*findings, error) {
+	sent := p.Code
+	var failed *failure
+	if found.needsCompiler {
+		failed = p.compile(found, wantValue)
+	} else {
+		p.Code = splice(p.Code, append(found.blanks(p.Code), found.typeOnlyImports(p.Code)...))
+	}
+	if failed == nil {
+		found, failed = parse(p.Code, dialect{marked: found.needsCompiler})
+	}
+	if failed != nil {
+		failed.offset = offsetOf(sent, p.origin(positionOf(p.Code, failed.offset)))
+		return nil, failed.report(name, sent)
+	}
+	return found, nil
+}
+
+func (f *findings) isModule(name string) bool {
+	switch path.Ext(name) {
+	case ".mts":
+		return true
+	case ".cts":
+		return false
+	}
+	return f.moduleSyntax || !f.commonJS
+}
+
+func (p *Program) apply(edits []edit) {
+	if len(edits) == 0 {
+		return
+	}
+	before := p.Code
+	p.Code = splice(before, edits)
+	p.rewrites = append(p.rewrites, &edited{before: before, after: p.Code, edits: edits})
+}
+
+// Position maps a position in Code to the code as sent. Both count from 1, and columns are in
+// UTF-16 units, as V8 counts them.
+func (p *Program) Position(line, column int) (int, int) {
+	at := p.origin(position{line, column})
+	return at.line, at.column
+}
+
+// Mapped reports whether Position changes anything.
+func (p *Program) Mapped() bool { return len(p.rewrites) > 0 }
+
+func (p *Program) origin(at position) position {
+	for _, step := range slices.Backward(p.rewrites) {
+		at = step.origin(at)
+	}
+	return at
+}
+
+func distinct(texts []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(texts, func(text string) bool {
+		repeated := seen[text]
+		seen[text] = true
+		return repeated
+	})
+}
