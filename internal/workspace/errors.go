@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// Error is a failure that a Linux file system would give too. It never holds a host path.
+// errors.Is matches it against fs.ErrNotExist, fs.ErrExist and fs.ErrPermission.
+type Error struct {
+	// Code is the name of the errno, such as "ENOENT".
+	Code string
+}
+
+type errno struct {
+	number int // on Linux, whatever the host
+	text   string
+	host   syscall.Errno
+}
+
+var errnos = map[string]errno{
+	"EPERM":        {1, "operation not permitted", syscall.EPERM},
+	"ENOENT":       {2, "no such file or directory", syscall.ENOENT},
+	"EIO":          {5, "i/o error", syscall.EIO},
+	"ENXIO":        {6, "no such device or address", syscall.ENXIO},
+	"EBADF":        {9, "bad file descriptor", syscall.EBADF},
+	"EACCES":       {13, "permission denied", syscall.EACCES},
+	"EBUSY":        {16, "resource busy or locked", syscall.EBUSY},
+	"EEXIST":       {17, "file already exists", syscall.EEXIST},
+	"EXDEV":        {18, "cross-device link not permitted", syscall.EXDEV},
+	"ENOTDIR":      {20, "not a directory", syscall.ENOTDIR},
+	"EISDIR":       {21, "illegal operation on a directory", syscall.EISDIR},
+	"EINVAL":       {22, "invalid argument", syscall.EINVAL},
+	"EMFILE":       {24, "too many open files", syscall.EMFILE},
+	"ENOSPC":       {28, "no space left on device", syscall.ENOSPC},
+	"EROFS":        {30, "read-only file system", syscall.EROFS},
+	"ENAMETOOLONG": {36, "name too long", syscall.ENAMETOOLONG},
+	"ENOTEMPTY":    {39, "directory not empty", syscall.ENOTEMPTY},
+	"ELOOP":        {40, "too many symbolic links encountered", syscall.ELOOP},
+}
+
+// Error words the failure as Node does: "ENOENT: no such file or directory".
+func (e *Error) Error() string { return e.Code + ": " + errnos[e.Code].text }
+
+// Errno returns the code's number on Linux.
+func (e *Error) Errno() int { return errnos[e.Code].number }
+
+// Is serves errors.Is.
+func (e *Error) Is(target error) bool {
+	switch e.Code {
+	case "ENOENT":
+		return target == fs.ErrNotExist
+	case "EEXIST":
+		return target == fs.ErrExist
+	case "EACCES", "EPERM":
+		return target == fs.ErrPermission
+	}
+	return false
+}
+
+// IsMissing reports that a path is not in the guest's world, be it absent or refused. It is for
+// probing, as module resolution does.
+func IsMissing(err error) bool {
+	var refusal *job.Error
+	return hasCode(err, "ENOENT") || hasCode(err, "ENOTDIR") || errors.As(err, &refusal) && refusal.Code == job.CodePermission
+}
+
+func fail(code string) error { return &Error{Code: code} }
+
+func hasCode(err error, code string) bool {
+	var e *Error
+	return errors.As(err, &e) && e.Code == code
+}
+
+// fromHost reduces the host's error to its code.
+func fromHost(err error) error {
+	if err == nil {
+		return nil
+	}
+	var number syscall.Errno
+	if errors.As(err, &number) {
+		for code, known := range errnos {
+			if known.host == number {
+				return fail(code)
+			}
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fail("ENOENT")
+	case errors.Is(err, fs.ErrExist):
+		return fail("EEXIST")
+	case errors.Is(err, fs.ErrPermission):
+		return fail("EACCES")
+	}
+	return fail("EIO")
+}
+
+// access is what a caller means to do with a path. It decides which flag a refusal names.
+type access int
+
+const (
+	reading access = iota
+	writing
+)
+
+func notGranted(want access, guestPath string) error {
+	verb := "read"
+	if want == writing {
+		verb = "write"
+	}
+	return job.Errorf(job.CodePermission, "Requires %s access to %q, which is outside the workspace; --allow-%[1]s would grant it", verb, guestPath).
+		WithHint("A script may use its working folder, ./files and /tmp without any permission.")
+}
+
+func neverGranted(guestPath string) error {
+	return job.Errorf(job.CodePermission, "%q is private to the host; neither --allow-read nor --allow-write grants it", guestPath)
+}
+
+// Refusals words the refusals of a path, for a backend whose guest does not ask an FS.
+func Refusals(guestPath string) (read, write, hidden string) {
+	message := func(err error) string { return err.(*job.Error).Message }
+	return message(notGranted(reading, guestPath)), message(notGranted(writing, guestPath)), message(neverGranted(guestPath))
+}

@@ -1,0 +1,197 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/deps"
+)
+
+// FS is one attempt's view of a workspace, by guest path. It is safe for concurrent use. Its
+// errors are *[Error], or *job.Error for a refusal or a limit. After Commit or Discard every
+// method fails with EBADF.
+type FS struct {
+	w               *Workspace
+	packages        *deps.Tree
+	beforeHostWrite func() error
+	// life, unless it is nil, stops the walks of paths when it ends.
+	life context.Context
+
+	root, working *node
+	// copies maps committed nodes to ours, so that hard links stay one file.
+	copies map[*node]*node
+	// found holds what was at each path before the guest changed anything. A folder is loaded
+	// whole before it moves, so nothing is ever found at a path where it has not always been.
+	found     map[string]*node
+	holders   map[*node]struct{} // the nodes that have content
+	hostFiles map[*File]struct{} // the open files that hold a descriptor of the host
+	staged    usage
+	ended     bool
+}
+
+// Entry is a name in a folder.
+type Entry struct {
+	Name string
+	// Type holds only the type bits.
+	Type fs.FileMode
+}
+
+// IsDir reports a folder.
+func (e Entry) IsDir() bool { return e.Type.IsDir() }
+
+func (f *FS) lock() (unlock func()) {
+	f.w.mu.Lock()
+	return f.w.mu.Unlock
+}
+
+// StopWith makes every method that takes a path fail with the cause of ctx once that has ended,
+// even in the middle of its work: through links, one path can take many thousand steps.
+func (f *FS) StopWith(ctx context.Context) {
+	defer f.lock()()
+	f.life = ctx
+}
+
+// Stat describes a file, following links.
+func (f *FS) Stat(name string) (Info, error) { return f.stat(name, true) }
+
+// Lstat describes a file, or a link itself.
+func (f *FS) Lstat(name string) (Info, error) { return f.stat(name, false) }
+
+func (f *FS) stat(name string, follow bool) (Info, error) {
+	defer f.lock()()
+	p, err := f.existing(name, follow, reading)
+	if err != nil {
+		return Info{}, err
+	}
+	return p.node.info(), nil
+}
+
+// Access checks a file for the owner's permission bits in want, such as 0o600, and for the grants
+// that they need.
+func (f *FS) Access(name string, want fs.FileMode) error {
+	defer f.lock()()
+	p, err := f.existing(name, true, reading)
+	if err != nil {
+		return err
+	}
+	read, write := true, !p.node.sealed
+	if !p.staged() {
+		read, write = f.w.rights(p.path)
+	}
+	switch {
+	case want&0o400 != 0 && !read:
+		return notGranted(reading, p.path)
+	case want&0o200 != 0 && !write:
+		return notGranted(writing, p.path)
+	case want&0o200 != 0 && p.node.readOnly():
+		return fail("EROFS")
+	case p.node.mode&want != want:
+		return fail("EACCES")
+	}
+	return nil
+}
+
+// Realpath returns the clean path without links.
+func (f *FS) Realpath(name string) (string, error) {
+	defer f.lock()()
+	p, err := f.existing(name, true, reading)
+	if err != nil {
+		return "", err
+	}
+	return p.path, nil
+}
+
+// Readlink returns the target of a link.
+func (f *FS) Readlink(name string) (string, error) {
+	defer f.lock()()
+	p, err := f.existing(name, false, reading)
+	if err != nil {
+		return "", err
+	}
+	if !p.node.isLink() {
+		return "", fail("EINVAL")
+	}
+	return p.node.target, nil
+}
+
+// ReadDir lists a folder, sorted by name.
+func (f *FS) ReadDir(name string) ([]Entry, error) {
+	defer f.lock()()
+	p, err := f.existing(name, true, reading)
+	if err != nil {
+		return nil, err
+	}
+	if !p.node.mode.IsDir() {
+		return nil, fail("ENOTDIR")
+	}
+	var entries []Entry
+	if p.staged() {
+		if err := f.list(p.node, p.path); err != nil {
+			return nil, err
+		}
+		for name, e := range p.node.children {
+			if e.node != nil {
+				entries = append(entries, Entry{name, e.node.mode.Type()})
+			}
+		}
+	}
+	granted, err := f.hostEntries(p)
+	if err != nil {
+		return nil, err
+	}
+	entries = append(entries, granted...)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
+}
+
+// ReadFile returns a copy of a file. A host file may be of any size: where that matters, Stat first.
+func (f *FS) ReadFile(name string) ([]byte, error) {
+	file, err := f.Open(name, ReadOnly, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer closeQuietly(file)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size)
+	n, err := file.ReadAt(data, 0)
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	return data[:n], nil
+}
+
+// WriteFile replaces a file's bytes with a copy of data. perm is for a new file.
+func (f *FS) WriteFile(name string, data []byte, perm fs.FileMode) error {
+	file, err := f.Open(name, WriteOnly|Create|Truncate, perm)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// Discard drops the view and all that it staged. It does nothing after Commit.
+func (f *FS) Discard() {
+	defer f.lock()()
+	f.end()
+}
+
+func (f *FS) end() {
+	for file := range f.hostFiles {
+		file.closeHost()
+	}
+	for n := range f.holders {
+		f.setContent(n, nil)
+	}
+	f.ended, f.root, f.working, f.copies, f.found = true, nil, nil, nil, nil
+	delete(f.w.views, f)
+}

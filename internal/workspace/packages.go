@@ -1,0 +1,104 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/deps"
+)
+
+// PackageOf returns the innermost installed package that holds a clean guest path without links,
+// and the path within it ("." for the package's own folder). It takes no lock and touches no disk.
+func (f *FS) PackageOf(guestPath string) (pkg *deps.Package, relative string, ok bool) {
+	// What is learnt of a package is shared between jobs, so ".." must not pass a script's file off as one.
+	if f.packages == nil || !within(guestPath, ModulesPath) || path.Clean(guestPath) != guestPath {
+		return nil, "", false
+	}
+	name := guestPath[len(Dir)+1:]
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+		if i, exact := f.searchPackages(name[:end]); exact {
+			if end == len(name) {
+				return &f.packages.Packages[i], ".", true
+			}
+			return &f.packages.Packages[i], name[end+1:], true
+		}
+	}
+	return nil, "", false
+}
+
+func (f *FS) searchPackages(name string) (int, bool) {
+	return slices.BinarySearchFunc(f.packages.Packages, name, func(p deps.Package, name string) int {
+		return strings.Compare(p.Path, name)
+	})
+}
+
+// packagesBeneath returns the packages strictly inside a folder.
+func (f *FS) packagesBeneath(dir string) []deps.Package {
+	first, _ := f.searchPackages(dir + "/")
+	end, _ := f.searchPackages(dir + "0") // '0' follows '/'
+	return f.packages.Packages[first:end]
+}
+
+// packageFile returns the host path of a name in node_modules, or "" for one in no package.
+func (f *FS) packageFile(name string) string {
+	pkg, relative, ok := f.PackageOf(join(Dir, name))
+	if !ok {
+		return ""
+	}
+	local, err := filepath.Localize(relative)
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(pkg.Dir, local)
+}
+
+func (f *FS) packageChild(dir *node, name string) (*node, error) {
+	name = join(dir.host.path, name)
+	var n *node
+	if _, isPackage := f.searchPackages(name); isPackage || len(f.packagesBeneath(name)) > 0 {
+		n = f.w.newNode(fs.ModeDir|0o755, dir.born)
+	} else if hostPath := f.packageFile(name); hostPath != "" {
+		info, err := os.Lstat(hostPath)
+		if err = fromHost(err); err != nil {
+			return nil, unlessAbsent(err)
+		}
+		if !info.IsDir() && !info.Mode().IsRegular() {
+			return nil, nil
+		}
+		n = hostNode(join(Dir, name), info)
+		n.mode |= 0o644 // The store's copy is read-only, and a script's copy of it must not be.
+	} else {
+		return nil, nil
+	}
+	n.host = &backing{kind: inPackages, path: name}
+	return n, nil
+}
+
+func (f *FS) packageNames(dir *node) ([]string, error) {
+	var names []string
+	for _, pkg := range f.packagesBeneath(dir.host.path) {
+		name, _, _ := strings.Cut(pkg.Path[len(dir.host.path)+1:], "/")
+		names = append(names, name)
+	}
+	if hostPath := f.packageFile(dir.host.path); hostPath != "" {
+		entries, err := os.ReadDir(hostPath)
+		if err = unlessAbsent(fromHost(err)); err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			names = append(names, e.Name())
+		}
+	}
+	return names, nil
+}
+
+func unlessAbsent(err error) error {
+	if hasCode(err, "ENOENT") {
+		return nil
+	}
+	return err
+}
