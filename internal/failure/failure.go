@@ -1,0 +1,138 @@
+// Package failure words how a script failed, in the same way for both backends.
+package failure
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/capture"
+	"github.com/jsandbox/jsandbox/internal/source"
+	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// Script is what an error's wording depends on.
+type Script struct {
+	// Program is nil for a shell command.
+	Program *source.Program
+	// TextLimit bounds the message, in bytes.
+	TextLimit int
+}
+
+// Timeout reports that the time limit passed.
+func Timeout(limit time.Duration) *job.Error {
+	return &job.Error{
+		Code:    job.CodeTimeout,
+		Message: "ETIMEDOUT: the script did not finish within the time limit of " + strconv.FormatInt(limit.Milliseconds(), 10) + " ms.",
+		Hint:    "Look for an endless loop, or for a timer or server that is never closed; otherwise do less work, or raise --timeout.",
+	}
+}
+
+// Of returns why a script that ran to its end failed, or nil.
+func Of(outcome backend.Outcome, script Script) *job.Error {
+	const unsettledAwait = 13
+	switch thrown := outcome.Thrown; {
+	case thrown != nil:
+		name := thrown.Name
+		if codeOf(thrown) == job.CodeLimit && name == "Error" {
+			name = "" // As in a container, where a limit ends the script without an exception.
+		}
+		return &job.Error{
+			Code:    codeOf(thrown),
+			Name:    capture.Cut(name, 200),
+			Message: capture.Cut(thrown.Message, script.TextLimit),
+			Stack:   frames(thrown, script.Program),
+			Hint:    hintFor(thrown),
+		}
+	case outcome.ExitCode == 0:
+		return nil
+	case script.Program == nil:
+		return job.Errorf(job.CodeExit, "The command exited with status %d.", outcome.ExitCode)
+	}
+	err := job.Errorf(job.CodeExit, "Process exited with code %d", outcome.ExitCode)
+	if outcome.ExitCode == unsettledAwait {
+		err.Hint = "Node gives this code when a top-level await waits for a promise that nothing will ever settle."
+	}
+	return err
+}
+
+func codeOf(thrown *backend.Thrown) job.ErrorCode {
+	switch {
+	case thrown.Code == "ERR_SANDBOX_UNSUPPORTED":
+		return job.CodeUnsupported
+	case thrown.Syntax:
+		return job.CodeSyntax
+	case thrown.Name == "PermissionDenied":
+		return job.CodePermission
+	case thrown.Code == "ERR_SANDBOX_LIMIT":
+		return job.CodeLimit
+	}
+	return job.CodeException
+}
+
+const stackOverflow = "Maximum call stack size exceeded"
+
+// IsStackOverflow reports that a script died of the depth of its calls.
+func IsStackOverflow(outcome backend.Outcome) bool {
+	return outcome.Thrown != nil && outcome.Thrown.Name == "RangeError" && outcome.Thrown.Message == stackOverflow
+}
+
+var framePattern = regexp.MustCompile(`^\s+at (?:async )?(?:(.+?) \()?(?:file://)?(/workspace/.+?):(\d{1,9}):(\d{1,9})\)?$`)
+
+// frames keeps those in the script's own files, at their positions in the code as sent.
+func frames(thrown *backend.Thrown, program *source.Program) (found []job.Frame) {
+	const most, longestLine, searched = 10, 1000, 256 << 10
+	// The guest chose both texts, and its deadline has passed, so only their starts are searched.
+	stack, message := thrown.Stack, thrown.Message
+	if at := strings.Index(head(stack, searched), head(message, longestLine)); at >= 0 && strings.HasPrefix(stack[at:], message) {
+		stack = stack[at+len(message):] // The message may quote another stack.
+	}
+	for line := range strings.SplitSeq(head(stack, searched), "\n") {
+		if len(line) > longestLine {
+			continue
+		}
+		match := framePattern.FindStringSubmatch(line)
+		if match == nil || strings.HasPrefix(match[2], workspace.ModulesPath+"/") {
+			continue
+		}
+		frame := job.Frame{Function: strings.TrimPrefix(match[1], "Object.<anonymous>"), File: match[2]}
+		frame.Line, _ = strconv.Atoi(match[3])
+		frame.Column, _ = strconv.Atoi(match[4])
+		if frame.File == workspace.ScriptPath && program != nil {
+			frame.Line, frame.Column = program.Position(frame.Line, frame.Column)
+		}
+		if found = append(found, frame); len(found) == most {
+			break
+		}
+	}
+	return found
+}
+
+func head(text string, length int) string { return text[:min(len(text), length)] }
+
+var missingPackage = regexp.MustCompile(`^Cannot find (?:package|module) '((?:@[\w.~-]+/)?\w[\w.~-]*)[/']`)
+
+func hintFor(thrown *backend.Thrown) string {
+	if match := missingPackage.FindStringSubmatch(head(thrown.Message, 1000)); match != nil {
+		return fmt.Sprintf(`If %s is an npm package, add {"name": %[1]q} to dependencies.`, match[1])
+	}
+	switch {
+	case strings.HasPrefix(thrown.Message, "ENOSPC: the disk limit"):
+		return workspace.DiskLimitError(job.Limits{}).Hint
+	case strings.HasPrefix(thrown.Message, "ENOSPC: the file limit"):
+		return workspace.FileLimitError(job.Limits{}).Hint
+	}
+	switch thrown.Name + ": " + thrown.Message {
+	case "ReferenceError: __dirname is not defined", "ReferenceError: __filename is not defined":
+		return "This script is an ES module: use import.meta.dirname or import.meta.filename."
+	case "ReferenceError: window is not defined", "ReferenceError: document is not defined":
+		return "Scripts run on Node's API, not in a browser."
+	case "RangeError: " + stackOverflow:
+		return "Look for recursion that never ends. Calls nest about 5,000 deep in the embedded engine, and twice that in Docker: for more, use a loop."
+	}
+	return ""
+}
