@@ -1,0 +1,15 @@
+export type Call = (...args: unknown[]) => unknown;
+
+/**
+ * Puts a handler in front of a function. A proxy keeps the function's name, length and properties,
+ * so that it prints and promisifies as before.
+ */
+export function wrap(
+  owner: object,
+  name: string,
+  handle: (original: Call, self: unknown, args: unknown[]) => unknown,
+): void {
+  const members = owner as Record<string, Call | undefined>;
+  const original = members[name];
+  if (typeof original === 'function') members[name] = new Proxy(original, { apply: handle });
+}

@@ -1,0 +1,142 @@
+// The ways out of a container that has no network: a socket for the preload, an HTTP proxy for
+// other programs, and the npm registry. Each leads to a stream that the host dials or serves.
+
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import type { Channel, Stream } from './channel.ts';
+import { listeners } from './listeners.ts';
+import { type Answer, type Environment, type Failure, paths, type Question } from './protocol.ts';
+import { proxy } from './proxy.ts';
+import { encode, encodeMessage, kinds, readMessage, readRecord } from './records.ts';
+import { splice } from './splice.ts';
+
+/** Below the host's own bound on streams. Further questions wait their turn. */
+const mostQuestions = 256;
+const pickUpMs = 60_000;
+const loopbackNames = /^((.+\.)?localhost\.?|sandbox|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:127(\.\d+){3})$/i;
+
+function serve(handle: (socket: Socket) => void): Server {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => handle(socket.on('error', () => {})));
+  return server.on('error', () => {});
+}
+
+async function listenOnLoopback(server: Server): Promise<number> {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return (server.address() as AddressInfo).port;
+}
+
+function connectLocally(host: string, port: number): Socket {
+  return connect({ host, port, allowHalfOpen: true, noDelay: true });
+}
+
+function localListener(host: string, port: number): string | undefined {
+  return loopbackNames.test(host) ? listeners(port)[0]?.host : undefined;
+}
+
+/** Serves a connection that came to a published port. */
+export function connectInbound(stream: Stream, port: number): void {
+  splice(stream, connectLocally(localListener('localhost', port) ?? '127.0.0.1', port));
+}
+
+export class Tunnels {
+  readonly #channel: Channel;
+  readonly #queue: (() => void)[] = [];
+  #asked = 0;
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
+
+  /** Starts listening, and returns the variables that lead programs here. */
+  async start(installScripts: boolean): Promise<Environment> {
+    serve((socket) => void this.#answerAll(socket).catch(() => socket.destroy())).listen(paths.socket);
+    const proxyPort = await listenOnLoopback(serve(proxy((host, port) => this.#reach(host, port))));
+    const registryPort = await listenOnLoopback(serve((socket) => splice(socket, this.#open({ op: 'registry' }))));
+    const address = `http://127.0.0.1:${proxyPort}`;
+    return {
+      PATH: process.env.PATH,
+      http_proxy: address,
+      https_proxy: address,
+      HTTP_PROXY: address,
+      HTTPS_PROXY: address,
+      npm_config_registry: `http://127.0.0.1:${registryPort}/`,
+      npm_config_noproxy: '127.0.0.1',
+      npm_config_ignore_scripts: String(!installScripts),
+      npm_config_omit_lockfile_registry_resolved: 'true',
+      npm_config_audit: 'false',
+      npm_config_fund: 'false',
+      npm_config_update_notifier: 'false',
+    };
+  }
+
+  #open(request: object): Stream {
+    const stream = this.#channel.open();
+    stream.write(encodeMessage(request));
+    return stream;
+  }
+
+  async #dial(host: string, port: number, run: number): Promise<Answer & { stream: Stream }> {
+    const stream = this.#open({ op: 'dial', run, host, port });
+    const answer = await readMessage<Answer>(stream);
+    if (answer.failure) stream.destroy();
+    return { ...answer, stream };
+  }
+
+  async #reach(host: string, port: number): Promise<Duplex | Failure> {
+    const local = localListener(host, port);
+    if (local) return connectLocally(local, port);
+    const { failure, stream } = await this.#dial(host, port, 0);
+    return failure ?? stream;
+  }
+
+  async #answerAll(socket: Socket): Promise<void> {
+    for (;;) {
+      const question = await readMessage<Question & { id: number; run: number }>(socket);
+      void this.#inTurn(() => this.#answer(question, question.run))
+        .catch((): Answer => ({ failure: { message: 'the sandbox host dropped the request', code: 'ECONNRESET' } }))
+        .then((answer) => socket.write(encodeMessage({ id: question.id, ...answer })));
+    }
+  }
+
+  async #inTurn(ask: () => Promise<Answer>): Promise<Answer> {
+    if (this.#asked++ >= mostQuestions) await new Promise<void>((resolve) => this.#queue.push(resolve));
+    try {
+      return await ask();
+    } finally {
+      this.#asked--;
+      this.#queue.shift()?.();
+    }
+  }
+
+  async #answer(question: Question, run: number): Promise<Answer> {
+    if (question.op === 'dial') return this.#prepareConnection(question.host, question.port, run);
+    const { op } = question;
+    const stream = this.#open(op === 'call' ? { op, run, name: question.name } : { op, run, host: question.host });
+    try {
+      if (op === 'call') stream.write(encode(kinds.data, question.args));
+      const answer = await readMessage<Answer>(stream);
+      return op === 'call' && !answer.failure ? { result: (await readRecord(stream))?.body.toString() } : answer;
+    } finally {
+      stream.destroy();
+    }
+  }
+
+  /** Offers the tunnel on a port of its own, so that the script gets a true TCP socket. */
+  async #prepareConnection(host: string, port: number, run: number): Promise<Answer> {
+    const local = localListener(host, port);
+    if (local) return { via: { host: local, port } };
+    const { stream, failure, remote } = await this.#dial(host, port, run);
+    if (failure) return { failure };
+    const server = serve((socket) => {
+      clearTimeout(expiry);
+      server.close();
+      splice(socket, stream);
+    });
+    const expiry = setTimeout(() => {
+      server.close();
+      stream.destroy();
+    }, pickUpMs);
+    return { via: { host: '127.0.0.1', port: await listenOnLoopback(server) }, remote };
+  }
+}

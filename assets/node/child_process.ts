@@ -1,0 +1,14 @@
+import { unsupportedFunctions } from './internal/unsupported.ts';
+
+export default {
+  ...unsupportedFunctions('child_process', [
+    'ChildProcess',
+    'exec',
+    'execFile',
+    'execFileSync',
+    'execSync',
+    'fork',
+    'spawn',
+    'spawnSync',
+  ]),
+};

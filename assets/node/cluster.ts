@@ -1,0 +1,15 @@
+import { EventEmitter } from './events.ts';
+import { unsupportedFunctions } from './internal/unsupported.ts';
+
+// A primary that can fork no workers. Loggers listen to it whether or not there are any.
+export default Object.assign(new EventEmitter(), {
+  ...unsupportedFunctions('cluster', ['Worker', 'setupPrimary', 'setupMaster', 'fork', 'disconnect']),
+  isPrimary: true,
+  isMaster: true,
+  isWorker: false,
+  SCHED_NONE: 1,
+  SCHED_RR: 2,
+  schedulingPolicy: 2,
+  workers: {},
+  settings: {},
+});

@@ -1,0 +1,5 @@
+import { unsupportedFunctions } from './internal/unsupported.ts';
+
+export default {
+  ...unsupportedFunctions('dgram', ['createSocket', 'Socket']),
+};

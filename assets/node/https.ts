@@ -1,0 +1,24 @@
+import { type Agent, globalAgents, SecureAgent } from './internal/http/agent.ts';
+import { ClientRequest } from './internal/http/client-request.ts';
+import { readArguments } from './internal/http/options.ts';
+import { unsupportedFunctions } from './internal/unsupported.ts';
+
+function request(...args: unknown[]): ClientRequest {
+  const [options, callback] = readArguments(args);
+  return new ClientRequest({ ...options, _defaultAgent: globalAgents.https }, callback);
+}
+
+const get = (...args: unknown[]): ClientRequest => request(...args).end();
+
+export default {
+  ...unsupportedFunctions('https', ['Server', 'createServer']),
+  Agent: SecureAgent,
+  get,
+  request,
+  get globalAgent(): Agent {
+    return globalAgents.https;
+  },
+  set globalAgent(agent: Agent) {
+    globalAgents.https = agent;
+  },
+};

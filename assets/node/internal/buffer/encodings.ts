@@ -1,0 +1,72 @@
+// Buffer's encodings, and the host's loops that apply them.
+
+import { nodeError } from '../errors.ts';
+import { hostSync } from '../host.ts';
+import { inspect } from '../inspect/inspect.ts';
+
+/** The host knows an encoding by its place here. */
+export const encodingNames = ['utf8', 'utf16le', 'latin1', 'ascii', 'base64', 'base64url', 'hex'] as const;
+export const [UTF8, UTF16, LATIN1, ASCII, BASE64, BASE64URL, HEX] = encodingNames.keys();
+
+export type EncodingName = (typeof encodingNames)[number];
+
+const byName = new Map<string, number>([
+  ...encodingNames.map((name, id) => [name, id] as const),
+  ['utf-8', UTF8],
+  ['utf-16le', UTF16],
+  ['ucs2', UTF16],
+  ['ucs-2', UTF16],
+  ['binary', LATIN1],
+]);
+
+export function findEncoding(name: unknown): number | undefined {
+  return byName.get(name as string) ?? byName.get(`${name}`.toLowerCase());
+}
+
+/** The number of an encoding, UTF-8 by default. An unknown one is an error. */
+export function encodingOf(name: unknown): number {
+  const encoding = name === undefined ? UTF8 : findEncoding(name);
+  if (encoding !== undefined) return encoding;
+  throw nodeError(
+    TypeError,
+    'ERR_UNKNOWN_ENCODING',
+    `Unknown encoding: ${typeof name === 'string' ? name : inspect(name)}`,
+  );
+}
+
+/** The canonical name of an encoding, 'utf8' if none is given, and undefined if it is unknown. */
+export function normalizeEncoding(name: unknown): EncodingName | undefined {
+  if (name === undefined || name === null || name === '') return 'utf8';
+  return encodingNames[findEncoding(name) ?? -1];
+}
+
+export const fromBytes = hostSync<[bytes: Uint8Array, start: number, end: number, encoding: number], string>(
+  'text.fromBytes',
+);
+export const toBytes = hostSync<[text: string, encoding: number], Uint8Array<ArrayBuffer>>('text.toBytes');
+/** Writes as many whole characters as fit, and returns the number of bytes. */
+export const writeText = hostSync<
+  [into: Uint8Array, start: number, end: number, text: string, encoding: number],
+  number
+>('text.write');
+export const compareBytes = hostSync<[a: Uint8Array, b: Uint8Array], -1 | 0 | 1>('text.compare');
+const utf8Length = hostSync<[text: string], number>('text.utf8Length');
+
+/** The size of text once encoded. For base64 and hex it assumes valid input, as Node does. */
+export function encodedLength(text: string, encoding: number): number {
+  switch (encoding) {
+    case UTF8:
+      return utf8Length(text);
+    case UTF16:
+      return text.length * 2;
+    case HEX:
+      return text.length >>> 1;
+    case BASE64:
+    case BASE64URL: {
+      const padding = text.endsWith('==') && text.length > 2 ? 2 : Number(text.endsWith('='));
+      return Math.floor(((text.length - padding) * 3) / 4);
+    }
+    default:
+      return text.length;
+  }
+}

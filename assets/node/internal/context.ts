@@ -1,0 +1,32 @@
+// The asynchronous context behind AsyncLocalStorage. It costs nothing until a script enters one.
+
+import { natives } from './natives.ts';
+
+/** The stores by their storage. It is never changed, only replaced. */
+export type Context = ReadonlyMap<object, unknown> | undefined;
+
+export let context: Context;
+
+/** Returns the context that was left. */
+export function enterContext(next: Context): Context {
+  const left = context;
+  if ((next === undefined) !== (left === undefined)) natives.interceptReactions(next !== undefined);
+  context = next;
+  return left;
+}
+
+export function runInContext<Result>(inner: Context, run: () => Result): Result {
+  const outer = enterContext(inner);
+  try {
+    return run();
+  } finally {
+    enterContext(outer);
+  }
+}
+
+export function bindToContext<Args extends unknown[], Result>(callback: (...args: Args) => Result) {
+  const bound = context;
+  return function (this: unknown, ...args: Args): Result {
+    return runInContext(bound, () => callback.apply(this, args));
+  };
+}

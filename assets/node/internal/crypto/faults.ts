@@ -1,0 +1,128 @@
+// The failures that Node's C++ and OpenSSL report, and the ops that raise them by name.
+
+import { type HostArgument, hostAsync, hostSync } from '../host.ts';
+
+/** Unlike Node's errors from JavaScript, these leave their code out of the stack. */
+export function nativeError(Base: ErrorConstructor, code: string, message: string): Error {
+  return Object.assign(new Base(message), { code });
+}
+
+const codePrefixes: Record<string, string> = {
+  'rsa routines': 'RSA_',
+  'digital envelope routines': 'EVP_',
+  'asn1 encoding routines': 'ASN1_',
+  'common libcrypto routines': 'CRYPTO_',
+};
+
+/** By reason: OpenSSL's number and library, and whether Node lists the error in opensslErrorStack too. */
+const opensslErrors: Record<string, [number: string, library: string, stacked?: boolean]> = {
+  'bad decrypt': ['1C800064', 'Provider routines', true],
+  'wrong final block length': ['1C80006B', 'Provider routines', true],
+  'invalid digest': ['1C80007A', 'Provider routines'],
+  'mismatching domain parameters': ['1C8000CB', 'Provider routines'],
+  'failed during derivation': ['1C8000A4', 'Provider routines'],
+  unsupported: ['1E08010C', 'DECODER routines', true],
+  'wrong tag': ['068000A8', 'asn1 encoding routines', true],
+  'interrupted or cancelled': ['07880109', 'common libcrypto routines', true],
+  'not XOF or invalid length': ['030000B2', 'digital envelope routines'],
+  'operation not supported for this keytype': ['03000096', 'digital envelope routines'],
+  'data too large for key size': ['0200006E', 'rsa routines'],
+  'data too small for key size': ['0200007A', 'rsa routines'],
+  'data too large for modulus': ['02000084', 'rsa routines'],
+  'data greater than mod len': ['0200006C', 'rsa routines'],
+  'oaep decoding error': ['02000079', 'rsa routines'],
+  'invalid padding': ['0200008A', 'rsa routines'],
+};
+
+const nodeErrors: Record<string, [Base: ErrorConstructor, message: string, code?: string]> = {
+  'deriving failed': [Error, 'Deriving bits failed'],
+  'not authentic': [Error, 'Unsupported state or unable to authenticate data'],
+  'data refused': [Error, 'Trying to add data in unsupported state'],
+  'bad spki': [Error, 'Failed to read asymmetric key'],
+  'passphrase needed': [TypeError, 'Passphrase required for encrypted key', 'ERR_MISSING_PASSPHRASE'],
+  'bad RSA key': [TypeError, 'Invalid JWK RSA key', 'ERR_CRYPTO_INVALID_JWK'],
+  'bad EC key': [TypeError, 'Invalid JWK EC key', 'ERR_CRYPTO_INVALID_JWK'],
+  'bad OKP key': [TypeError, 'Invalid JWK data', 'ERR_CRYPTO_INVALID_JWK'],
+  'bad point': [Error, 'Public key is not valid for specified curve', 'ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY'],
+  'bad scalar': [RangeError, 'Private key is not valid for specified curve.', 'ERR_CRYPTO_INVALID_KEYTYPE'],
+  'malformed signature': [Error, 'Malformed signature', 'ERR_CRYPTO_OPERATION_FAILED'],
+};
+
+export function fault(reason: string): Error {
+  if (reason in opensslErrors) {
+    const [number, library, stacked] = opensslErrors[reason];
+    const message = `error:${number}:${library}::${reason}`;
+    const code = `ERR_OSSL_${codePrefixes[library] ?? ''}${reason.toUpperCase().replaceAll(' ', '_')}`;
+    return Object.assign(new Error(message), stacked && { opensslErrorStack: [message] }, { library, reason, code });
+  }
+  const [Base, message, code] = nodeErrors[reason] ?? [Error, `The operation failed: ${reason}`];
+  return code ? nativeError(Base, code, message) : new Base(message);
+}
+
+function reword(error: unknown): never {
+  const { code, message } = error as { code?: string; message: string };
+  throw code === 'CRYPTO_FAULT' ? fault(message) : error;
+}
+
+/** Whether an error is the sandbox's own, which must reach the script as it is. */
+export const isSandboxError = (error: unknown): boolean =>
+  String((error as { code?: unknown } | undefined)?.code).startsWith('ERR_SANDBOX');
+
+export function op<Args extends HostArgument[], Result>(name: string): (...args: Args) => Result {
+  const call = hostSync<Args, Result>(`crypto.${name}`);
+  return (...args) => {
+    try {
+      return call(...args);
+    } catch (error) {
+      return reword(error);
+    }
+  };
+}
+
+/** Long work with its arguments checked, to be done at once or beside the script. */
+export interface Task<Result> {
+  now(): Result;
+  later(): Promise<Result>;
+}
+
+export function taskOp<Args extends HostArgument[], Result>(name: string): (...args: Args) => Task<Result> {
+  const [now, later] = [op<Args, Result>(name), hostAsync<Args, Result>(`crypto.${name}.queued`)];
+  return (...args) => ({ now: () => now(...args), later: () => later(...args).catch(reword) });
+}
+
+export function mapTask<From, To>(task: Task<From>, convert: (result: From) => To): Task<To> {
+  return { now: () => convert(task.now()), later: () => task.later().then(convert) };
+}
+
+/** Resolves in the turn of the event loop in which Node's thread pool would answer at the earliest. */
+export const nextTurn: () => Promise<void> = hostAsync<[], void>('crypto.turn');
+
+/** Short work as a task. It is done at once either way, since the script may then change its input. */
+export function shortTask<Result>(work: () => Result): Task<Result> {
+  async function later(): Promise<Result> {
+    try {
+      return work();
+    } finally {
+      await nextTurn();
+    }
+  }
+  return { now: work, later };
+}
+
+const close = hostSync<[handle: number], void>('crypto.close');
+const abandoned = new FinalizationRegistry(close);
+
+/** State on the host, which is freed by hand or else when the script forgets it. */
+export class Handle {
+  readonly id: number;
+
+  constructor(id: number) {
+    this.id = id;
+    abandoned.register(this, id, this);
+  }
+
+  close(): void {
+    abandoned.unregister(this);
+    close(this.id);
+  }
+}

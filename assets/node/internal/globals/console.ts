@@ -1,0 +1,4 @@
+import console from '../../console.ts';
+import { defineGlobals } from '../define.ts';
+
+defineGlobals({ console });

@@ -1,0 +1,4 @@
+import { URL, URLSearchParams } from '../../url.ts';
+import { defineGlobals } from '../define.ts';
+
+defineGlobals({ URL, URLSearchParams });

@@ -1,0 +1,144 @@
+// One request and its response, as the host carries them. fetch and node:http are both built on it.
+
+import process from '../../process.ts';
+import { hostAsync, hostSync, type Pending } from '../host.ts';
+import { getSystemErrorMap } from '../util/system-errors.ts';
+
+/** What two requests must agree on to share a connection. */
+export interface Settings {
+  maxHeaderSize?: number;
+  ca?: string;
+  cert?: string;
+  key?: string;
+  serverName?: string;
+  minVersion?: number;
+  maxVersion?: number;
+  insecure?: boolean;
+}
+
+export interface Plan {
+  secure: boolean;
+  host: string;
+  port: number;
+  method: string;
+  target: string;
+  headers: [name: string, value: string][];
+  /** The length of a body that is to be written, or -1 if it is not known. */
+  length: number;
+  settings: Settings;
+}
+
+export interface Security {
+  protocol: string;
+  distrust?: string;
+}
+
+export interface Head {
+  version: string;
+  status: number;
+  reason: string;
+  /** Names and values in turn, as they were sent. */
+  fields: string[];
+}
+
+export interface Observer {
+  connected?(reused: boolean, security: Security | undefined): void;
+  interim?(head: Head): void;
+}
+
+export type Failure = Error & { code?: string; syscall?: string; host?: string; port?: number };
+
+type HostEvent = ['connect', boolean, Security?] | ['interim' | 'response', string, number, string, string[]];
+
+const open = hostSync<[plan: string, body: Uint8Array | undefined], number>('http.open');
+const nextEvent = hostAsync<[handle: number], HostEvent>('http.event');
+const write = hostAsync<[handle: number, bytes: Uint8Array], boolean>('http.write');
+const end = hostSync<[handle: number], void>('http.end');
+const read = hostAsync<[handle: number], [bytes: Uint8Array, trailers?: string[]]>('http.read');
+const close = hostSync<[handle: number], void>('http.close');
+
+export const trustsAnyServer = (): boolean => process.env.NODE_TLS_REJECT_UNAUTHORIZED === '0';
+
+export const withoutBrackets = (host: string): string => (host.startsWith('[') ? host.slice(1, -1) : host);
+
+function errnoOf(code: string | undefined): number | undefined {
+  const name = code === 'ENOTFOUND' ? 'EAI_NONAME' : code;
+  for (const [errno, [known]] of getSystemErrorMap()) if (known === name) return errno;
+  return undefined;
+}
+
+/** Gives a system call's failure the properties that Node does, in its order. */
+function reword(failure: Failure): Failure {
+  const { code, syscall, host, port } = failure;
+  if (syscall === undefined) return failure;
+  const place = syscall === 'connect' ? { address: host, port } : host !== undefined && { hostname: host };
+  return Object.assign(new Error(failure.message), { errno: errnoOf(code), code, syscall }, place);
+}
+
+export class Exchange {
+  /** Set once the body has been read to its end. */
+  trailers: string[] | undefined;
+  #handle: number | undefined;
+  #waits = new Set<Pending<unknown>>();
+  #referenced = true;
+
+  constructor(plan: Plan, body?: Uint8Array) {
+    this.#handle = open(JSON.stringify(plan), body);
+  }
+
+  async #wait<Result>(start: (handle: number) => Pending<Result>): Promise<Result> {
+    if (this.#handle === undefined) throw Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
+    const pending = start(this.#handle);
+    if (!this.#referenced) pending.setRef(false);
+    this.#waits.add(pending);
+    try {
+      return await pending;
+    } catch (error) {
+      this.close();
+      throw reword(error as Failure);
+    } finally {
+      this.#waits.delete(pending);
+    }
+  }
+
+  async response(observer: Observer = {}): Promise<Head> {
+    for (;;) {
+      const event = await this.#wait(nextEvent);
+      if (event[0] === 'connect') {
+        observer.connected?.(event[1], event[2]);
+        continue;
+      }
+      const [kind, version, status, reason, fields] = event;
+      if (kind === 'response') return { version, status, reason, fields };
+      observer.interim?.({ version, status, reason, fields });
+    }
+  }
+
+  /** Resolves to false once the body is no longer wanted. The response tells why. */
+  async write(bytes: Uint8Array): Promise<boolean> {
+    if (this.#handle === undefined) return false;
+    return bytes.length === 0 || this.#wait((handle) => write(handle, bytes));
+  }
+
+  end(): void {
+    if (this.#handle !== undefined) end(this.#handle);
+  }
+
+  /** The next piece of the response's body, which may be empty. */
+  async read(): Promise<Uint8Array> {
+    const [bytes, trailers] = await this.#wait(read);
+    this.trailers = trailers;
+    if (trailers) this.close();
+    return bytes;
+  }
+
+  setRef(referenced: boolean): void {
+    this.#referenced = referenced;
+    for (const pending of this.#waits) pending.setRef(referenced);
+  }
+
+  close(): void {
+    if (this.#handle !== undefined) close(this.#handle);
+    this.#handle = undefined;
+  }
+}

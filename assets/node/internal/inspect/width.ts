@@ -1,0 +1,17 @@
+// How much room text takes in a terminal.
+
+import { hostSync } from '../host.ts';
+
+const measure = hostSync<[text: string], number>('text.width');
+
+// A string sequence (such as a hyperlink) up to its terminator, or a control sequence up to its final byte.
+const escapeSequence =
+  /[\x1b\x9b][[\]()#;?]*(?:(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)|(?:\d{1,4}(?:[;:]\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~])/g;
+const beyondPrintableASCII = /[^ -~]/;
+
+export const stripEscapes = (text: string): string => text.replace(escapeSequence, '');
+
+/** The number of columns that text fills: two for wide characters and emoji, none for marks and escapes. */
+export function stringWidth(text: string): number {
+  return beyondPrintableASCII.test(text) ? measure(stripEscapes(text)) : text.length;
+}

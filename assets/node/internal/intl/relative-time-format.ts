@@ -1,0 +1,65 @@
+import { Facts, joinParts, numeralsOf, type Part, pluralForm, pushPart, type Width, widths } from './facts.ts';
+import { Negotiated } from './negotiate.ts';
+import { NumberFormat } from './number-format.ts';
+import { Options } from './options.ts';
+import { canonicalLocales } from './tags.ts';
+
+const units = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'];
+
+export class RelativeTimeFormat {
+  readonly #resolved: { locale: string; style: Width; numeric: string; numberingSystem: string };
+  readonly #facts: Facts;
+  readonly #numbers: NumberFormat;
+
+  constructor(locales: unknown, bag: unknown, caller: string) {
+    const locale = new Negotiated(canonicalLocales(locales));
+    const options = new Options(bag, caller);
+    options.checkMatcher();
+    const numberingSystem = locale.setting('nu', options.identifier('numberingSystem'));
+    const style = options.choice('style', widths) ?? 'long';
+    const numeric = options.choice('numeric', ['always', 'auto']) ?? 'always';
+    this.#facts = new Facts(locale.base, 'RelativeTimeFormat');
+    const { system } = numeralsOf(this.#facts, numberingSystem);
+    this.#resolved = { locale: locale.name, style, numeric, numberingSystem: system };
+    this.#numbers = new NumberFormat(locale.base, { roundingMode: 'halfEven' }, caller);
+  }
+
+  format(value: unknown, unit: unknown): string {
+    return joinParts(this.#parts(value, unit, 'format'));
+  }
+
+  formatToParts(value: unknown, unit: unknown): Part[] {
+    return this.#parts(value, unit, 'formatToParts');
+  }
+
+  #parts(value: unknown, unitName: unknown, method: string): Part[] {
+    const amount = +(value as number);
+    const given = `${unitName}`;
+    const unit = given.replace(/s$/, '');
+    const caller = `Intl.RelativeTimeFormat.prototype.${method}()`;
+    if (!Number.isFinite(amount)) throw new RangeError(`Value need to be finite number for ${caller}`);
+    if (!units.includes(unit)) throw new RangeError(`Invalid unit argument for ${caller} '${given}'`);
+    const { style, numeric } = this.#resolved;
+
+    // Node takes a value within half a hundredth of a whole number for that number.
+    const hundredths = Math.sign(amount) * Math.round(Math.abs(amount) * 100);
+    if (numeric === 'auto' && hundredths % 100 === 0) {
+      const word = pluralForm(this.#facts.atWidth(`near.${unit}`, style), `${hundredths / 100}`);
+      if (method !== 'format' && /\d/.test(word)) this.#facts.refuse('the parts of this phrase');
+      if (word !== '#') return [{ type: 'literal', value: word }];
+    }
+    const size = Math.abs(amount);
+    const forms = this.#facts.atWidth(`${amount < 0 || Object.is(amount, -0) ? 'past' : 'future'}.${unit}`, style);
+    const [before, after] = pluralForm(forms, this.#numbers.category(size)).split('#');
+    const parts: Part[] = [];
+    pushPart(parts, { type: 'literal', value: before });
+    if (after === undefined) return parts;
+    for (const part of this.#numbers.formatToParts(size)) parts.push({ ...part, unit });
+    pushPart(parts, { type: 'literal', value: after });
+    return parts;
+  }
+
+  resolvedOptions(): object {
+    return { ...this.#resolved };
+  }
+}

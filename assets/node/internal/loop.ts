@@ -1,0 +1,185 @@
+// The event loop, with Node's phases: timers, completed host work, immediates. After each callback
+// come the ticks, then the promise jobs, then the rejections that nobody has handled.
+
+import { now } from './clock.ts';
+import { bindToContext, context, enterContext } from './context.ts';
+import { natives } from './natives.ts';
+import { dequeue, enqueue, firstTimer, type Scheduled } from './timer-queue.ts';
+
+type Task = () => void;
+type Completion = (failed: boolean, value: unknown) => void;
+
+/** What the process does about failures. It is set late, since `process` is built on this module. */
+export const handlers = {} as {
+  uncaught(error: unknown, origin: 'uncaughtException' | 'unhandledRejection'): void;
+  unhandled(reason: unknown, promise: object): void;
+  handledLate(promise: object): void;
+};
+
+let ticks: Task[] = [];
+let immediates: Task[] = [];
+let finishedWork: Task[] = [];
+let rejections = new Map<object, unknown>();
+const completions = new Map<number, Completion>();
+const unreferenced = new Set<number>();
+/** Counts the timers and immediates that keep the script alive. */
+const holds = { Timeout: 0, Immediate: 0 };
+let turnStart = 0;
+let sequence = 0;
+
+const inContext = (task: Task): Task => (context === undefined ? task : bindToContext(task));
+
+export function nextTick<Args extends unknown[]>(callback: (...args: Args) => void, ...args: Args): void {
+  ticks.push(inContext(args.length === 0 ? (callback as Task) : () => callback(...args)));
+}
+
+export function queueImmediate(task: Task): void {
+  immediates.push(inContext(task));
+}
+
+/** Runs a task among the host's completions of the next turn, for work that needs no waiting. */
+export function queueCompletion(task: Task): void {
+  finishedWork.push(inContext(task));
+}
+
+export type HoldKind = keyof typeof holds;
+
+export function holdLoop(kind: HoldKind, change: 1 | -1): void {
+  holds[kind] += change;
+}
+
+/**
+ * Code runs about ten times slower here than in V8. So that this does not reorder timers that Node
+ * would have set within the same millisecond, up to this much of a turn does not count for their order.
+ */
+const forgivenDelay = 4;
+
+export function schedule(entry: Scheduled, delay: number): void {
+  const time = now();
+  dequeue(entry);
+  entry.due = time + delay;
+  entry.rank = Math.max(turnStart, time - forgivenDelay) + delay;
+  entry.sequence = sequence++;
+  enqueue(entry);
+}
+
+export function onCompletion(id: number, completion: Completion): void {
+  completions.set(id, completion);
+}
+
+export function keepAlive(id: number, referenced: boolean): void {
+  if (referenced) unreferenced.delete(id);
+  else if (completions.has(id)) unreferenced.add(id);
+}
+
+/** Treats an error as an uncaught exception. It returns if the script has a handler for those. */
+export function reportUncaught(error: unknown): void {
+  handlers.uncaught(error, 'uncaughtException');
+}
+
+export function onRejection(promise: object, reason: unknown, handled: boolean): void {
+  if (!handled) rejections.set(promise, reason);
+  else if (!rejections.delete(promise)) handlers.handledLate(promise);
+}
+
+export function attempt(task: Task): void {
+  try {
+    task();
+  } catch (error) {
+    reportUncaught(error);
+  }
+  if (context !== undefined) enterContext(undefined);
+}
+
+export function runMicrotasks(): void {
+  for (let finished = false; !finished; ) {
+    attempt(() => {
+      natives.runMicrotasks();
+      finished = true;
+    });
+  }
+}
+
+export function drain(): void {
+  do {
+    while (ticks.length > 0) {
+      const batch = ticks;
+      ticks = [];
+      for (let i = 0; i < batch.length; i++) attempt(batch[i]);
+    }
+    runMicrotasks();
+    if (ticks.length === 0 && rejections.size > 0) {
+      const unhandled = rejections;
+      rejections = new Map();
+      for (const [promise, reason] of unhandled) attempt(() => handlers.unhandled(reason, promise));
+      runMicrotasks();
+    }
+  } while (ticks.length > 0 || rejections.size > 0);
+}
+
+function runTask(task: Task): void {
+  attempt(task);
+  drain();
+}
+
+function runTimers(): void {
+  if (firstTimer() === undefined) return;
+  const scheduledBefore = sequence;
+  for (let timer = firstTimer(); timer !== undefined && timer.sequence < scheduledBefore; timer = firstTimer()) {
+    turnStart = now();
+    if (timer.due > turnStart) return;
+    dequeue(timer);
+    runTask(timer.run);
+  }
+}
+
+function runCompletions(wait: number): void {
+  const finished = finishedWork;
+  finishedWork = [];
+  const done = natives.poll(finished.length > 0 ? 0 : wait);
+  if (done.length + finished.length > 0) turnStart = now();
+  for (const task of finished) runTask(task);
+  for (let i = 0; i < done.length; i += 3) {
+    const id = done[i] as number;
+    const completion = completions.get(id);
+    completions.delete(id);
+    unreferenced.delete(id);
+    runTask(() => completion?.(done[i + 1] as boolean, done[i + 2]));
+  }
+}
+
+function runImmediates(): void {
+  const batch = immediates;
+  immediates = [];
+  for (const task of batch) runTask(task);
+}
+
+function timeToNextTimer(): number {
+  return (firstTimer()?.due ?? Number.POSITIVE_INFINITY) - now();
+}
+
+export const isAlive = (): boolean =>
+  holds.Timeout + holds.Immediate > 0 || finishedWork.length > 0 || completions.size > unreferenced.size;
+
+/** What keeps the script alive, by Node's names. It is undefined while the host has work, whose kind is not known here. */
+export function activeResources(): string[] | undefined {
+  if (completions.size > unreferenced.size) return undefined;
+  const counts = { FSReqCallback: finishedWork.length, ...holds };
+  return Object.entries(counts).flatMap(([name, count]) => Array<string>(count).fill(name));
+}
+
+/** Where the loop is entered. Node evaluates an ES module amid the host's completions. */
+export type Phase = 'timers' | 'completions';
+
+export function runLoop(first: Phase): void {
+  if (first === 'completions') runImmediates();
+  // Starting Node's loop takes over a millisecond, so setTimeout(0) comes before setImmediate.
+  if (finishedWork.length > 0 || (first === 'timers' && immediates.length > 0))
+    while (timeToNextTimer() > 0 && timeToNextTimer() <= 1);
+  while (isAlive()) {
+    runTimers();
+    if (!isAlive()) break;
+    runCompletions(immediates.length > 0 ? 0 : timeToNextTimer());
+    runImmediates();
+  }
+}

@@ -1,0 +1,47 @@
+import { natives } from '../natives.ts';
+import { unsupportedObject } from '../unsupported.ts';
+
+/** Node's modules by name, without "node:". It is filled last, when all of them are loaded. */
+export const builtins = new Map<string, object>();
+
+const needsPrefix = new Set(['sea', 'sqlite', 'test', 'test/reporters']);
+
+/** Node's functions are plain ones, and packages do write `new Buffer.alloc(1)` or `new fs.createReadStream(file)`. */
+function allowNewOnFunctions(owner: object): void {
+  for (const { value } of Object.values(Object.getOwnPropertyDescriptors(owner))) {
+    if (natives.classOf(value) === 'Function') natives.allowNew(value);
+  }
+}
+
+/** The old names under which parts of Node's modules can still be required. */
+function addLegacyNames(): void {
+  const stream = lateBuiltin<Record<string, object>>('stream');
+  for (const name of ['Duplex', 'PassThrough', 'Readable', 'Transform', 'Writable']) {
+    builtins.set(`_stream_${name.toLowerCase()}`, stream[name]);
+  }
+  const others =
+    'http_agent http_client http_common http_incoming http_outgoing http_server stream_wrap tls_common tls_wrap';
+  for (const name of others.split(' ')) builtins.set(`_${name}`, unsupportedObject(`_${name}`));
+}
+
+export function registerBuiltins(modules: Map<string, object>): void {
+  for (const [name, exports] of modules) {
+    builtins.set(name, exports);
+    allowNewOnFunctions(exports);
+  }
+  allowNewOnFunctions(lateBuiltin<{ Buffer: object }>('buffer').Buffer);
+  addLegacyNames();
+}
+
+export function findBuiltin(specifier: string): object | undefined {
+  if (specifier.startsWith('node:')) return builtins.get(specifier.slice(5));
+  return needsPrefix.has(specifier) ? undefined : builtins.get(specifier);
+}
+
+export const builtinNames = (): string[] => [
+  ...[...builtins.keys()].filter((name) => !needsPrefix.has(name)).sort(),
+  ...[...needsPrefix].map((name) => `node:${name}`),
+];
+
+/** Reaches a module that is itself built on the caller. */
+export const lateBuiltin = <Exports>(name: string): Exports => builtins.get(name) as Exports;

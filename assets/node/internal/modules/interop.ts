@@ -1,0 +1,46 @@
+// What the host's made-up ES modules import, to reach built-in and CommonJS ones.
+
+import { natives } from '../natives.ts';
+import { builtins, lateBuiltin } from './builtins.ts';
+import { dirnameOf, Module } from './commonjs.ts';
+
+export { deliver } from './commonjs.ts';
+
+export const load = (name: string): unknown => Module._load(name, undefined);
+
+export function pick(exports: Record<string, unknown> | null | undefined, name: string): unknown {
+  try {
+    return Object.hasOwn(exports ?? {}, name) ? exports?.[name] : undefined;
+  } catch {
+    return undefined; // Node ignores a getter that throws.
+  }
+}
+
+/** The source of the ES module that stands for a built-in one. */
+export function builtinFacade(name: string): string {
+  const keys = Object.keys(builtins.get(name) ?? {}).filter((key) => key !== 'default');
+  const named = keys.map((key, i) => {
+    const quoted = JSON.stringify(key);
+    return `const e${i} = m[${quoted}]; export { e${i} as ${quoted} };`;
+  });
+  const importer = 'import { load } from "node:internal/node/internal/modules/interop.ts";';
+  return `${importer} const m = load("node:${name}"); export default m; ${named.join('')}`;
+}
+
+function fileURL(file: string): string {
+  if (/^[\w/.@-]*$/.test(file)) return `file://${file}`;
+  return lateBuiltin<{ pathToFileURL(path: string): { href: string } }>('url').pathToFileURL(file).href;
+}
+
+export function initImportMeta(meta: object, file: string, query: string): void {
+  function resolve(specifier: string): string {
+    if (/^(\.{0,2}\/|[a-z]+:\/\/)/.test(specifier)) {
+      const { URL } = lateBuiltin<{ URL: new (url: string, base: string) => { href: string } }>('url');
+      return new URL(specifier, fileURL(file)).href;
+    }
+    const name = natives.resolve(specifier, file, true);
+    return name[0] === '/' ? fileURL(name) : name;
+  }
+  const main = file === '/workspace/index.js';
+  Object.assign(meta, { dirname: dirnameOf(file), filename: file, main, resolve, url: fileURL(file) + query });
+}

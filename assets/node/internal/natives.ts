@@ -1,0 +1,71 @@
+// What the engine itself offers beyond the language. The host puts it in a global, once.
+
+export type ModuleWrapper = (
+  exports: unknown,
+  require: unknown,
+  module: unknown,
+  filename: string,
+  dirname: string,
+) => void;
+
+interface Natives {
+  /** Returns the op of that name as a function. Use hostSync and hostAsync instead. */
+  bind(name: string, asynchronous: boolean): unknown;
+  /**
+   * The engine's own class of an object, which no prototype or toStringTag can fake: 'Object', 'Array',
+   * 'Error', 'Number', 'String', 'Boolean', 'Symbol', 'BigInt', 'Arguments', 'Date', 'Module', 'Function',
+   * 'GeneratorFunction', 'AsyncFunction', 'AsyncGeneratorFunction', 'Generator', 'AsyncGenerator', 'RegExp',
+   * 'ArrayBuffer', 'SharedArrayBuffer', 'Uint8Array' and its kin, 'DataView', 'Map', 'Set', 'WeakMap',
+   * 'WeakSet', 'WeakRef', 'Map Iterator', 'Set Iterator', 'Array Iterator', 'Promise', 'Proxy'.
+   * It is '' for a primitive.
+   */
+  classOf(this: void, value: unknown): string;
+  /** The state (0 pending, 1 fulfilled, 2 rejected) and the result of a promise. */
+  promiseDetails(this: void, promise: Promise<unknown>): [state: 0 | 1 | 2, result: unknown];
+  /** The target and the handler of a proxy, both null once it is revoked. */
+  proxyDetails(this: void, proxy: object): [target: object | null, handler: object | null];
+  /** What a Map or Set iterator has still to give, without advancing it. Pairs are arrays. */
+  previewEntries(this: void, iterator: object): [entries: unknown[], arePairs: boolean];
+  /** Lists the keys of an object, leaving out the indices of a dense or typed array. */
+  withoutItems<Keys>(list: (object: object) => Keys, object: object): Keys;
+  /** Lets an arrow function or a method be called with `new`. */
+  allowNew(callable: unknown): void;
+  /** While on, the handlers of promises are passed through Hooks.bindToContext. */
+  interceptReactions(on: boolean): void;
+  /**
+   * The function that called `above`, or one so many callers further out. It is null if that
+   * function is at a throw statement, and undefined if there is none.
+   */
+  activeFunction(above: unknown, further: number): unknown;
+  /** The first arguments of that function, if it is built into the engine. */
+  activeArguments(above: unknown, further: number): unknown[] | undefined;
+  /** What that function is doing, if it is written in JavaScript: a Step of wording/expressions.ts. */
+  activeStep(above: unknown, further: number): unknown[];
+  /** The prototype or the class that a private method belongs to. */
+  homeObject(method: unknown): object | undefined;
+  /** The first fault of a JSON text. The problem is '' for an unexpected character or end. */
+  findJSONError(text: string): [problem: string, position: number, line: number, column: number] | undefined;
+  /** The text of the file that is being parsed, if one is. */
+  textBeingCompiled(): string | undefined;
+  /** How the module of that name was last imported. */
+  importOf(name: string): [specifier: string, isCommonJS: boolean] | undefined;
+  /** Runs promise jobs until none is left or one throws. */
+  runMicrotasks(): void;
+  /** Waits for ops to complete, and returns the id, the failure and the value of each, in a row. */
+  poll(milliseconds: number): unknown[];
+  /** Returns "node:" and a name, or a real path. */
+  resolve(specifier: string, parent: string, isImport: boolean): string;
+  loadCommonJS(file: string): ModuleWrapper | 'json' | 'module';
+  /** Evaluates an ES module, whose namespace goes to `deliver` in modules/interop.ts. */
+  importNow(file: string, withESModuleMark?: boolean): Promise<void>;
+  compileMain(): void;
+  evaluateMain(): Promise<void> | ModuleWrapper;
+  loadPrelude(): () => unknown;
+  newRealm(): [realm: number, global: Record<PropertyKey, unknown>];
+  /** Realm 0 is the main one. A timeout of 0 is none, and a negative one only parses. */
+  evaluate(realm: number, code: string, filename: string, timeout: number): unknown;
+}
+
+const holder = globalThis as { __natives?: Natives };
+export const natives = holder.__natives as Natives;
+delete holder.__natives;

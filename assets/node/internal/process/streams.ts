@@ -1,0 +1,47 @@
+import { Readable, Writable } from '../../stream.ts';
+import { readStdin, writeOutput } from '../stdio.ts';
+
+function outputStream(fd: 1 | 2): Writable {
+  const stream: Writable = new Writable({
+    write(chunk, _encoding, callback) {
+      writeOutput(fd, chunk as Uint8Array);
+      callback();
+    },
+    // A pipeline ends and destroys its last stream, and this one has to outlive that.
+    destroy(error, callback) {
+      callback(error);
+      stream._undestroy();
+      stream.once('close', () => stream._undestroy());
+    },
+  });
+  const state = stream._writableState;
+  const writeInFull = stream.write;
+  // Plain text, which is all that console writes, skips the stream's machinery.
+  stream.write = function write(chunk, encoding, callback): boolean {
+    if (typeof chunk !== 'string' || encoding !== undefined || state.corked > 0 || state.ending || state.length > 0) {
+      return writeInFull.call(stream, chunk, encoding, callback);
+    }
+    writeOutput(fd, chunk);
+    return true;
+  };
+  return Object.assign(stream, { fd, _isStdio: true });
+}
+
+export const stdout = outputStream(1);
+export const stderr = outputStream(2);
+
+export const stdin: Readable = new Readable({
+  read() {
+    const reading = readStdin();
+    const follow = (): void => reading.setRef(stdin.readableFlowing !== false || stdin.listenerCount('readable') > 0);
+    // A paused stdin does not keep the script alive.
+    stdin.on('pause', follow).on('resume', follow);
+    reading
+      .then(
+        (chunk) => stdin.push(chunk),
+        (error: Error) => stdin.destroy(error),
+      )
+      .finally(() => stdin.off('pause', follow).off('resume', follow));
+  },
+});
+Object.assign(stdin, { fd: 0, ref: () => stdin, unref: () => stdin });

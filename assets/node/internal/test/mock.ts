@@ -1,0 +1,133 @@
+// node:test's mock functions and methods.
+
+import { invalidArgValue } from '../errors.ts';
+import { unsupported, unsupportedObject } from '../unsupported.ts';
+import { validateFunction } from '../validators.ts';
+
+type Callable = (this: unknown, ...args: unknown[]) => unknown;
+
+interface MockOptions {
+  times?: number;
+  getter?: boolean;
+  setter?: boolean;
+}
+
+/** Makes a mock of `original`. `putBack` undoes the mocking of a method. */
+function makeMock(original: Callable, replacement: Callable, times: number, putBack?: () => void) {
+  let calls: object[] = [];
+  let implementation = replacement;
+  const once = new Map<number, Callable>();
+  const controls = {
+    get calls(): object[] {
+      return [...calls];
+    },
+    callCount: (): number => calls.length,
+    mockImplementation(next: Callable): void {
+      validateFunction(next, 'implementation');
+      implementation = next;
+    },
+    mockImplementationOnce(next: Callable, onCall = calls.length): void {
+      validateFunction(next, 'implementation');
+      once.set(onCall, next);
+    },
+    resetCalls(): void {
+      calls = [];
+    },
+    restore(): void {
+      if (putBack === undefined) implementation = original;
+      else putBack();
+    },
+  };
+  function invoke(self: unknown, args: unknown[], target?: Callable): unknown {
+    const fn = once.get(calls.length) ?? implementation;
+    once.delete(calls.length);
+    if (calls.length + 1 === times) controls.restore();
+    let result: unknown;
+    let error: unknown;
+    try {
+      result = target === undefined ? Reflect.apply(fn, self, args) : Reflect.construct(fn, args, target);
+      return result;
+    } catch (thrown) {
+      error = thrown;
+      throw thrown;
+    } finally {
+      const call = {
+        arguments: args,
+        error,
+        result,
+        stack: new Error(),
+        target: target && original,
+        this: target ? result : self,
+      };
+      calls.push(Object.setPrototypeOf(call, null));
+    }
+  }
+  const mocked = new Proxy(original, {
+    apply: (_, self, args) => invoke(self, args),
+    construct: (_, args, target) => invoke(undefined, args, target as Callable) as object,
+    get: (target, key, receiver) => (key === 'mock' ? controls : Reflect.get(target, key, receiver)),
+  });
+  return { mocked, controls };
+}
+
+function findProperty(object: object | null, key: PropertyKey): PropertyDescriptor | undefined {
+  if (object === null) return undefined;
+  return Object.getOwnPropertyDescriptor(object, key) ?? findProperty(Object.getPrototypeOf(object), key);
+}
+
+/** Splits the arguments of a call in which functions come first and may be left out before the options. */
+function splitArguments(args: unknown[]): [functions: Callable[], options: MockOptions] {
+  const functions = args.filter((arg) => typeof arg === 'function') as Callable[];
+  return [functions, (args.find((arg) => typeof arg === 'object') ?? {}) as MockOptions];
+}
+
+export class MockTracker {
+  #mocks: { restore(): void }[] = [];
+
+  fn(...args: unknown[]): Callable {
+    const [[original = function (): void {}, replacement = original], { times = Infinity }] = splitArguments(args);
+    const { mocked, controls } = makeMock(original, replacement, times);
+    this.#mocks.push(controls);
+    return mocked;
+  }
+
+  method(object: object, key: PropertyKey, ...args: unknown[]): Callable {
+    const [[replacement], { times = Infinity, getter, setter }] = splitArguments(args);
+    const slot = getter ? 'get' : setter ? 'set' : 'value';
+    const descriptor = findProperty(object, key) ?? {};
+    const original: Callable = descriptor[slot];
+    if (typeof original !== 'function') throw invalidArgValue('methodName', original, 'must be a method');
+    const putBack = (): unknown => Object.defineProperty(object, key, descriptor);
+    const { mocked, controls } = makeMock(original, replacement ?? original, times, putBack);
+    Object.defineProperty(object, key, { ...descriptor, [slot]: mocked });
+    this.#mocks.push(controls);
+    return mocked;
+  }
+
+  getter(object: object, key: PropertyKey, ...args: unknown[]): Callable {
+    const [[replacement], options] = splitArguments(args);
+    return this.method(object, key, replacement, { ...options, getter: true });
+  }
+
+  setter(object: object, key: PropertyKey, ...args: unknown[]): Callable {
+    const [[replacement], options] = splitArguments(args);
+    return this.method(object, key, replacement, { ...options, setter: true });
+  }
+
+  property(): never {
+    return unsupported('mock.property of node:test');
+  }
+
+  get timers(): object {
+    return unsupportedObject('mock.timers');
+  }
+
+  restoreAll(): void {
+    for (const mock of this.#mocks.toReversed()) mock.restore();
+  }
+
+  reset(): void {
+    this.restoreAll();
+    this.#mocks = [];
+  }
+}

@@ -1,0 +1,274 @@
+import { EventEmitter } from './events.ts';
+import { invalidArgType, nodeError, outOfRange } from './internal/errors.ts';
+import { hostSync } from './internal/host.ts';
+import { activeResources, nextTick as queueTick } from './internal/loop.ts';
+import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
+import { env } from './internal/process/env.ts';
+import { stderr, stdin, stdout } from './internal/process/streams.ts';
+import { cpuUsage, hrtime, memoryUsage, resourceUsage, uptime } from './internal/process/usage.ts';
+import { signals } from './internal/os/constants.ts';
+import { setImmediate } from './timers.ts';
+import { unsupported, unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
+import { validateFunction, validateString } from './internal/validators.ts';
+
+const reallyExit = hostSync<[code: number], never>('process.exit');
+
+const nodeVersion = '24.16.0';
+const userId = 1000;
+let workingFolder = '/workspace';
+let fileMask = 0o022;
+let exitCode: number | undefined;
+
+function toExitCode(code: unknown): number | undefined {
+  if (code === undefined || code === null) return undefined;
+  const number = typeof code === 'string' && code !== '' && !Number.isNaN(Number(code)) ? Number(code) : code;
+  if (typeof number !== 'number') throw invalidArgType('code', 'of type number', code);
+  if (!Number.isInteger(number)) throw outOfRange('code', 'an integer', number);
+  return number;
+}
+
+export function announceExit(): void {
+  if (process._exiting) return;
+  process._exiting = true;
+  process.emit('exit', exitCode ?? 0);
+}
+
+function exit(code?: number | string | null): never {
+  if (code !== undefined) exitCode = toExitCode(code);
+  announceExit();
+  return reallyExit(exitCode ?? 0);
+}
+
+function nextTick<Args extends unknown[]>(callback: (...args: Args) => void, ...args: Args): void {
+  validateFunction(callback, 'callback');
+  if (!process._exiting) queueTick(callback, ...args);
+}
+
+/** Serves a script that signals itself and listens, as one that shows a graceful shutdown does. */
+function kill(pid: number, signal: string | number = 'SIGTERM'): true {
+  const found = Object.entries(signals).find((entry) => entry.includes(signal));
+  if (found === undefined && typeof signal !== 'number') {
+    throw nodeError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
+  }
+  if (pid === process.pid && signal === 0) return true;
+  if (pid !== process.pid || found === undefined || process.listenerCount(found[0]) === 0) unsupported('process.kill');
+  // A signal's listener does not keep the script alive.
+  setImmediate(() => process.emit(found[0], ...found)).unref();
+  return true;
+}
+
+interface Files {
+  realpathSync(path: string): string;
+  readFileSync(path: string, encoding: 'utf8'): string;
+  statSync(path: string): { isDirectory(): boolean };
+}
+
+function chdir(directory: string): void {
+  validateString(directory, 'directory');
+  const fs = lateBuiltin<Files>('fs');
+  try {
+    fs.statSync(`${directory}/.`);
+    workingFolder = fs.realpathSync(directory);
+  } catch (error) {
+    const failure = error as Error & { errno?: number };
+    if (failure.errno === undefined) throw failure;
+    failure.message = `${failure.message.split(',')[0]}, chdir '${workingFolder}' -> '${directory}'`;
+    throw Object.assign(failure, { syscall: 'chdir', path: workingFolder, dest: directory });
+  }
+}
+
+function loadEnvFile(path = '.env'): void {
+  const text = lateBuiltin<Files>('fs').readFileSync(path, 'utf8');
+  const loaded = lateBuiltin<{ parseEnv(text: string): Record<string, string> }>('util').parseEnv(text);
+  for (const [name, value] of Object.entries(loaded)) env[name] ??= value;
+}
+
+function umask(mask?: number | string): number {
+  const previous = fileMask;
+  if (mask !== undefined) fileMask = typeof mask === 'string' ? Number.parseInt(mask, 8) : mask;
+  return previous;
+}
+
+interface Warning extends Error {
+  code?: string;
+  detail?: string;
+}
+
+type WarningOptions = { type?: string; code?: string; detail?: string };
+
+export function emitWarning(given: string | Error, type?: string | WarningOptions, code?: string): void {
+  let warning: Warning;
+  if (typeof given === 'string') {
+    const options = typeof type === 'object' ? type : { type, code };
+    warning = Object.assign(new Error(given), {
+      name: (typeof options.type === 'string' && options.type) || 'Warning',
+    });
+    if (typeof options.code === 'string') warning.code = options.code;
+    if (options.detail !== undefined) warning.detail = options.detail;
+  } else if (given instanceof Error) {
+    warning = given;
+  } else {
+    throw invalidArgType('warning', 'of type string or an instance of Error', given);
+  }
+  if (warning.name === 'DeprecationWarning' && process.noDeprecation) return;
+  queueTick(() => process.emit('warning', warning));
+}
+
+let tracingExplained = false;
+
+function printWarning(warning: Warning): void {
+  const code = warning.code === undefined ? '' : `[${warning.code}] `;
+  let text = `(node:${process.pid}) ${code}${warning.name}: ${warning.message}\n`;
+  if (typeof warning.detail === 'string') text += `${warning.detail}\n`;
+  if (!tracingExplained) {
+    const flag = warning.name === 'DeprecationWarning' ? '--trace-deprecation' : '--trace-warnings';
+    text += `(Use \`node ${flag} ...\` to show where the warning was created)\n`;
+  }
+  tracingExplained = true;
+  stderr.write(text);
+}
+
+export let captureCallback: ((error: unknown) => void) | null = null;
+
+function setUncaughtExceptionCaptureCallback(callback: typeof captureCallback): void {
+  if (callback !== null && captureCallback !== null) {
+    const message = '`process.setupUncaughtExceptionCapture()` was called while a capture callback was already active';
+    throw nodeError(Error, 'ERR_UNCAUGHT_EXCEPTION_CAPTURE_ALREADY_SET', message);
+  }
+  captureCallback = callback;
+}
+
+/** The parts of this deprecated door that only repeat a public module. Old packages read them as they load. */
+function binding(name: string): object {
+  const constantsOf = (module: string): object => lateBuiltin<{ constants: object }>(module).constants;
+  switch (name) {
+    case 'buffer': {
+      const { kMaxLength, kStringMaxLength } = lateBuiltin<Record<string, number>>('buffer');
+      return { kMaxLength, kStringMaxLength };
+    }
+    case 'constants':
+      return Object.fromEntries(['os', 'fs', 'crypto', 'zlib'].map((module) => [module, constantsOf(module)]));
+    case 'util':
+      return lateBuiltin('util/types');
+    default:
+      return unsupported(`process.binding('${name}')`);
+  }
+}
+
+type Machine = Record<'freemem' | 'totalmem', () => number>;
+type Referable = { ref?(): unknown; unref?(): unknown } | undefined;
+
+const properties = {
+  title: 'node',
+  version: `v${nodeVersion}`,
+  // Packages read these to learn whether Node has crypto, Intl and the like.
+  versions: {
+    node: nodeVersion,
+    brotli: '1.2.1',
+    cldr: '48.0',
+    icu: '78.3',
+    modules: '137',
+    napi: '10',
+    openssl: '3.6.5',
+    unicode: '17.0',
+    uv: '1.52.1',
+    v8: '13.6.233.17-node.49',
+    zlib: '1.3.2',
+    zstd: '1.5.7',
+  },
+  arch: 'x64',
+  platform: 'linux',
+  release: { name: 'node', lts: 'Krypton' },
+  features: {
+    inspector: false,
+    debug: false,
+    uv: true,
+    ipv6: true,
+    tls: true,
+    require_module: true,
+    typescript: 'strip',
+  },
+  config: { target_defaults: {}, variables: {} },
+  env,
+  argv: ['/usr/local/bin/node', '/workspace/index.js'],
+  argv0: 'node',
+  execArgv: [] as string[],
+  execPath: '/usr/local/bin/node',
+  pid: 7,
+  ppid: 1,
+  debugPort: 9229,
+  moduleLoadList: unsupportedObject('process.moduleLoadList'),
+  domain: null,
+  sourceMapsEnabled: false,
+  _exiting: false,
+  stdout,
+  stderr,
+  stdin,
+  openStdin: () => stdin.resume(),
+  cwd: (): string => workingFolder,
+  chdir,
+  umask,
+  loadEnvFile,
+  exit,
+  reallyExit,
+  kill,
+  nextTick,
+  emitWarning,
+  hrtime,
+  uptime,
+  memoryUsage,
+  cpuUsage,
+  resourceUsage,
+  availableMemory: (): number => lateBuiltin<Machine>('os').freemem(),
+  constrainedMemory: (): number => lateBuiltin<Machine>('os').totalmem(),
+  getuid: (): number => userId,
+  geteuid: (): number => userId,
+  getgid: (): number => userId,
+  getegid: (): number => userId,
+  getgroups: (): number[] => [userId],
+  ref: (target: Referable): void => void target?.ref?.(),
+  unref: (target: Referable): void => void target?.unref?.(),
+  getBuiltinModule: findBuiltin,
+  binding,
+  getActiveResourcesInfo: (): string[] =>
+    activeResources() ?? unsupported('process.getActiveResourcesInfo while input or output is under way'),
+  setUncaughtExceptionCaptureCallback,
+  hasUncaughtExceptionCaptureCallback: (): boolean => captureCallback !== null,
+  ...unsupportedFunctions('process', [
+    'abort',
+    'dlopen',
+    'execve',
+    '_getActiveHandles',
+    '_getActiveRequests',
+    'initgroups',
+    'setegid',
+    'seteuid',
+    'setgid',
+    'setgroups',
+    'setSourceMapsEnabled',
+    'setuid',
+    'threadCpuUsage',
+  ]),
+  allowedNodeEnvironmentFlags: unsupportedObject('process.allowedNodeEnvironmentFlags'),
+  finalization: unsupportedObject('process.finalization'),
+  report: unsupportedObject('process.report'),
+};
+
+type Process = EventEmitter & typeof properties & { exitCode?: number; noDeprecation?: boolean; mainModule?: object };
+
+const Process = Object.defineProperty(class extends EventEmitter {}, 'name', { value: 'process' });
+const process: Process = Object.assign(new Process(), properties);
+
+Object.defineProperties(process, {
+  exitCode: {
+    get: () => exitCode,
+    set(code: unknown) {
+      exitCode = toExitCode(code);
+    },
+    enumerable: true,
+  },
+  [Symbol.toStringTag]: { value: 'process', writable: true },
+});
+process.on('warning', printWarning);
+
+export default process;

@@ -1,0 +1,58 @@
+import { memoryUsage } from './internal/process/usage.ts';
+import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
+import os from './os.ts';
+
+function getHeapStatistics(): Record<string, number> {
+  const { heapTotal, heapUsed } = memoryUsage();
+  return {
+    total_heap_size: heapTotal,
+    total_heap_size_executable: 0,
+    total_physical_size: heapTotal,
+    total_available_size: os.freemem(),
+    used_heap_size: heapUsed,
+    heap_size_limit: os.totalmem(),
+    malloced_memory: 0,
+    peak_malloced_memory: 0,
+    does_zap_garbage: 0,
+    number_of_native_contexts: 1,
+    number_of_detached_contexts: 0,
+    total_global_handles_size: 0,
+    used_global_handles_size: 0,
+    external_memory: 0,
+  };
+}
+
+export default {
+  getHeapStatistics,
+  ...unsupportedFunctions('v8', [
+    'cachedDataVersionTag',
+    'getHeapSnapshot',
+    'getHeapSpaceStatistics',
+    'getHeapCodeStatistics',
+    'getCppHeapStatistics',
+    'setFlagsFromString',
+    'Serializer',
+    'Deserializer',
+    'DefaultSerializer',
+    'DefaultDeserializer',
+    'deserialize',
+    'takeCoverage',
+    'stopCoverage',
+    'serialize',
+    'writeHeapSnapshot',
+    'queryObjects',
+    'setHeapSnapshotNearHeapLimit',
+    'GCProfiler',
+    'isStringOneByteRepresentation',
+    'startCpuProfile',
+  ]),
+  promiseHooks: unsupportedObject('v8.promiseHooks'),
+  startupSnapshot: {
+    isBuildingSnapshot: (): number => 0,
+    ...unsupportedFunctions('v8.startupSnapshot', [
+      'addDeserializeCallback',
+      'addSerializeCallback',
+      'setDeserializeMainFunction',
+    ]),
+  },
+};
