@@ -1,0 +1,222 @@
+package guest
+
+import (
+	"sync"
+	"time"
+
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+)
+
+const (
+	// callFuel is the price of crossing to the host.
+	callFuel = 40
+	// bytesPerFuel prices the arguments that an op reads.
+	bytesPerFuel = 16
+	// goroutineCost is charged to the memory limit for each op in flight.
+	goroutineCost = 16 << 10
+)
+
+// completions holds the results of ops until the guest's event loop asks for them.
+type completions struct {
+	last    int
+	arrived chan struct{}
+	mu      sync.Mutex
+	ready   []completion
+}
+
+type completion struct {
+	id int
+	// deliver runs on the guest's goroutine, and may return qjs.Exception.
+	deliver func() qjs.Value
+}
+
+func (c *completions) add(done completion) {
+	c.mu.Lock()
+	c.ready = append(c.ready, done)
+	c.mu.Unlock()
+	select {
+	case c.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (c *completions) take() []completion {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ready := c.ready
+	c.ready = nil
+	return ready
+}
+
+func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) qjs.Value {
+	// Charging by size keeps a loop of calls with large arguments from outlasting a slice.
+	s.in.SetFuel(s.in.Fuel() - callFuel - int32(min(s.in.Weight(args.values)/bytesPerFuel, 1<<28)))
+	if s.in.Fuel() < 0 {
+		s.Refuel()
+	}
+	copied := s.reserveCopies(args.values)
+	result, err := runOp(op, &hostcall.Call{Job: s.job, Args: args})
+	if copied > 0 {
+		s.Release(copied)
+	}
+	s.abortIfStopped()
+	work, isAsync := result.(hostcall.Async)
+	isAsync = isAsync && err == nil
+	if !asynchronous {
+		if isAsync {
+			result, err = s.waitFor(work)
+		}
+		return s.deliver(result, err)
+	}
+	s.completions.last++
+	id := s.completions.last
+	if isAsync {
+		s.startBeside(id, work)
+	} else {
+		s.completeNow(id, s.deliver(result, err))
+	}
+	return qjs.Number(float64(id))
+}
+
+// reserveCopies counts the long strings that an op will copy out of the guest.
+func (s *script) reserveCopies(values []qjs.Value) (bytes int64) {
+	const long = 1 << 20
+	for _, v := range values {
+		if length := s.in.Length(v); length > long {
+			bytes += length
+		}
+	}
+	if bytes > 0 {
+		s.Grow(bytes)
+	}
+	return bytes
+}
+
+func runOp(op hostcall.Op, call *hostcall.Call) (result any, err error) {
+	defer func() {
+		switch recovered := recover().(type) {
+		case nil:
+		case hostcall.BadArgument:
+			err = &hostcall.Error{Name: "TypeError", Code: "ERR_INVALID_ARG_TYPE", Message: string(recovered)}
+		default:
+			panic(recovered)
+		}
+	}()
+	return op(call)
+}
+
+func (s *script) deliver(result any, err error) qjs.Value {
+	if err != nil {
+		return s.throw(err)
+	}
+	return s.toGuest(result)
+}
+
+// inBackground keeps a fault in one op from ending the process.
+func (s *script) inBackground(work hostcall.Async, done func(any, error)) {
+	go func() {
+		defer func() {
+			if recovered := recover(); recovered != nil {
+				s.stop(job.Errorf(job.CodeInternal, "a host function failed: %v", recovered))
+			}
+		}()
+		done(work(s.ctx))
+	}()
+}
+
+// waitFor gives up at the job's end even if the work is slow to notice.
+func (s *script) waitFor(work hostcall.Async) (any, error) {
+	var result any
+	var err error
+	done := make(chan struct{})
+	s.inBackground(work, func(r any, e error) {
+		result, err = r, e
+		close(done)
+	})
+	select {
+	case <-done:
+	case <-s.ctx.Done():
+	}
+	s.abortIfStopped()
+	return result, err
+}
+
+func (s *script) startBeside(id int, work hostcall.Async) {
+	s.Grow(goroutineCost)
+	s.inBackground(work, func(result any, err error) {
+		// A guest that is busy lets results pile up.
+		size := sizeOf(result) + sizeOf(err)
+		if s.Reserve(size) != nil {
+			return // The job is ending.
+		}
+		s.completions.add(completion{id, func() qjs.Value {
+			s.Release(goroutineCost + size)
+			return s.deliver(result, err)
+		}})
+	})
+}
+
+// sizeOf is the memory of those results of an op that can be large.
+func sizeOf(result any) (bytes int64) {
+	switch v := result.(type) {
+	case string:
+		return int64(len(v))
+	case []byte:
+		return int64(cap(v))
+	case error:
+		return int64(len(v.Error()))
+	case []any:
+		for _, item := range v {
+			bytes += sizeOf(item)
+		}
+	}
+	return bytes
+}
+
+// completeNow queues a value that is made already, since an op's result may be a view of guest memory.
+func (s *script) completeNow(id int, value qjs.Value) {
+	const queueCost = 128
+	s.Grow(queueCost)
+	failed := value == qjs.Exception
+	if failed {
+		value = s.in.Catch()
+	}
+	s.completions.add(completion{id, func() qjs.Value {
+		s.Release(queueCost)
+		if failed {
+			return s.in.Throw(value)
+		}
+		return value
+	}})
+}
+
+// poll waits up to so many milliseconds for completions, and returns each as id, failure and value.
+func (s *script) poll(a arguments) qjs.Value {
+	ready := s.completions.take()
+	if wait, _ := a.Number(0); len(ready) == 0 && wait > 0 {
+		const longest = float64(time.Hour / time.Millisecond)
+		timer := time.NewTimer(time.Duration(min(wait, longest) * float64(time.Millisecond)))
+		s.idle(func() {
+			select {
+			case <-s.completions.arrived:
+			case <-timer.C:
+			case <-s.ctx.Done():
+			}
+		})
+		timer.Stop()
+		ready = s.completions.take()
+	}
+	s.abortIfStopped()
+	values := make([]qjs.Value, 0, 3*len(ready))
+	for _, done := range ready {
+		value := done.deliver()
+		failed := value == qjs.Exception
+		if failed {
+			value = s.in.Catch()
+		}
+		values = append(values, qjs.Number(float64(done.id)), qjs.Bool(failed), value)
+	}
+	return s.in.NewArray(values...)
+}

@@ -1,0 +1,100 @@
+package guest
+
+import (
+	"strings"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+)
+
+// The natives by which assets/node/internal/wording learns what the engine's messages leave out.
+
+func frameBelow(a arguments) (qjs.Frame, bool) {
+	further, _ := a.Number(1)
+	return a.in.FrameBelow(a.at(0), int(further))
+}
+
+// activeFunction is null at a throw statement, and undefined where there is no frame.
+func (*Layer) activeFunction(a arguments) qjs.Value {
+	switch frame, ok := frameBelow(a); {
+	case !ok:
+		return qjs.Undefined
+	case frame.IsThrowing():
+		return qjs.Null
+	default:
+		return frame.Function()
+	}
+}
+
+func (*Layer) activeArguments(a arguments) qjs.Value {
+	if frame, ok := frameBelow(a); ok {
+		return frame.Arguments()
+	}
+	return qjs.Undefined
+}
+
+func (*Layer) activeStep(a arguments) qjs.Value {
+	if frame, ok := frameBelow(a); ok {
+		return frame.Step()
+	}
+	return a.in.NewArray()
+}
+
+func (*Layer) findJSONError(a arguments) qjs.Value {
+	found := a.in.JSONError(a.at(0))
+	if found == nil {
+		return qjs.Undefined
+	}
+	number := func(n int) qjs.Value { return qjs.Number(float64(n)) }
+	return a.in.NewArray(a.in.NewString(found.Problem), number(found.Position), number(found.Line), number(found.Column))
+}
+
+func (*Layer) textBeingCompiled(a arguments) qjs.Value {
+	if text := a.in.Compiling(); text != "" {
+		return a.in.NewString(text)
+	}
+	return qjs.Undefined
+}
+
+// imported is how a module was last asked for.
+type imported struct {
+	name, specifier string
+	commonJS        bool
+}
+
+// importLog holds the latest imports, among which is the one that fails to link.
+type importLog []imported
+
+func (l *importLog) add(name, specifier string) {
+	const kept, longest = 1024, 1024
+	if len(name)+len(specifier) > longest {
+		return
+	}
+	if len(*l) == 2*kept {
+		*l = append((*l)[:0], (*l)[kept:]...)
+	}
+	*l = append(*l, imported{name: name, specifier: specifier})
+}
+
+func (l importLog) markCommonJS(name string) {
+	if last := len(l) - 1; last >= 0 && l[last].name == name {
+		l[last].commonJS = true
+	}
+}
+
+// importOf takes a module's name, which the engine may have cut short, and returns the specifier
+// that it was last imported by and whether it is CommonJS.
+func (s *script) importOf(a arguments) qjs.Value {
+	const cutAt = 60
+	var found imported
+	name := a.text(0)
+	for _, entry := range s.imports {
+		if entry.name == name || len(name) >= cutAt && strings.HasPrefix(entry.name, name) {
+			entry.commonJS = entry.commonJS || found.commonJS && found.name == entry.name
+			found = entry
+		}
+	}
+	if found.name == "" {
+		return qjs.Undefined
+	}
+	return s.in.NewArray(s.in.NewString(found.specifier), qjs.Bool(found.commonJS))
+}

@@ -1,0 +1,288 @@
+package guest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+)
+
+// madeUpPrefix starts the names of modules that import by resolved name.
+const madeUpPrefix = layerPrefix + "import/"
+
+func (s *script) Resolve(importer, specifier string) (string, bool) {
+	if len(specifier) == qjs.MaxNameLength && strings.HasPrefix(specifier, "data:") {
+		s.Unsupported("importing a data: URL of 64 KiB or more")
+		return "", false
+	}
+	if specifier == loaderModule || strings.HasPrefix(importer, madeUpPrefix) {
+		s.importer = importer
+		return specifier, true
+	}
+	if importer, _ = modules.SplitName(importer); !path.IsAbs(importer) {
+		importer = workspace.ScriptPath // Code from eval has no file.
+	}
+	s.importer = importer
+	name, err := s.resolver.Import(specifier, importer)
+	if err != nil {
+		s.throw(err)
+	}
+	s.imports.add(name, specifier)
+	return name, err == nil
+}
+
+func (s *script) Load(name string, attributes qjs.Value) qjs.Value {
+	if strings.HasPrefix(name, "node:_") {
+		return s.in.Compile(0, name, importLoader+"export default load("+quote(name)+");", true)
+	}
+	if strings.HasPrefix(name, "data:") {
+		return s.loadDataURL(name)
+	}
+	file, _ := modules.SplitName(name)
+	format, err := s.formatOf(file)
+	switch {
+	case err != nil:
+		return s.throw(err)
+	case format == modules.Unknown:
+		return s.throw(&hostcall.Error{
+			Name: "TypeError", Code: "ERR_UNKNOWN_FILE_EXTENSION",
+			Message: fmt.Sprintf(`Unknown file extension "%s" for %s`, path.Ext(file), file),
+		})
+	case format == modules.JSON:
+		return s.loadJSON(name, file, attributes)
+	case format == modules.Either:
+		format = s.detectFormat(file)
+	}
+	if format == modules.Module {
+		return s.withImportMeta(name, s.compileFile(name, format))
+	}
+	s.imports.markCommonJS(name)
+	return s.in.Compile(0, name, s.commonJSFacade(file), true)
+}
+
+func (s *script) formatOf(file string) (modules.Format, error) {
+	format, err := s.resolver.FormatOf(file)
+	switch format {
+	case modules.Addon:
+		err = job.Errorf(job.CodeUnsupported, "the native module %s", strings.TrimPrefix(file, workspace.ModulesPath+"/"))
+	case modules.WebAssembly:
+		err = job.Errorf(job.CodeUnsupported, "WebAssembly")
+	default:
+	}
+	return format, err
+}
+
+// detectFormat settles modules.Either without loading the file's imports.
+func (s *script) detectFormat(file string) modules.Format {
+	if bytecode := s.packageBytecode(file, modules.Either); bytecode != nil {
+		if traits(bytecode[0])&isModule != 0 {
+			return modules.Module
+		}
+		return modules.CommonJS
+	}
+	compiled := s.compileFile(file, modules.CommonJS)
+	if compiled.code == qjs.Exception {
+		s.in.Free(s.in.Catch())
+		return modules.Module
+	}
+	s.in.Free(compiled.code)
+	return modules.CommonJS
+}
+
+func (s *script) withImportMeta(name string, compiled unit) qjs.Value {
+	if compiled.code != qjs.Exception && compiled.traits&usesImportMeta != 0 {
+		file, query := modules.SplitName(name)
+		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", s.in.ImportMeta(compiled.code), s.in.NewString(file), s.in.NewString(query))))
+	}
+	return compiled.code
+}
+
+func (s *script) loadJSON(name, file string, attributes qjs.Value) qjs.Value {
+	// Bytecode does not keep attributes, so a package's imports are taken on trust.
+	if _, _, installed := s.attempt.FS.PackageOf(s.importer); !installed && !attributes.IsObject() {
+		return s.throw(&hostcall.Error{
+			Name: "TypeError", Code: "ERR_IMPORT_ATTRIBUTE_MISSING",
+			Message: fmt.Sprintf(`Module "file://%s" needs an import attribute of "type: json"`, file),
+		})
+	}
+	return s.in.Compile(0, name, importLoader+"export default load("+quote(file)+");", true)
+}
+
+func (s *script) loadDataURL(name string) qjs.Value {
+	kind, content, _ := strings.Cut(name, ",")
+	if unescaped, err := url.PathUnescape(content); err == nil {
+		content = unescaped
+	}
+	if strings.HasSuffix(kind, ";base64") {
+		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(content, "="))
+		content = string(decoded)
+	}
+	if strings.HasPrefix(kind, "data:application/json") {
+		content = "export default JSON.parse(" + quote(content) + ");"
+	}
+	return s.in.Compile(0, name, content, true)
+}
+
+const importLoader = `import { load, pick, deliver } from "` + loaderModule + `";`
+
+// commonJSFacade is the ES module through which a CommonJS one is imported.
+func (s *script) commonJSFacade(file string) string {
+	names := map[string]bool{}
+	s.collectExports(file, names, map[string]bool{})
+	sorted := slices.Sorted(maps.Keys(names))
+	defer s.Release(sizeOfNames(sorted))
+	var code strings.Builder
+	code.WriteString(importLoader + "const m = load(" + quote(file) + `); export { m as default, m as "module.exports" };`)
+	for i, name := range sorted {
+		if name != "default" && name != "module.exports" {
+			fmt.Fprintf(&code, "const e%d = pick(m, %s); export { e%[1]d as %[2]s };", i, quote(name))
+		}
+	}
+	return code.String()
+}
+
+// sizeOfNames estimates the memory of names, and of a facade's text for them.
+func sizeOfNames(names []string) (bytes int64) {
+	for _, name := range names {
+		bytes += 128 + 3*int64(len(name))
+	}
+	return bytes
+}
+
+func (s *script) collectExports(file string, names, visited map[string]bool) {
+	if visited[file] || !path.IsAbs(file) || path.Ext(file) == ".json" || path.Ext(file) == ".node" {
+		return
+	}
+	visited[file] = true
+	s.abortIfStopped()
+	found := s.exportsOf(file)
+	for _, name := range found.Names {
+		if !names[name] {
+			s.Grow(sizeOfNames([]string{name}))
+			names[name] = true
+		}
+	}
+	for _, specifier := range found.Reexports {
+		if other, err := s.resolver.Require(specifier, file); err == nil {
+			s.collectExports(other, names, visited)
+		}
+	}
+}
+
+// exportsOf finds none in a file that cannot be read, which is reported when it is loaded.
+func (s *script) exportsOf(file string) modules.Exports {
+	scan := func() (modules.Exports, int, error) {
+		text, err := s.sourceOf(file)
+		if err != nil {
+			return modules.Exports{}, 0, err
+		}
+		found, err := modules.ScanExports([]byte(text), &s.meter)
+		return found, len(text), err
+	}
+	pkg, relative, installed := s.attempt.FS.PackageOf(file)
+	if !installed {
+		found, _, _ := scan()
+		return found
+	}
+	key := "exports\x00" + pkg.Key + "/" + relative
+	found, _ := modules.Remember(&s.layer.memo, key, func() (found modules.Exports, _ int, err error) {
+		const slowToScan = 64 << 10
+		diskKey := diskcache.Key("exports", snapshotVersion, key)
+		if json.Unmarshal(s.layer.cache.Get(diskKey), &found) != nil {
+			var scanned int
+			if found, scanned, err = scan(); err == nil && scanned > slowToScan {
+				stored, _ := json.Marshal(found)
+				s.layer.cache.Put(diskKey, stored)
+			}
+		}
+		return found, int(sizeOfNames(found.Names) + sizeOfNames(found.Reexports)), err
+	})
+	return found
+}
+
+// resolveNative takes a specifier, the asking file, and whether it is an import.
+func (s *script) resolveNative(a arguments) qjs.Value {
+	resolve := s.resolver.Require
+	if a.at(2) == qjs.Bool(true) {
+		resolve = s.resolver.Import
+	}
+	return s.deliver(resolve(a.text(0), a.text(1)))
+}
+
+// loadCommonJS returns a file's wrapper function, or the name of the format that it has instead.
+func (s *script) loadCommonJS(a arguments) qjs.Value {
+	file := a.text(0)
+	format, err := s.formatOf(file)
+	if err != nil {
+		return s.throw(err)
+	}
+	if _, _, installed := s.attempt.FS.PackageOf(file); format == modules.Either {
+		if detected := s.detectFormat(file); detected == modules.Module || !installed {
+			format = detected
+		}
+	}
+	switch format {
+	case modules.JSON:
+		return s.in.NewString("json")
+	case modules.Module:
+		return s.in.NewString("module")
+	default:
+		return s.in.Evaluate(0, s.compileFile(file, format).code)
+	}
+}
+
+// importNow evaluates an ES module, whose namespace goes to deliver in interop.ts.
+func (s *script) importNow(a arguments) qjs.Value {
+	name, from, marks := madeUpPrefix+"now", quote(a.text(0)), ""
+	if a.at(1) == qjs.Bool(true) {
+		// This module passes the exports on, adds the mark, and delivers itself.
+		name = madeUpPrefix + "marked" + a.text(0)
+		marks = "export * from " + from + "; export { default } from " + from + "; export const __esModule = true;"
+		from = quote(name)
+	}
+	code := importLoader + marks + "import * as namespace from " + from + "; deliver(namespace);"
+	return s.in.Evaluate(0, s.in.Compile(0, name, code, true))
+}
+
+func (s *script) compileMain(arguments) qjs.Value {
+	format := modules.CommonJS
+	if s.attempt.Program.Module {
+		format = modules.Module
+	}
+	main := s.withImportMeta(workspace.ScriptPath, s.provideFor(compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format)))
+	if main == qjs.Exception {
+		return main
+	}
+	s.main = main
+	return qjs.Undefined
+}
+
+// evaluateMain returns the promise of an ES module, or the wrapper function of a CommonJS one.
+func (s *script) evaluateMain(arguments) qjs.Value {
+	main := s.main
+	s.main = qjs.Undefined
+	return s.in.Evaluate(0, main)
+}
+
+// loadPrelude returns a wrapper function that returns the prelude.
+func (s *script) loadPrelude(arguments) qjs.Value {
+	const name = layerPrefix + "prelude"
+	text := "return (" + s.attempt.Prelude + "\n)"
+	if bytecode := s.cachedBytecode(diskcache.Key("prelude", text), name, modules.CommonJS, func() (string, error) { return text, nil }); bytecode != nil {
+		return s.in.Evaluate(0, s.in.ReadBytecode(bytecode[1:]))
+	}
+	return s.in.Evaluate(0, compileText(s.in, name, text, modules.CommonJS).code)
+}
+
+func (s *script) Unsupported(feature string) qjs.Value { return s.throw(s.unsupported(feature)) }

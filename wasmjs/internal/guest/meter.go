@@ -1,0 +1,171 @@
+package guest
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+)
+
+// fuelSlice is how much the guest burns between two visits to the host: well under a millisecond.
+// Go cannot preempt machine code that it did not compile, so its collector waits that long.
+const fuelSlice = 16_000
+
+// meter enforces a job's limits on fuel, memory and CPU share. It implements hostcall.Meter.
+type meter struct {
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	attempt *backend.Attempt
+
+	// burned leaves out the slice that the guest is on.
+	burned atomic.Int64
+	slow   sync.Once
+
+	mu sync.Mutex
+	// held is the guest's growth and the host's reservations; granted, what the budget has given.
+	held, peak, granted int64
+	// busySince is zero while the guest waits.
+	busySince time.Time
+}
+
+func (m *meter) fail(err *job.Error) error {
+	m.stop(err)
+	return err
+}
+
+func (m *meter) Burn(fuel int64) error {
+	burned, limit := m.burned.Add(max(fuel, 0)), m.attempt.Limits.Fuel
+	if limit > 0 && burned > limit {
+		return m.fail(backend.FuelError(limit))
+	}
+	if quick := m.attempt.QuickFuel; quick > 0 && burned > quick && m.ctx.Err() == nil {
+		m.slow.Do(m.attempt.Slow)
+	}
+	if m.attempt.Limits.CPUs < 1 {
+		m.throttle()
+	}
+	return context.Cause(m.ctx)
+}
+
+// nextSlice ends just past the limit, so that a script is stopped at the same point on every run.
+func (m *meter) nextSlice() int32 {
+	if limit := m.attempt.Limits.Fuel; limit > 0 {
+		return int32(max(0, min(fuelSlice, limit-m.burned.Load())))
+	}
+	return fuelSlice
+}
+
+// throttle sleeps so that the time spent computing is the job's share of the time that passes.
+func (m *meter) throttle() {
+	const shortestRun = 5 * time.Millisecond
+	m.mu.Lock()
+	busy := time.Since(m.busySince)
+	if m.busySince.IsZero() || busy < shortestRun {
+		m.mu.Unlock()
+		return
+	}
+	pause := time.Duration(float64(busy) * (1/m.attempt.Limits.CPUs - 1))
+	m.busySince = time.Now().Add(pause)
+	m.mu.Unlock()
+	select {
+	case <-time.After(pause):
+	case <-m.ctx.Done():
+	}
+}
+
+// idle leaves the time of a wait out of the CPU share.
+func (m *meter) idle(wait func()) {
+	start := time.Now()
+	wait()
+	m.mu.Lock()
+	m.busySince = m.busySince.Add(time.Since(start))
+	m.mu.Unlock()
+}
+
+func (m *meter) Reserve(bytes int64) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	limit := min(m.attempt.Limits.Memory, qjs.MaxGrowth)
+	if bytes < 0 || bytes > limit-m.held {
+		return m.fail(backend.MemoryError(limit))
+	}
+	if lacking := m.held + bytes - m.granted; lacking > 0 {
+		if !m.attempt.Grow(lacking) {
+			return m.fail(backend.BudgetError())
+		}
+		m.granted += lacking
+	}
+	m.held += bytes
+	m.peak = max(m.peak, m.held)
+	return nil
+}
+
+func (m *meter) Release(bytes int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.held = max(0, m.held-max(bytes, 0))
+}
+
+func (m *meter) peakMemory() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.peak
+}
+
+// settle charges what the guest has burned of its slice.
+func (s *script) settle() error {
+	burned := int64(s.slice) - int64(s.in.Fuel())
+	s.slice = 0
+	s.in.SetFuel(0)
+	return s.Burn(burned)
+}
+
+// maxNativeStack leaves room for the deepest recursion at three levels of calls through the host.
+const maxNativeStack = 320 << 20
+
+func (s *script) Refuel() {
+	if err := s.settle(); err != nil {
+		s.in.Abort(err)
+	}
+	if s.in.NativeStack() > maxNativeStack/2 {
+		s.in.ShedStacks()
+	}
+	// Deep recursion counts against the shared budget only, so that a small limit does not make it shallower.
+	if grown := s.in.NativeStack() - s.nativeStack; grown > 1<<20 {
+		if s.nativeStack += grown; s.nativeStack > maxNativeStack {
+			s.in.Abort(qjs.ErrStack)
+		}
+		if !s.attempt.Grow(grown) {
+			s.in.Abort(backend.BudgetError())
+		}
+	}
+	if !s.interruptAt.IsZero() && time.Now().After(s.interruptAt) {
+		s.in.Interrupt(true)
+	}
+	s.paceCollector()
+	s.slice = s.nextSlice()
+	s.in.SetFuel(s.slice)
+	const slicesInTurn = 8
+	if s.slices++; s.slices%slicesInTurn == 0 {
+		runtime.Gosched() // A busy script takes turns with new ones.
+	}
+}
+
+func (s *script) Grow(bytes int64) bool {
+	if err := s.Reserve(bytes); err != nil {
+		s.in.Abort(err)
+	}
+	s.paceCollector()
+	return true
+}
+
+// paceCollector keeps garbage from filling the memory, since QuickJS knows nothing of the limit.
+func (s *script) paceCollector() {
+	limit := s.attempt.Limits.Memory
+	s.in.CollectBy(max(s.allocatedAtStart+limit/4*3, s.in.Allocated()+limit/16))
+}

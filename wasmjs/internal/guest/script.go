@@ -1,0 +1,167 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+)
+
+// script is one attempt at a job, and the host of its instance.
+type script struct {
+	meter
+	layer *Layer
+	in    *qjs.Instance
+	job   *hostcall.Job
+	// slice is the fuel that the guest was last given, and slices counts how often it was given any.
+	slice, slices int32
+	// nativeStack is what the memory budget has been told of the runtime's stack.
+	nativeStack      int64
+	allocatedAtStart int64
+
+	completions completions
+	resolver    modules.Resolver
+	compiler    compiler
+	// importer is the module whose import was resolved last.
+	importer string
+	imports  importLog
+	main     qjs.Value
+	realms   []qjs.Realm
+	// interruptAt is the deadline of the innermost vm call that has one.
+	interruptAt time.Time
+}
+
+// errExited ends a script that has finished or called process.exit.
+var errExited = errors.New("the script has exited")
+
+// Run runs an attempt in a fresh instance.
+func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+	in, err := l.snapshot.Restore(attempt.Limits.Memory)
+	if err != nil {
+		return backend.Outcome{Stopped: job.Errorf(job.CodeInternal, "%v", err)}
+	}
+	defer in.Close()
+	s := l.newScript(ctx, attempt, in)
+	defer s.close()
+
+	err = in.Run(s, func() {
+		s.allocatedAtStart = in.Allocated()
+		s.Refuel()
+		if s.callHook("main", s.toGuest(s.launch())) == qjs.Exception {
+			in.Abort(fmt.Errorf("the Node layer failed: %s", describeCaught(in)))
+		}
+		in.Abort(errExited)
+	})
+	if overdrawn, ok := errors.AsType[*job.Error](s.settle()); ok && overdrawn.Code == job.CodeFuel && errors.Is(err, errExited) {
+		err = overdrawn
+	}
+	outcome := hostcall.State[processState](s.job).outcome
+	outcome.Stopped = s.stoppedBy(err)
+	outcome.Fuel, outcome.PeakMemory = s.burned.Load(), l.snapshot.Size()+s.peakMemory()
+	return outcome
+}
+
+func (l *Layer) newScript(ctx context.Context, attempt *backend.Attempt, in *qjs.Instance) *script {
+	s := &script{layer: l, in: in, main: qjs.Undefined}
+	s.attempt, s.busySince = attempt, time.Now()
+	s.ctx, s.stop = context.WithCancelCause(ctx)
+	s.job = &hostcall.Job{Attempt: attempt, Meter: &s.meter, Context: s.ctx}
+	s.completions.arrived = make(chan struct{}, 1)
+	s.resolver = modules.Resolver{FS: attempt.FS, Memo: &l.memo, Meter: &s.meter, IsBuiltin: l.isBuiltin}
+	attempt.FS.StopWith(s.ctx)
+	if attempt.Packages != nil {
+		s.resolver.TreeKey = attempt.Packages.Key
+	}
+	*hostcall.State[processState](s.job) = processState{script: s, started: time.Now()}
+	return s
+}
+
+func (s *script) close() {
+	s.stop(errExited)
+	s.job.Close()
+	s.compiler.close()
+	s.attempt.FS.StopWith(context.Background())
+}
+
+// launch is Launch in assets/node/internal/main.ts.
+func (s *script) launch() map[string]any {
+	a := s.attempt
+	return map[string]any{
+		"module": a.Program.Module, "usesRequire": a.Program.UsesRequire, "hasPrelude": a.Prelude != "",
+		"env": a.Env, "args": a.Args, "setup": a.Setup,
+	}
+}
+
+func (s *script) stoppedBy(err error) *job.Error {
+	if coded, ok := errors.AsType[*job.Error](err); ok {
+		return coded
+	}
+	switch {
+	case errors.Is(err, errExited):
+		return nil
+	case errors.Is(err, qjs.ErrMemory):
+		return backend.MemoryError(min(s.attempt.Limits.Memory, qjs.MaxGrowth))
+	case errors.Is(err, qjs.ErrStack):
+		return backend.StackError()
+	case s.ctx.Err() != nil:
+		return job.Errorf(job.CodeCanceled, "%v", err)
+	}
+	return job.Errorf(job.CodeInternal, "the embedded engine failed: %v", err)
+}
+
+// callHook calls a function of Hooks in assets/node/internal/main.ts.
+func (s *script) callHook(name string, args ...qjs.Value) qjs.Value {
+	hook := s.in.Get(s.in.Kept(), name)
+	result := s.in.Call(hook, args...)
+	s.in.Free(hook)
+	return result
+}
+
+// maxNesting bounds calls from the guest through the host into the guest, each of which holds a stack.
+const maxNesting = 1000
+
+func (s *script) Native(id int, values []qjs.Value) qjs.Value {
+	args := arguments{s.in, values}
+	if index, asynchronous, ok := s.layer.opOf(id); ok {
+		return s.callOp(s.layer.ops[index], args, asynchronous)
+	}
+	if id < 0 || id >= len(s.layer.natives) {
+		s.in.Abort(fmt.Errorf("the engine called host function %d, which does not exist", id))
+	}
+	if reflect := s.layer.natives[id].reflect; reflect != nil {
+		return reflect(s.layer, args)
+	}
+	s.abortIfStopped() // These burn little fuel, however long they take.
+	if s.in.Depth() > maxNesting {
+		return s.throw(&hostcall.Error{Name: "RangeError", Message: "Maximum call stack size exceeded"})
+	}
+	return s.layer.natives[id].serve(s, args)
+}
+
+func (s *script) Rejection(promise, reason qjs.Value, handled bool) {
+	s.in.Free(s.ignoreThrown(s.callHook("onRejection", s.in.Dup(promise), s.in.Dup(reason), qjs.Bool(handled))))
+}
+
+func (s *script) WrapReaction(handler qjs.Value) qjs.Value {
+	if wrapped := s.ignoreThrown(s.callHook("bindToContext", s.in.Dup(handler))); wrapped.IsObject() {
+		return wrapped
+	}
+	return s.in.Dup(handler)
+}
+
+// ignoreThrown is for hooks that have no way to fail, and can only do so at the end of the stack.
+func (s *script) ignoreThrown(result qjs.Value) qjs.Value {
+	if result == qjs.Exception {
+		s.in.Free(s.in.Catch())
+		return qjs.Undefined
+	}
+	return result
+}
+
+func (s *script) Zone() *time.Location { return hostcall.State[hostcall.Zone](s.job).Location }

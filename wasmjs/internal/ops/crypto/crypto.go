@@ -1,0 +1,197 @@
+// Package crypto is the host's side of node:crypto and WebCrypto.
+//
+// The guest resolves names and checks arguments as Node does; the checks here are for a hostile
+// one. Work whose length a script chooses is done in pieces, with a look at the meter between them.
+package crypto
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+// Ops returns the ops of this area.
+func Ops() map[string]hostcall.Op {
+	ops := map[string]hostcall.Op{
+		"crypto.digest":       digestOnce,
+		"crypto.openHash":     openHash,
+		"crypto.updateHash":   updateHash,
+		"crypto.copyHash":     copyHash,
+		"crypto.finishHash":   finishHash,
+		"crypto.openCipher":   openCipher,
+		"crypto.updateCipher": updateCipher,
+		"crypto.authenticate": authenticate,
+		"crypto.finishCipher": finishCipher,
+		"crypto.wrapKey":      wrapKey,
+		"crypto.completeKey":  completeKey,
+		"crypto.decodeKey":    decodeKey,
+		"crypto.encodeKey":    encodeKey,
+		"crypto.decodePoint":  decodePoint,
+		"crypto.sign":         sign,
+		"crypto.verify":       verify,
+		"crypto.agree":        agree,
+		"crypto.transformRSA": transformRSA,
+		"crypto.close":        closeHandle,
+		"crypto.fill":         fill,
+		"crypto.below":        randomBelow,
+		"crypto.uuid":         randomUUID,
+		"crypto.equal":        equal,
+		"crypto.turn":         func(*hostcall.Call) (any, error) { return nil, nil },
+	}
+	for name, prepare := range map[string]preparer{
+		"crypto.pbkdf2":  preparePBKDF2,
+		"crypto.scrypt":  prepareScrypt,
+		"crypto.hkdf":    prepareHKDF,
+		"crypto.keyPair": prepareKeyPair,
+		"crypto.prime":   preparePrime,
+		"crypto.isPrime": preparePrimeCheck,
+	} {
+		ops[name], ops[name+".queued"] = prepare.now, prepare.queued
+	}
+	return ops
+}
+
+const (
+	// pieceSize is the most that is worked on between two looks at the meter.
+	pieceSize = 64 << 10
+	// handleCost is charged to the memory limit for each open hash or cipher.
+	handleCost = 2 << 10
+)
+
+// fault names a failure, which the guest words as Node or WebCrypto does.
+func fault(name string) error {
+	return &hostcall.Error{Code: "CRYPTO_FAULT", Message: name}
+}
+
+// errBadCall answers what the guest's own checks would have refused.
+func errBadCall() error { return fault("bad call") }
+
+func unsupported(format string, args ...any) error {
+	return job.Errorf(job.CodeUnsupported, format, args...)
+}
+
+// inPieces works through data, charging fuel for each kibibyte.
+func inPieces(m hostcall.Meter, data []byte, fuelPerKiB int64, work func(piece []byte)) error {
+	for len(data) > 0 {
+		piece := data[:min(len(data), pieceSize)]
+		if err := m.Burn(int64(len(piece))*fuelPerKiB>>10 + 1); err != nil {
+			return err
+		}
+		work(piece)
+		data = data[len(piece):]
+	}
+	return nil
+}
+
+func keep(c *hostcall.Call, value any) (any, error) {
+	if err := c.Reserve(handleCost); err != nil {
+		return nil, err
+	}
+	return c.Keep(value)
+}
+
+// closeHandle(handle) frees a hash or a cipher.
+func closeHandle(c *hostcall.Call) (any, error) {
+	hostcall.Handle[interface{ closable() }](c, 0)
+	c.Drop(c.Int(0))
+	c.Release(handleCost)
+	return nil, nil
+}
+
+// A task is long work that holds nothing of the guest's memory.
+type task func(m hostcall.Meter) (any, error)
+
+// A preparer reads the arguments of a task. It gets its bytes from own, which copies them.
+type preparer func(c *hostcall.Call, own func(i int) []byte) (task, error)
+
+func (p preparer) now(c *hostcall.Call) (any, error) {
+	work, err := p(c, c.Bytes) // The guest waits, so its memory stays as it is.
+	if err != nil {
+		return nil, err
+	}
+	return work(c.Meter)
+}
+
+// queue runs a job's tasks one at a time and in order, so that no script can occupy every core.
+type queue struct{ last chan struct{} }
+
+func (p preparer) queued(c *hostcall.Call) (any, error) {
+	meter := c.Meter
+	var held int64
+	var refused error
+	work, err := p(c, func(i int) []byte {
+		data := c.Bytes(i)
+		if refused = meter.Reserve(int64(len(data))); refused != nil {
+			return nil
+		}
+		held += int64(len(data))
+		return bytes.Clone(data)
+	})
+	if err != nil || refused != nil {
+		meter.Release(held)
+		return nil, cmp.Or(refused, err)
+	}
+	q := hostcall.State[queue](c.Job)
+	previous, done := q.last, make(chan struct{})
+	q.last = done
+	return hostcall.Async(func(ctx context.Context) (any, error) {
+		defer close(done)
+		defer meter.Release(held)
+		if previous != nil {
+			<-previous
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return work(meter)
+	}), nil
+}
+
+func randomBytes(size int) []byte {
+	data := make([]byte, size)
+	rand.Read(data)
+	return data
+}
+
+// fill(bytes) overwrites them with random ones.
+func fill(c *hostcall.Call) (any, error) {
+	return nil, inPieces(c, c.Bytes(0), 400, func(piece []byte) { rand.Read(piece) })
+}
+
+// randomBelow(limit) returns an integer from 0 up to limit, without bias.
+func randomBelow(c *hostcall.Call) (any, error) {
+	if c.Int(0) < 1 {
+		return nil, errBadCall()
+	}
+	limit := uint64(c.Int(0))
+	for {
+		if drawn := binary.LittleEndian.Uint64(randomBytes(8)); drawn >= -limit%limit {
+			return int64(drawn % limit), nil
+		}
+	}
+}
+
+// randomUUID(time?) returns a UUID of version 4 or, given the milliseconds since 1970, version 7.
+func randomUUID(c *hostcall.Call) (any, error) {
+	id, version := randomBytes(16), byte(4)
+	if c.Has(0) {
+		version = 7
+		copy(id, binary.BigEndian.AppendUint64(nil, uint64(c.Int(0)))[2:])
+	}
+	id[6] = id[6]&0x0f | version<<4
+	id[8] = id[8]&0x3f | 0x80
+	text := hex.EncodeToString(id)
+	return text[:8] + "-" + text[8:12] + "-" + text[12:16] + "-" + text[16:20] + "-" + text[20:], nil
+}
+
+// equal(a, b) compares in constant time.
+func equal(c *hostcall.Call) (any, error) {
+	return subtle.ConstantTimeCompare(c.Bytes(0), c.Bytes(1)) == 1, nil
+}

@@ -1,0 +1,114 @@
+package http
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+// exchange is one request and its response.
+type exchange struct {
+	meter  hostcall.Meter
+	ctx    context.Context
+	cancel context.CancelFunc
+	events chan outcome
+	// upload is nil unless the body is streamed.
+	upload   *io.PipeWriter
+	response atomic.Pointer[http.Response]
+
+	reading sync.Mutex
+	buffer  []byte
+
+	mu   sync.Mutex
+	held int64
+}
+
+type outcome struct {
+	value any
+	err   error
+}
+
+func newExchange(j *hostcall.Job, held int64) *exchange {
+	// There is room for the usual two events, so that a busy guest does not hold the request up.
+	x := &exchange{meter: j.Meter, held: held, events: make(chan outcome, 2)}
+	x.ctx, x.cancel = context.WithCancel(j.Context)
+	return x
+}
+
+func (x *exchange) start(transport *http.Transport, request *http.Request, body []byte) {
+	switch {
+	case len(body) > 0:
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.Body, _ = request.GetBody()
+	case request.ContentLength != 0:
+		reader, writer := io.Pipe()
+		request.Body, x.upload = reader, writer
+		context.AfterFunc(x.ctx, func() { _ = writer.CloseWithError(context.Canceled) })
+	}
+	go x.run(transport, request)
+}
+
+func (x *exchange) run(transport *http.Transport, request *http.Request) {
+	heads := &recorder{limit: int(transport.MaxResponseHeaderBytes)}
+	trace := &httptrace.ClientTrace{
+		GotConn: func(info httptrace.GotConnInfo) {
+			if conn, ok := info.Conn.(*tappedConn); ok {
+				heads.reset()
+				conn.tap.Store(heads)
+				x.report(conn.describe(info.Reused), nil)
+			}
+		},
+		Got1xxResponse: func(int, textproto.MIMEHeader) error {
+			x.report(heads.next("interim"), nil)
+			return x.ctx.Err()
+		},
+	}
+	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(x.ctx, trace))) //nolint:bodyclose // Closed with the exchange.
+	if err != nil {
+		x.report(nil, err)
+		return
+	}
+	head := heads.next("response")
+	heads.stop()
+	x.response.Store(response)
+	context.AfterFunc(x.ctx, func() { _ = response.Body.Close() })
+	x.report(head, nil)
+}
+
+func (x *exchange) report(value any, err error) {
+	select {
+	case x.events <- outcome{value, err}:
+	case <-x.ctx.Done():
+	}
+}
+
+// reserve counts memory until the exchange is closed.
+func (x *exchange) reserve(bytes int64) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.ctx.Err(); err != nil {
+		return err
+	}
+	if err := x.meter.Reserve(bytes); err != nil {
+		return err
+	}
+	x.held += bytes
+	return nil
+}
+
+// Close ends the exchange. Its connection is kept for another only if the response was read whole.
+func (x *exchange) Close() error {
+	x.cancel()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.meter.Release(x.held)
+	x.held = 0
+	return nil
+}

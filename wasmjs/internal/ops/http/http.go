@@ -1,0 +1,145 @@
+// Package http carries the guest's HTTP/1.1 requests over the job's network, one exchange at a time.
+// Redirects, content codings and the wording of errors are the guest's business, so every hop is a
+// new request that the network policy sees.
+package http
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+const (
+	// readSize is the most of a body that one read hands to the guest.
+	readSize = 64 << 10
+	// exchangeCost stands for the goroutines and buffers of a request in flight.
+	exchangeCost = 32 << 10
+	exchangeFuel = 10_000
+	bytesPerFuel = 8
+)
+
+// Ops returns the ops behind fetch, node:http and node:https.
+func Ops() map[string]hostcall.Op {
+	return map[string]hostcall.Op{
+		"http.open":  open,
+		"http.event": event,
+		"http.write": write,
+		"http.end":   end,
+		"http.read":  read,
+		"http.close": closeExchange,
+	}
+}
+
+// open(plan, body?) starts a request. Without a body here, one of the planned length is to be written.
+func open(c *hostcall.Call) (any, error) {
+	var p plan
+	c.JSON(0, &p)
+	var body []byte
+	if c.Has(1) {
+		body = c.Bytes(1)
+		p.Length = int64(len(body))
+	}
+	request, err := p.request()
+	if err != nil {
+		return nil, err
+	}
+	transport, err := hostcall.State[transports](c.Job).find(c.Job, p.Settings)
+	if err != nil {
+		return nil, describe(err)
+	}
+	held := exchangeCost + p.size() + transport.MaxResponseHeaderBytes + int64(len(body))
+	if err := c.Reserve(held); err != nil {
+		return nil, err
+	}
+	if err := c.Burn(exchangeFuel); err != nil {
+		return nil, err
+	}
+	x := newExchange(c.Job, held)
+	handle, err := c.Keep(x)
+	if err != nil {
+		return nil, err
+	}
+	x.start(transport, request, bytes.Clone(body))
+	return handle, nil
+}
+
+// event(handle) waits for the connection, an interim response or the final one.
+func event(c *hostcall.Call) (any, error) {
+	x := hostcall.Handle[*exchange](c, 0)
+	return hostcall.Async(func(context.Context) (any, error) {
+		select {
+		case next := <-x.events:
+			return next.value, describe(next.err)
+		case <-x.ctx.Done():
+			return nil, describe(x.ctx.Err())
+		}
+	}), nil
+}
+
+// write(handle, bytes) sends a piece of the body, and reports whether more is wanted.
+func write(c *hostcall.Call) (any, error) {
+	x, piece, meter := hostcall.Handle[*exchange](c, 0), c.Bytes(1), c.Meter
+	if x.upload == nil {
+		return false, nil
+	}
+	if err := meter.Reserve(int64(len(piece))); err != nil {
+		return nil, err
+	}
+	piece = bytes.Clone(piece)
+	return hostcall.Async(func(context.Context) (any, error) {
+		defer meter.Release(int64(len(piece)))
+		_, err := x.upload.Write(piece) // The cause of a failure arrives as the response.
+		return err == nil, nil
+	}), nil
+}
+
+func end(c *hostcall.Call) (any, error) {
+	if x := hostcall.Handle[*exchange](c, 0); x.upload != nil {
+		return nil, x.upload.Close()
+	}
+	return nil, nil
+}
+
+// read(handle) returns [bytes], or [bytes, trailers] at the end of the response's body.
+func read(c *hostcall.Call) (any, error) {
+	x, meter := hostcall.Handle[*exchange](c, 0), c.Meter
+	response := x.response.Load()
+	if response == nil || !x.reading.TryLock() {
+		return nil, errors.New("the response is not ready to be read")
+	}
+	return hostcall.Async(func(context.Context) (any, error) {
+		defer x.reading.Unlock()
+		size := int64(readSize)
+		if response.ContentLength >= 0 {
+			size = min(size, response.ContentLength) + 1
+		}
+		// The result is held until the guest collects it, so the charge lasts as long as the exchange.
+		if x.buffer == nil {
+			if err := x.reserve(2 * size); err != nil {
+				return nil, err
+			}
+			x.buffer = make([]byte, size)
+		}
+		n, err := response.Body.Read(x.buffer)
+		if err := meter.Burn(int64(n) / bytesPerFuel); err != nil {
+			return nil, err
+		}
+		piece := append([]byte{}, x.buffer[:n]...)
+		if errors.Is(err, io.EOF) {
+			return []any{piece, flatten(response.Trailer)}, nil
+		}
+		if n > 0 {
+			return []any{piece}, nil // A failure is repeated by the next read.
+		}
+		return []any{piece}, describe(err)
+	}), nil
+}
+
+func closeExchange(c *hostcall.Call) (any, error) {
+	x := hostcall.Handle[*exchange](c, 0)
+	c.Drop(c.Int(0))
+	return nil, x.Close()
+}

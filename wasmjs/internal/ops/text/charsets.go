@@ -1,0 +1,122 @@
+package text
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	xencoding "golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+// charsetNameOp returns the Encoding Standard's name for a label, or undefined.
+func charsetNameOp(c *hostcall.Call) (any, error) {
+	charset, err := htmlindex.Get(c.String(0))
+	if err != nil {
+		return nil, nil
+	}
+	return htmlindex.Name(charset)
+}
+
+// decodeCharsetOp is one step of a TextDecoder. It returns the text, the bytes to put before the
+// next input, and whether all was valid. The guest keeps that state, so there is nothing to close.
+func decodeCharsetOp(c *hostcall.Call) (any, error) {
+	name, data, final := c.String(0), c.Bytes(1), c.Bool(2)
+	if err := charge(c, len(data), 2*len(data)); err != nil {
+		return nil, err
+	}
+	result, err := decodeCharset(name, data, final)
+	return []any{result.text, bytes.Clone(result.carry), result.valid}, err
+}
+
+type decoded struct {
+	text  string
+	carry []byte
+	valid bool
+}
+
+func decodeCharset(name string, data []byte, final bool) (decoded, error) {
+	switch name {
+	case "utf-8":
+		return decodeUTF8(data, final), nil
+	case "utf-16le":
+		return decodeUTF16(data, binary.LittleEndian, final), nil
+	case "utf-16be":
+		return decodeUTF16(data, binary.BigEndian, final), nil
+	case "iso-2022-jp":
+		return decodeISO2022JP(data, final), nil
+	case "gbk":
+		name = "gb18030" // The standard decodes both alike.
+	}
+	charset, err := htmlindex.Get(name)
+	if err != nil {
+		return decoded{}, err
+	}
+	if table, ok := charset.(*charmap.Charmap); ok {
+		return decodeSingleBytes(table, data), nil
+	}
+	result, err := decodeMultiByte(charset, data, final)
+	if name == "gb18030" && !result.valid {
+		result.valid = strings.Count(result.text, "\ufffd") == bytes.Count(data, []byte("\x84\x31\xa4\x37"))
+	}
+	return result, err
+}
+
+func decodeUTF8(data []byte, final bool) decoded {
+	end := len(data)
+	for start := end - 1; !final && start >= max(len(data)-3, 0); start-- {
+		if utf8.RuneStart(data[start]) {
+			if !utf8.FullRune(data[start:]) {
+				end = start
+			}
+			break
+		}
+	}
+	return decoded{repairUTF8(data[:end]), data[end:], utf8.Valid(data[:end])}
+}
+
+func decodeUTF16(data []byte, order binary.ByteOrder, final bool) decoded {
+	units := codeUnits(data, order)
+	if n := len(units); n > 0 && units[n-1]&0xfc00 == 0xd800 {
+		units = units[:n-1]
+	}
+	runes := utf16.Decode(units)
+	result := decoded{string(runes), data[2*len(units):], slices.Equal(utf16.Encode(runes), units)}
+	if final && len(result.carry) > 0 {
+		return decoded{text: result.text + "\ufffd"}
+	}
+	return result
+}
+
+func decodeSingleBytes(table *charmap.Charmap, data []byte) decoded {
+	var text strings.Builder
+	valid := true
+	for _, b := range data {
+		r := table.DecodeByte(b)
+		if r == utf8.RuneError && b < 0xa0 {
+			r = rune(b) // The web reads the unassigned bytes of this range as control characters.
+		}
+		valid = valid && r != utf8.RuneError
+		text.WriteRune(r)
+	}
+	return decoded{text: text.String(), valid: valid}
+}
+
+func decodeMultiByte(charset xencoding.Encoding, data []byte, final bool) (decoded, error) {
+	// No byte gives more than one character of the basic plane.
+	text := make([]byte, 3*len(data)+utf8.UTFMax)
+	written, read, err := charset.NewDecoder().Transform(text, data, final)
+	if errors.Is(err, transform.ErrShortSrc) {
+		err = nil
+	}
+	text = text[:written]
+	return decoded{string(text), data[read:], !bytes.ContainsRune(text, utf8.RuneError)}, err
+}

@@ -1,0 +1,79 @@
+package text
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func FuzzBase64(f *testing.F) {
+	for _, seed := range []string{"", "YQ==YQ==", "a-_ b\n", "Y", "\xff=="} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if got := decodeBase64(bytes.Clone(data)); len(got) > len(data)*3/4 {
+			t.Errorf("%q decodes to %d bytes", data, len(got))
+		}
+		for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+			if got := decodeBase64(alphabet.AppendEncode(nil, data)); !bytes.Equal(got, data) {
+				t.Errorf("%q comes back as %q", data, got)
+			}
+		}
+	})
+}
+
+// Where a stream is cut must not change what valid input decodes to.
+func FuzzDecodeCharset(f *testing.F) {
+	for _, seed := range []string{"a€😀", "\x93\xfa\x96\x7b", "\x1b$BF|K\\\x1b(B", "\x3d\xd8\x00\xde", "\xf0\x9f", "\x1b$B0\x1b00", "\x1b$BF|\nF|"} {
+		f.Add([]byte(seed), uint(len(seed)/2))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, at uint) {
+		cut := at % uint(len(data)+1)
+		for _, name := range []string{"utf-8", "utf-16le", "windows-1252", "shift_jis", "gbk", "big5", "iso-2022-jp"} {
+			decode := func(data []byte, final bool) decoded {
+				result, err := decodeCharset(name, data, final)
+				if err != nil || !utf8.ValidString(result.text) {
+					t.Fatalf("%s: %q gives %q, %v", name, data, result.text, err)
+				}
+				return result
+			}
+			whole, first := decode(data, true), decode(data[:cut], false)
+			rest := decode(append(bytes.Clone(first.carry), data[cut:]...), true)
+			if whole.valid && first.text+rest.text != whole.text {
+				t.Errorf("%s: %q cut at %d gives %q, not %q", name, data, cut, first.text+rest.text, whole.text)
+			}
+		}
+	})
+}
+
+// The wanted texts are Node's.
+func TestISO2022JP(t *testing.T) {
+	for input, want := range map[string]string{
+		"\x1b$BF|K\\\x1b(Ba": "日本a",
+		"\x1b(J\\~":          "¥‾",
+		"\x1b(I1\n1":         "ｱ\n1",
+		"\x1b$BF|\r\nF|":     "日\r\nF|",
+		"\x1b$B0\x1b00":      "\ufffd\ufffd旭",
+		"\x1b$B0\x1b(Ba":     "\ufffda",
+		"\x1b$B0 F|":         "\ufffd日",
+		"\x1b$B F|":          "\ufffd日",
+		"\x1b$B0\xa1F|":      "\ufffd日",
+		"\x1b$B0":            "\ufffd",
+		"\x1b$(D0!":          "\ufffd0!",
+		"a\x1b$B\x1b(Bb":     "a\ufffdb",
+		"a\x0eb":             "a\ufffdb",
+	} {
+		got := decodeISO2022JP([]byte(input), true)
+		if got.text != want || got.valid == strings.Contains(want, "\ufffd") {
+			t.Errorf("%q gives %q, valid %v; want %q", input, got.text, got.valid, want)
+		}
+		for cut := 0; got.valid && cut <= len(input); cut++ {
+			first := decodeISO2022JP([]byte(input[:cut]), false)
+			if text := first.text + decodeISO2022JP(append(first.carry, input[cut:]...), true).text; text != want {
+				t.Errorf("%q cut at %d gives %q, want %q", input, cut, text, want)
+			}
+		}
+	}
+}

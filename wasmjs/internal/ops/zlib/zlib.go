@@ -1,0 +1,166 @@
+// Package zlib is the host's side of node:zlib: deflate, gzip, Brotli and Zstandard.
+//
+// The guest works a codec as C programs work zlib. It offers input and room for output, learns how
+// much of each was used, and calls again while the output comes back full. All output therefore
+// lands in the guest's own memory, which is what stops a decompression bomb.
+package zlib
+
+import (
+	"bytes"
+	"hash/adler32"
+	"hash/crc32"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+// Ops returns the ops of this area.
+func Ops() map[string]hostcall.Op {
+	return map[string]hostcall.Op{
+		"zlib.open":  open,
+		"zlib.step":  step,
+		"zlib.tune":  tune,
+		"zlib.close": closeCodec,
+		"zlib.crc32": checksum,
+	}
+}
+
+// flushMode says what follows the input of a step. The guest has the same list.
+type flushMode int
+
+const (
+	flushNone   flushMode = iota
+	flushSync             // the output so far must be decodable
+	flushFull             // and what comes next must not refer to it
+	flushFinish           // the input is complete
+	flushCut              // the input ends here, complete or not
+)
+
+const (
+	formatRaw    = "raw"
+	formatZlib   = "zlib"
+	formatGzip   = "gzip"
+	formatDetect = "detect" // zlib or gzip, for decoding only
+	formatBrotli = "brotli"
+	formatZstd   = "zstd"
+)
+
+const (
+	// pieceSize is the most that is worked on between two looks at the meter.
+	pieceSize = 64 << 10
+	// deflateWindow is how far back deflate can refer, and so all that it needs of a dictionary.
+	deflateWindow = 32 << 10
+)
+
+type settings struct {
+	Format      string `json:"format"`
+	Compress    bool   `json:"compress"`
+	Level       int    `json:"level"`
+	WindowBits  int    `json:"windowBits"`
+	HuffmanOnly bool   `json:"huffmanOnly"`
+	Checksum    bool   `json:"checksum"`
+
+	dictionary   []byte
+	dictionaryID uint32
+}
+
+type codec interface {
+	// step keeps neither slice. If it fills the output, it must be called again.
+	step(input, output []byte, mode flushMode) (consumed, produced int, err error)
+	Close() error
+}
+
+// allowance is the memory that one codec has reserved. It only grows.
+type allowance struct {
+	meter hostcall.Meter
+	held  int64
+}
+
+func (a *allowance) growTo(total int64) error {
+	if total <= a.held {
+		return nil
+	}
+	if err := a.meter.Reserve(total - a.held); err != nil {
+		return err
+	}
+	// The memory is about to be cleared, which takes time too.
+	fuel := (total - a.held) / 64
+	a.held = total
+	return a.meter.Burn(fuel)
+}
+
+func (a *allowance) release() {
+	a.meter.Release(a.held)
+	a.held = 0
+}
+
+func newCodec(meter hostcall.Meter, s settings) (codec, error) {
+	switch s.Format {
+	case formatRaw, formatZlib, formatGzip, formatBrotli, formatZstd:
+	case formatDetect:
+		if s.Compress {
+			return nil, streamError()
+		}
+	default:
+		return nil, streamError()
+	}
+	memory := allowance{meter: meter}
+	if err := memory.growTo(int64(len(s.dictionary))); err != nil {
+		return nil, err
+	}
+	if s.Compress {
+		return &encoder{settings: s, memory: memory}, nil
+	}
+	return &decoder{settings: s, memory: memory}, nil
+}
+
+func (s *settings) setDictionary(dictionary []byte) {
+	s.dictionaryID = adler32.Checksum(dictionary)
+	s.dictionary = bytes.Clone(dictionary[max(len(dictionary)-deflateWindow, 0):])
+}
+
+// open(settings, dictionary?) returns a handle.
+func open(c *hostcall.Call) (any, error) {
+	var s settings
+	c.JSON(0, &s)
+	if c.Has(1) {
+		dictionary := c.Bytes(1)
+		if err := c.Burn(int64(len(dictionary) / 8)); err != nil {
+			return nil, err
+		}
+		s.setDictionary(dictionary)
+	}
+	opened, err := newCodec(c.Meter, s)
+	if err != nil {
+		return nil, err
+	}
+	return c.Keep(opened)
+}
+
+// step(handle, input, output, flushMode) returns [consumed, produced].
+func step(c *hostcall.Call) (any, error) {
+	consumed, produced, err := hostcall.Handle[codec](c, 0).step(c.Bytes(1), c.Bytes(2), flushMode(c.Int(3)))
+	if err != nil {
+		return nil, err
+	}
+	return []any{consumed, produced}, nil
+}
+
+// tune(handle, level, huffmanOnly) changes how a flushed deflate stream goes on.
+func tune(c *hostcall.Call) (any, error) {
+	return nil, hostcall.Handle[*encoder](c, 0).tune(c.Int(1), c.Bool(2))
+}
+
+func closeCodec(c *hostcall.Call) (any, error) {
+	closing := hostcall.Handle[codec](c, 0)
+	c.Drop(c.Int(0))
+	return nil, closing.Close()
+}
+
+// checksum(data, initial) returns the CRC-32.
+func checksum(c *hostcall.Call) (any, error) {
+	data := c.Bytes(0)
+	if err := c.Burn(int64(len(data) / 32)); err != nil {
+		return nil, err
+	}
+	return int64(crc32.Update(uint32(c.Int(1)), crc32.IEEETable, data)), nil
+}

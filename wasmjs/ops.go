@@ -1,0 +1,27 @@
+package wasmjs
+
+import (
+	"maps"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/crypto"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/files"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/http"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/intl"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/text"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/url"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/zlib"
+)
+
+// ops gathers the host's side of Node's modules.
+func ops() map[string]hostcall.Op {
+	all := map[string]hostcall.Op{}
+	maps.Copy(all, crypto.Ops())
+	maps.Copy(all, http.Ops())
+	maps.Copy(all, intl.Ops())
+	maps.Copy(all, text.Ops())
+	maps.Copy(all, zlib.Ops())
+	maps.Copy(all, files.Ops())
+	maps.Copy(all, url.Ops())
+	return all
+}

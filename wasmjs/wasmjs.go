@@ -1,0 +1,94 @@
+// Package wasmjs is the embedded backend: QuickJS, compiled to WebAssembly, with Node's API. Each
+// job gets a fresh instance, started from a snapshot.
+//
+// Programs use it through package jsandbox. What it exports is for that package, and may change in
+// any release.
+package wasmjs
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/guest"
+)
+
+// Engine runs jobs. It is safe for concurrent use, and its maker closes it.
+type Engine struct {
+	options Options
+	start   sync.Once
+	ready   chan struct{}
+	layer   *guest.Layer
+	err     error
+}
+
+// Options configure an Engine.
+type Options struct {
+	// CacheDir keeps compiled code between processes. If it is empty or unusable, nothing is kept.
+	CacheDir string
+	// Logger may be nil.
+	Logger *slog.Logger
+
+	unmetered bool
+}
+
+// New returns an engine that compiles itself when it is first needed.
+func New(options Options) *Engine { return &Engine{options: options, ready: make(chan struct{})} }
+
+// Warm waits until the engine is compiled. If ctx ends first, compiling goes on.
+func (e *Engine) Warm(ctx context.Context) error {
+	e.start.Do(func() { go e.compile() })
+	select {
+	case <-e.ready:
+		return e.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (e *Engine) compile() {
+	var cache *diskcache.Cache
+	if e.options.CacheDir != "" {
+		var err error
+		if cache, err = diskcache.Open(e.options.CacheDir); err != nil && e.options.Logger != nil {
+			e.options.Logger.Warn("running without a cache", "error", err)
+		}
+	}
+	e.layer, e.err = guest.NewLayer(guest.Options{Cache: cache, Ops: ops(), Unmetered: e.options.unmetered})
+	close(e.ready)
+	debug.FreeOSMemory() // Compiling leaves far more garbage than an idle process would ever collect.
+}
+
+// Run runs an attempt. [Engine.Warm] must have succeeded.
+func (e *Engine) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+	return e.layer.Run(ctx, attempt)
+}
+
+// Close frees the engine. No job may be running.
+func (e *Engine) Close() error {
+	e.start.Do(func() {
+		e.err = errors.New("the engine is closed")
+		close(e.ready)
+	})
+	select {
+	case <-e.ready:
+		return e.closeLayer()
+	default:
+		go func() {
+			<-e.ready
+			_ = e.closeLayer() // Close has returned, rather than wait for the compiler.
+		}()
+		return nil
+	}
+}
+
+func (e *Engine) closeLayer() error {
+	if e.layer == nil {
+		return nil
+	}
+	return e.layer.Close()
+}
