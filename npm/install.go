@@ -1,0 +1,243 @@
+package npm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/npm/internal/resolve"
+	"github.com/jsandbox/jsandbox/npm/internal/store"
+)
+
+const (
+	parallelDownloads = 16
+	// refreshPatience is how long a registry may take when there is an older answer to fall back on,
+	// and refreshPause how long it is left alone after that.
+	refreshPatience = 10 * time.Second
+	refreshPause    = 10 * time.Minute
+)
+
+// Package is one folder of an installed tree.
+type Package struct {
+	// Path is its place, such as "node_modules/a/node_modules/b".
+	Path          string
+	Name, Version string
+}
+
+// Install fetches dependencies into the store ahead of the jobs that will list them, which then
+// need no network. It returns the packages that were chosen, sorted by path.
+func (c *Client) Install(ctx context.Context, dependencies ...job.Dependency) ([]Package, error) {
+	tree, err := driver{c}.Install(ctx, dependencies, deps.Platform{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	packages := make([]Package, len(tree.Packages))
+	for i, p := range tree.Packages {
+		packages[i] = Package{Path: p.Path, Name: p.Name, Version: p.Version}
+	}
+	return packages, nil
+}
+
+// InstallerDriver is for jsandbox's own use.
+func (c *Client) InstallerDriver() any { return deps.Installer(driver{c}) }
+
+type driver struct{ client *Client }
+
+func (d driver) Registry() http.Handler {
+	return &mirror{client: d.client, slots: make(chan struct{}, parallelDownloads/2)}
+}
+func (d driver) Secrets() (paths, variables []string) { return d.client.secrets() }
+
+func (d driver) Install(ctx context.Context, wanted []job.Dependency, target deps.Platform, progress func(job.Progress)) (*deps.Tree, error) {
+	if len(wanted) == 0 {
+		return newRecord(nil).tree(nil), nil
+	}
+	if progress == nil {
+		progress = func(job.Progress) {}
+	}
+	return within(ctx, d.client, func(ctx context.Context) (*deps.Tree, error) {
+		s, err := d.client.openStore(ctx)
+		if err != nil {
+			return nil, withoutPath(err)
+		}
+		call := &install{Client: d.client, store: s, wanted: normalize(wanted), target: complete(target), progress: progress}
+		tree, err := call.run(ctx)
+		return tree, withoutPath(err)
+	})
+}
+
+// normalize sorts by name. Of two entries for a name the later wins, as in package.json.
+func normalize(wanted []job.Dependency) []job.Dependency {
+	list := make([]job.Dependency, 0, len(wanted))
+	for _, each := range slices.Backward(wanted) {
+		list = append(list, job.Dependency{Name: strings.TrimSpace(each.Name), Version: strings.TrimSpace(each.Version)})
+	}
+	slices.SortStableFunc(list, func(a, b job.Dependency) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(list, func(a, b job.Dependency) bool { return a.Name == b.Name })
+}
+
+func complete(target deps.Platform) deps.Platform {
+	cpu := runtime.GOARCH
+	if cpu == "amd64" {
+		cpu = "x64"
+	}
+	return deps.Platform{OS: cmp.Or(target.OS, "linux"), CPU: cmp.Or(target.CPU, cpu), Libc: cmp.Or(target.Libc, "glibc")}
+}
+
+// install is one call of Install.
+type install struct {
+	*Client
+	store    *store.Store
+	wanted   []job.Dependency
+	target   deps.Platform
+	progress func(job.Progress)
+}
+
+func (in *install) ignorePeers() bool { return in.config.Get("legacy-peer-deps") == "true" }
+
+// key covers all that decides a tree, so that no record outlives a change of rules.
+func (in *install) key() string {
+	o := in.options
+	return digest([]any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny, o.MinReleaseAge, o.MaxPackages, o.MaxTreeSize})
+}
+
+func (in *install) run(ctx context.Context) (*deps.Tree, error) {
+	key := in.key()
+	done, err := in.turns.take(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if tree := in.held.find(key); tree != nil && !slices.ContainsFunc(tree.Packages, func(p deps.Package) bool { return !in.store.Use(p.Key) }) {
+		return tree, nil
+	}
+
+	known := parseRecord(in.store.ReadTree(key))
+	if known != nil && time.Now().Before(known.expiry(in.options.Refresh)) {
+		return in.realize(ctx, key, known, false)
+	}
+	tree, err := in.resolveAnew(ctx, key, known != nil)
+	if err == nil || known == nil || ctx.Err() != nil {
+		return tree, err
+	}
+	in.options.Logger.Warn("cannot refresh npm dependencies, so their earlier versions are used", "error", err)
+	known.Postponed = time.Now().Add(min(refreshPause, in.options.Refresh))
+	return in.realize(ctx, key, known, true)
+}
+
+func (in *install) resolveAnew(ctx context.Context, key string, hurry bool) (*deps.Tree, error) {
+	resolving := ctx
+	if hurry {
+		var cancel context.CancelFunc
+		resolving, cancel = context.WithTimeout(ctx, refreshPatience)
+		defer cancel()
+	}
+	in.progress(job.Progress{Message: "Resolving npm dependencies"})
+	packages, err := resolve.Resolve(resolving, resolve.Request{
+		Wanted: in.wanted, Platform: in.target, Source: in.registry, Rules: in.rules,
+		MaxPackages: in.options.MaxPackages, IgnorePeers: in.ignorePeers(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return in.realize(ctx, key, newRecord(packages), true)
+}
+
+// realize brings a record's packages into the store, and returns them as a leased tree.
+func (in *install) realize(ctx context.Context, key string, r *record, save bool) (*deps.Tree, error) {
+	keys := make([]string, len(r.Packages))
+	for i := range r.Packages {
+		sum, err := r.Packages[i].checksum()
+		if err != nil {
+			return nil, err
+		}
+		keys[i] = sum.Key()
+	}
+	lease, err := in.store.Lease(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	added, err := in.fetchMissing(ctx, lease, r, keys)
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	if save {
+		data, _ := json.Marshal(r)
+		if err := lease.WriteTree(key, data); err != nil {
+			in.options.Logger.Warn("cannot record an npm tree", "error", err)
+		}
+	}
+	tree := r.tree(in.store)
+	in.held.hold(key, r.expiry(in.options.Refresh), tree, lease)
+	in.trimStore(ctx, in.store, added)
+	return tree, nil
+}
+
+// fetchMissing fills in each entry's Info, and returns the size of what the store lacked.
+func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *record, keys []string) (added int64, _ error) {
+	budget := &store.Budget{Limit: in.options.MaxTreeSize}
+	var missing []*entry
+	for i := range r.Packages {
+		if e := &r.Packages[i]; e.Size == 0 || !in.store.Use(keys[i]) {
+			missing = append(missing, e)
+		} else if err := budget.Spend(e.Size); err != nil {
+			return 0, err
+		}
+	}
+	var mu sync.Mutex
+	var count int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDownloads)
+	for _, e := range missing {
+		group.Go(func() error {
+			if err := in.fetch(ctx, in.store, lease, e, budget); err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			count, added = count+1, added+e.Size
+			in.progress(job.Progress{Message: "Installed " + e.String(), Done: count, Total: int64(len(missing))})
+			return nil
+		})
+	}
+	err := group.Wait()
+	return added, err
+}
+
+// fetch downloads a leased package unless the store has it, and sets its Info.
+func (c *Client) fetch(ctx context.Context, s *store.Store, lease *store.Lease, e *entry, budget *store.Budget) error {
+	sum, err := e.checksum()
+	if err != nil {
+		return err
+	}
+	done, err := c.turns.take(ctx, sum.Key())
+	if err != nil {
+		return err
+	}
+	defer done()
+	if info, ok := s.Info(sum.Key()); ok && s.Use(sum.Key()) {
+		e.Info = info
+		return budget.Spend(info.Size)
+	}
+	err = c.registry.Tarball(ctx, e.Name, e.Tarball, func(body io.Reader) (err error) {
+		e.Info, err = lease.Add(sum, body, budget)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot install %s: %w", e, withoutPath(err))
+	}
+	return nil
+}

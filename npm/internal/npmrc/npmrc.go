@@ -1,0 +1,198 @@
+// Package npmrc reads npm's configuration: .npmrc files and npm_config_ variables.
+package npmrc
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Config is the merged settings. It is not changed after Load.
+type Config struct {
+	// Files are the files that were looked for, whether or not they exist.
+	Files []string
+	// Variables are those that hold credentials, and Unset those of them that have no value.
+	Variables, Unset []string
+
+	values map[string]string
+	env    map[string]string
+}
+
+// Load reads files, the last one winning, and then the environment. Nil files means the global
+// and the user's file. The Config is usable even with an error, which tells of an unreadable file.
+func Load(files, environ []string) (*Config, error) {
+	c := &Config{values: map[string]string{}, env: map[string]string{}, Files: files}
+	fromEnv := map[string]string{}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		c.env[name] = value
+		if key, ok := variableKey(name); ok && value != "" {
+			fromEnv[key] = value
+			if isSecret(key, value) {
+				c.Variables = append(c.Variables, name)
+			}
+		}
+	}
+	if files == nil {
+		c.Files = c.usualFiles(fromEnv)
+	}
+	var failure error
+	for _, file := range c.Files {
+		text, err := os.ReadFile(file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && files != nil {
+			failure = fmt.Errorf("cannot read npm's configuration: %w", err)
+		}
+		c.parse(string(text))
+	}
+	for key, value := range fromEnv {
+		c.values[key] = value
+	}
+	slices.Sort(c.Variables)
+	c.Variables = slices.Compact(c.Variables)
+	return c, failure
+}
+
+// Get returns a setting, or "". The values of a list are joined by newlines.
+func (c *Config) Get(key string) string { return c.values[key] }
+
+// Keys returns the names of all settings, sorted.
+func (c *Config) Keys() []string {
+	keys := make([]string, 0, len(c.values))
+	for key := range c.values {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// Env returns a variable, by its name as given or in lower case.
+func (c *Config) Env(name string) string { return cmp.Or(c.env[name], c.env[strings.ToLower(name)]) }
+
+// Path returns a setting that names a file, with ~ expanded.
+func (c *Config) Path(key string) string { return c.expandHome(c.values[key]) }
+
+func (c *Config) home() string { return cmp.Or(c.env["HOME"], c.env["USERPROFILE"]) }
+
+func (c *Config) expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(c.home(), rest)
+	}
+	return path
+}
+
+// usualFiles leaves out the working folder's .npmrc: a script may have written it in an earlier run.
+func (c *Config) usualFiles(fromEnv map[string]string) []string {
+	global, prefix := fromEnv["globalconfig"], cmp.Or(fromEnv["prefix"], c.env["PREFIX"])
+	if global == "" && prefix == "" {
+		if runtime.GOOS == "windows" && c.env["APPDATA"] != "" {
+			prefix = filepath.Join(c.env["APPDATA"], "npm")
+		} else if node, err := exec.LookPath("node"); err == nil {
+			node, _ = filepath.EvalSymlinks(node)
+			prefix = filepath.Dir(filepath.Dir(node))
+		}
+	}
+	if global == "" && filepath.IsAbs(prefix) {
+		global = filepath.Join(prefix, "etc", "npmrc")
+	}
+	user := fromEnv["userconfig"]
+	if user == "" && c.home() != "" {
+		user = "~/.npmrc"
+	}
+	return slices.DeleteFunc([]string{c.expandHome(global), c.expandHome(user)}, func(file string) bool { return file == "" })
+}
+
+func variableKey(name string) (string, bool) {
+	const prefix = "npm_config_"
+	if len(name) <= len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix) {
+		return "", false
+	}
+	key := name[len(prefix):]
+	if strings.HasPrefix(key, "//") {
+		return key, true
+	}
+	return strings.ToLower(key[:1] + strings.ReplaceAll(key[1:], "_", "-")), true
+}
+
+func isSecret(key, value string) bool {
+	key = strings.ToLower(key[strings.LastIndexByte(key, ':')+1:])
+	isAddress := key == "registry" || strings.HasSuffix(key, "proxy")
+	return strings.HasPrefix(key, "_") || key == "key" || isAddress && strings.Contains(value, "@")
+}
+
+func (c *Config) parse(text string) {
+	lists := map[string]bool{}
+	for _, line := range strings.FieldsFunc(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+			return // what is in a section is no setting of npm's
+		}
+		key, value, hasValue := strings.Cut(line, "=")
+		if key, _ = c.expand(unquote(key)); key == "" {
+			continue
+		}
+		if !hasValue {
+			value = "true"
+		}
+		value, used := c.expand(unquote(value))
+		if isSecret(key, value) {
+			c.Variables = append(c.Variables, used...)
+			c.Unset = append(c.Unset, slices.DeleteFunc(used, func(name string) bool { return c.env[name] != "" })...)
+		}
+		key, isList := strings.CutSuffix(key, "[]")
+		if isList && lists[key] {
+			value = c.values[key] + "\n" + value
+		}
+		c.values[key], lists[key] = value, isList
+	}
+}
+
+// unquote removes quotes, or else a trailing comment.
+func unquote(text string) string {
+	text = strings.TrimSpace(text)
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && (text[0] == '"' || text[0] == '\'') {
+		var decoded string
+		if json.Unmarshal([]byte(text), &decoded) == nil {
+			return decoded
+		}
+		return text[1:last]
+	}
+	var plain strings.Builder
+	for i := 0; i < len(text) && text[i] != ';' && text[i] != '#'; i++ {
+		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(`\;#`, text[i+1]) >= 0 {
+			i++
+		}
+		plain.WriteByte(text[i])
+	}
+	return strings.TrimSpace(plain.String())
+}
+
+// expand replaces ${NAME} and ${NAME?}. As in npm, an unset NAME stays as written unless it has the mark.
+func (c *Config) expand(text string) (expanded string, used []string) {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		written, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + text, used
+		}
+		text = after
+		if before, escaped := strings.CutSuffix(before, `\`); escaped {
+			out.WriteString(before + "${" + written + "}")
+			continue
+		}
+		name, optional := strings.CutSuffix(written, "?")
+		value, set := c.env[name]
+		if !set && !optional {
+			value = "${" + written + "}"
+		}
+		out.WriteString(before + value)
+		used = append(used, name)
+	}
+}
