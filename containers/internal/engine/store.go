@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"archive/tar"
+	"context"
+	"io"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// StorePath is where a container sees the package store.
+const StorePath = "/run/jsandbox-store"
+
+func storeMount(volume string, readOnly bool) mount.Mount {
+	return mount.Mount{
+		Type: mount.TypeVolume, Source: volume, Target: StorePath, ReadOnly: readOnly,
+		// Otherwise an image could seed an empty store with packages of its own making.
+		VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: map[string]string{Label: "store"}},
+	}
+}
+
+// Keep writes files into the store's packages folder. fill calls add once for each.
+//
+// The engine writes them through a container that is never started, so no code of any image runs
+// with write access. A reader may meet a file that is not yet whole, and must be able to tell.
+func (e *Engine) Keep(ctx context.Context, image *Image, owner, volume string, fill func(add func(name string, content []byte) error) error) error {
+	id, err := e.create(ctx,
+		&container.Config{Image: image.ID, Entrypoint: []string{"never-started"}, Labels: map[string]string{Label: owner}},
+		&container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{storeMount(volume, false)}})
+	if err != nil {
+		return failure(ctx, "open the package store", err)
+	}
+	defer e.remove(id)
+	content, sink := io.Pipe()
+	defer func() { _ = content.Close() }()
+	go func() { sink.CloseWithError(writeStore(sink, fill)) }()
+	if err := e.client.CopyToContainer(ctx, id, StorePath, content, container.CopyToContainerOptions{}); err != nil {
+		return failure(ctx, "write to the package store", err)
+	}
+	return nil
+}
+
+func writeStore(sink io.Writer, fill func(add func(name string, content []byte) error) error) error {
+	archive, now := tar.NewWriter(sink), time.Now()
+	// A guest can open a package whose key it was told, but cannot list those of other jobs.
+	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "packages/", Mode: 0o711, ModTime: now}); err != nil {
+		return err
+	}
+	err := fill(func(name string, content []byte) error {
+		err := archive.WriteHeader(&tar.Header{Name: "packages/" + name, Mode: 0o444, Size: int64(len(content)), ModTime: now})
+		if err == nil {
+			_, err = archive.Write(content)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+// RemoveStore deletes the store's volume, and reports whether there was one.
+func (e *Engine) RemoveStore(ctx context.Context, volume string) (bool, error) {
+	switch err := e.client.VolumeRemove(ctx, volume, false); {
+	case err == nil:
+		return true, nil
+	case errdefs.IsNotFound(err):
+		return false, nil
+	case errdefs.IsConflict(err):
+		return false, job.Errorf(job.CodeBusy, "the package store volume %s is in use", volume).
+			WithHint("Stop the jsandbox servers that use this Docker engine, and prune again.")
+	default:
+		return false, failure(ctx, "remove the volume "+volume, err)
+	}
+}

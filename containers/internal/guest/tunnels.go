@@ -1,0 +1,289 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/jsandbox/jsandbox/containers/internal/channel"
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+const (
+	// maxCallBytes bounds the arguments of all calls in flight together.
+	maxCallBytes = 64 << 20
+	maxInbound   = 512
+)
+
+// grant is what the processes of one run may ask for, until its context ends.
+type grant struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	attempt *backend.Attempt
+}
+
+// shellRun is the id of the one grant that all shell commands share. It lasts as long as the
+// container, since a command may leave a process in the background.
+const shellRun = -1
+
+// admit gives an attempt a run id, and its grant.
+func (c *Container) admit(ctx context.Context, attempt *backend.Attempt, isShell bool) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastRun++
+	id := c.lastRun
+	if isShell {
+		id = shellRun
+	}
+	admitted := &grant{attempt: attempt}
+	if earlier := c.live[id]; earlier != nil {
+		admitted.ctx, admitted.cancel = earlier.ctx, earlier.cancel
+	} else {
+		admitted.ctx, admitted.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	}
+	c.live[id] = admitted
+	return c.lastRun
+}
+
+// retire ends a run's grant. That of a server lasts until another script takes its port.
+func (c *Container) retire(run, port int, serves bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ended := []int{c.servers[port], run}
+	if delete(c.servers, port); serves {
+		c.servers[port], ended = run, ended[:1]
+	}
+	for _, id := range ended {
+		if each := c.live[id]; each != nil {
+			each.cancel()
+			delete(c.live, id)
+		}
+	}
+}
+
+// grantFor falls back on another grant, for a process that has outlived its run or cannot name it.
+// That gives away nothing: any process of the container could claim any run.
+func (c *Container) grantFor(run int) *grant {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	latest := 0
+	for id := range c.live {
+		latest = max(latest, id)
+	}
+	return cmp.Or(c.live[run], c.live[shellRun], c.live[latest])
+}
+
+// serve answers one of the agent's streams.
+func (c *Container) serve(stream *channel.Stream) {
+	var asked question
+	if channel.ReadMessage(stream, maxRequest, &asked) != nil {
+		return
+	}
+	defer func() { _ = stream.CloseWrite() }()
+	granted := c.grantFor(asked.Run)
+	if granted == nil {
+		_ = channel.WriteMessage(stream, answer{Failure: networkFailure(net.ErrClosed)})
+		return
+	}
+	ctx, cancel := context.WithCancel(granted.ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-stream.Done():
+			cancel()
+		case <-granted.ctx.Done():
+			_ = stream.Close()
+		}
+	}()
+	switch attempt := granted.attempt; asked.Op {
+	case "dial":
+		dial(ctx, stream, attempt.Network, asked)
+	case "lookup":
+		_ = channel.WriteMessage(stream, lookup(ctx, attempt.Network, asked.Host))
+	case "call":
+		c.call(ctx, stream, attempt, asked.Name)
+	case "registry":
+		serveRegistry(ctx, stream, attempt.Registry)
+	}
+}
+
+func dial(ctx context.Context, stream *channel.Stream, network *netpolicy.Network, asked question) {
+	conn, err := network.Dial(ctx, asked.Host, asked.Port)
+	if err != nil {
+		_ = channel.WriteMessage(stream, answer{Failure: networkFailure(err)})
+		return
+	}
+	// The address that was dialled may be the host's proxy, which is none of the guest's business.
+	remote := "127.0.0.1"
+	if named, err := netip.ParseAddr(asked.Host); err == nil {
+		remote = named.String()
+	} else if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && peer.Port == asked.Port {
+		remote = peer.IP.String()
+	}
+	_ = channel.WriteMessage(stream, answer{Remote: remote})
+	splice(stream, conn)
+}
+
+func lookup(ctx context.Context, network *netpolicy.Network, host string) answer {
+	found, err := network.Lookup(ctx, host)
+	if err != nil {
+		return answer{Failure: networkFailure(err)}
+	}
+	var addresses []string
+	for _, address := range found {
+		addresses = append(addresses, address.String())
+	}
+	return answer{Addresses: addresses}
+}
+
+func (c *Container) call(ctx context.Context, stream *channel.Stream, attempt *backend.Attempt, name string) {
+	kind, length, err := channel.ReadHeader(stream)
+	if err != nil || kind != channel.Data || attempt.Call == nil {
+		return
+	}
+	defer c.countCall(-length)
+	if c.countCall(length) > maxCallBytes {
+		message := "the arguments of the calls in flight are over the limit of " + strconv.Itoa(maxCallBytes>>20) + " MiB"
+		_ = channel.WriteMessage(stream, answer{Failure: &failure{Message: message}})
+		return
+	}
+	args, err := channel.ReadBody(stream, length, maxCallBytes)
+	if err != nil {
+		return
+	}
+	result, err := attempt.Call(ctx, name, args)
+	if err != nil {
+		_ = channel.WriteMessage(stream, answer{Failure: scriptFailure(err)})
+	} else if channel.WriteMessage(stream, answer{}) == nil {
+		_ = channel.WriteRecord(stream, channel.Data, result)
+	}
+}
+
+func (c *Container) countCall(bytes int64) int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.callBytes += bytes
+	return c.callBytes
+}
+
+func serveRegistry(ctx context.Context, stream *channel.Stream, registry http.Handler) {
+	if registry == nil {
+		registry = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":"this sandbox may not install packages"}`, http.StatusForbidden)
+		})
+	}
+	// A network that permits nothing still serves its services.
+	network, err := netpolicy.New(netpolicy.Config{Services: map[int]http.Handler{80: registry}})
+	if err != nil {
+		return
+	}
+	defer func() { _ = network.Close() }()
+	if conn, err := network.Dial(ctx, "localhost", 80); err == nil {
+		splice(stream, conn)
+	}
+}
+
+// splice passes bytes both ways until both have ended or either is lost, and closes both.
+func splice(stream *channel.Stream, conn net.Conn) {
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		_, err := io.Copy(conn, stream)
+		if half, ok := conn.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
+			_ = conn.Close()
+		}
+	}()
+	go func() {
+		// A peer that neither reads nor writes must not keep an abandoned stream's connection.
+		<-stream.Done()
+		_ = conn.SetDeadline(time.Now().Add(lastWords))
+	}()
+	if _, err := io.Copy(stream, conn); err == nil {
+		_ = stream.CloseWrite()
+	} else {
+		_ = stream.Close()
+	}
+	<-sent
+	_ = stream.Close()
+	_ = conn.Close()
+}
+
+// Publish implements backend.Container.
+func (c *Container) Publish(port int, active func()) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case port < 1 || port > 65535:
+		return job.Errorf(job.CodeInvalidInput, "%d is not a port: use one from 1 to 65535", port)
+	case c.Lost():
+		return job.Errorf(job.CodeNotFound, "the container is gone").WithHint("Start a new sandbox.")
+	case c.published[port] != nil:
+		return nil
+	}
+	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		if cause, ok := errors.AsType[*net.OpError](err); ok {
+			err = cause.Err
+		}
+		return job.Errorf(job.CodeInvalidInput, "port %d of the host is taken, or may not be used (%v)", port, err).
+			WithHint("Choose another port above 1023, or stop the program or sandbox that holds this one.")
+	}
+	listeners := []net.Listener{listener}
+	// Some clients try only ::1 for localhost, and some hosts lack it.
+	if second, err := net.Listen("tcp6", net.JoinHostPort("::1", strconv.Itoa(port))); err == nil {
+		listeners = append(listeners, second)
+	}
+	c.published[port] = listeners
+	for _, each := range listeners {
+		go c.acceptInbound(each, port, active)
+	}
+	return nil
+}
+
+func (c *Container) acceptInbound(listener net.Listener, port int, active func()) {
+	slots := make(chan struct{}, maxInbound)
+	for {
+		slots <- struct{}{}
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil { // out of descriptors, for now
+			time.Sleep(100 * time.Millisecond)
+			<-slots
+			continue
+		}
+		go func() {
+			defer func() { <-slots }()
+			stream := c.channel.Open()
+			_ = channel.WriteMessage(stream, request{Op: "connect", Port: port})
+			splice(stream, watchedConn{conn, active})
+		}()
+	}
+}
+
+// watchedConn reports its traffic.
+type watchedConn struct {
+	net.Conn
+	active func()
+}
+
+func (w watchedConn) Read(p []byte) (int, error) {
+	defer w.active()
+	return w.Conn.Read(p)
+}
+
+func (w watchedConn) Write(p []byte) (int, error) {
+	w.active()
+	return w.Conn.Write(p)
+}
+
+func (w watchedConn) CloseWrite() error { return w.Conn.(*net.TCPConn).CloseWrite() }
