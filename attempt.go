@@ -1,0 +1,177 @@
+package jsandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/capture"
+	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/failure"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// attempt is one try at a run. Until it is pinned, all that it has done can be dropped.
+type attempt struct {
+	backend.Attempt
+	run            *run
+	stdout, stderr *capture.Buffer
+	held           heldOutput
+	started        time.Time
+
+	mu sync.Mutex
+	// pinnedBy is the first outside effect, in words.
+	pinnedBy  string
+	abandoned bool
+	// missed lists the unsupported features that the script was refused.
+	missed []string
+}
+
+// errMoved ends an embedded attempt whose job goes to Docker.
+var errMoved = errors.New("the job moved to Docker")
+
+func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
+	a := &attempt{run: r, stdout: capture.New(r.limits.Output), stderr: capture.New(r.limits.Output)}
+	a.Attempt = backend.Attempt{
+		Program: r.program, Packages: packages, Limits: r.limits, Env: r.env, Args: r.job.Args, Setup: r.setup,
+		Prelude: r.extension.Prelude, Call: a.call, Detach: r.detach,
+		Stdout: a.output(a.stdout, r.job.Stdout), Stderr: a.output(a.stderr, r.job.Stderr),
+	}
+	if r.job.Stdin != nil {
+		a.Stdin = pinningReader{a, r.job.Stdin}
+	}
+	var err error
+	a.Network, err = netpolicy.New(netpolicy.Config{
+		Allow: r.job.Permissions.Net, Services: a.services(), Resolver: r.resolver, Dialer: r.dialer,
+		BeforeConnect: func() error { return a.pin("opened a connection") },
+	})
+	if err != nil {
+		return nil, err
+	}
+	files := workspace.Run{Files: r.files(), Packages: packages, BeforeHostWrite: func() error { return a.pin("wrote to the host's disk") }}
+	if r.program != nil {
+		files.Script, files.PackageJSON = r.program.Code, r.packageJSON()
+	}
+	a.FS, err = r.workspace.Begin(files)
+	return a, err
+}
+
+func (r *run) packageJSON() string {
+	manifest := struct {
+		Name         string            `json:"name"`
+		Version      string            `json:"version"`
+		Type         string            `json:"type,omitempty"`
+		Dependencies map[string]string `json:"dependencies"`
+	}{Name: "sandbox", Version: "1.0.0", Dependencies: map[string]string{}}
+	if r.program.Module {
+		manifest.Type = "module"
+	}
+	for _, dependency := range r.job.Dependencies {
+		manifest.Dependencies[dependency.Name] = cmp.Or(dependency.Version, "latest")
+	}
+	text, _ := json.Marshal(manifest)
+	return string(text) + "\n"
+}
+
+// pin is called before an outside effect, and refuses it if the job has moved meanwhile.
+func (a *attempt) pin(effect string) error {
+	a.mu.Lock()
+	if a.abandoned {
+		a.mu.Unlock()
+		return errMoved
+	}
+	a.pinnedBy = cmp.Or(a.pinnedBy, effect)
+	a.mu.Unlock()
+	a.held.release()
+	return nil
+}
+
+func (a *attempt) pinned() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.pinnedBy
+}
+
+// abandon reports whether the job may be run again, and if so forbids this attempt any outside effect.
+func (a *attempt) abandon() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.abandoned = a.pinnedBy == ""
+	return a.abandoned
+}
+
+func (a *attempt) miss(feature string) {
+	const most = 16
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.missed) < most && !slices.Contains(a.missed, feature) {
+		a.missed = append(a.missed, feature)
+	}
+}
+
+type pinningReader struct {
+	attempt *attempt
+	io.Reader
+}
+
+func (r pinningReader) Read(p []byte) (int, error) {
+	if err := r.attempt.pin("read its standard input"); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+// timed starts the clock, with what earlier attempts have left of the timeout.
+func (a *attempt) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+	a.started = time.Now()
+	return context.WithTimeoutCause(ctx, a.Limits.Timeout-a.run.spent, failure.Timeout(a.Limits.Timeout))
+}
+
+// drop forgets an attempt, but for the time that it took.
+func (a *attempt) drop() {
+	if !a.started.IsZero() {
+		a.run.spent += time.Since(a.started)
+	}
+	a.FS.Discard()
+	_ = a.Network.Close()
+}
+
+// finish commits an attempt's files and words its result. ctx is the one that it ran under.
+func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *Result {
+	a.held.release()
+	result := &Result{
+		Stdout: a.stdout.String(), Stderr: a.stderr.String(), Value: outcome.Value, ExitCode: outcome.ExitCode,
+		Fuel: outcome.Fuel, PeakMemory: outcome.PeakMemory, Duration: a.run.spent + time.Since(a.started),
+	}
+	if outcome.Stopped != nil {
+		result.Error = asError(ctx, outcome.Stopped)
+	} else {
+		result.Error = failure.Of(outcome, failure.Script{Program: a.Program, TextLimit: a.Limits.Output})
+	}
+	var err error
+	result.Files, err = a.FS.Commit(workspace.CommitOptions{
+		WorkingFolder: a.run.session == nil, CutShort: outcome.Stopped != nil, DiscardFiles: a.run.job.DiscardFiles,
+	})
+	if len(outcome.Files) > 0 && !a.run.job.DiscardFiles {
+		result.Files = append(result.Files, outcome.Files...)
+		slices.SortStableFunc(result.Files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
+	}
+	if err != nil && result.Error == nil {
+		result.Error = asError(context.Background(), err)
+	}
+	if result.Error != nil {
+		result.ExitCode = cmp.Or(result.ExitCode, 1)
+	}
+	if result.Error == nil || result.Error.Code != job.CodeUnsupported {
+		result.Unsupported = a.missed
+	}
+	return result
+}

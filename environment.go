@@ -1,0 +1,58 @@
+package jsandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// environment returns a script's process.env: what it is granted of the host's, under the fixed
+// variables that describe its own world, under the job's.
+func environment(j *Job, secrets func() []string) map[string]string {
+	env := map[string]string{}
+	if len(j.Permissions.Env) > 0 {
+		hidden := secrets()
+		for _, entry := range os.Environ() {
+			name, value, _ := strings.Cut(entry, "=")
+			isSecret := slices.ContainsFunc(hidden, func(secret string) bool { return strings.EqualFold(secret, name) })
+			if name != "" && !isSecret && !steersNode(name) && granted(j.Permissions.Env, name) {
+				env[name] = value
+			}
+		}
+	}
+	env["HOME"] = workspace.HomeDir
+	env["PATH"] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	env["PWD"] = workspace.Dir
+	env["LANG"] = "en_US.UTF-8"
+	env["TZ"] = "UTC"
+	maps.Copy(env, j.Env)
+	return env
+}
+
+func granted(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool {
+		prefix, isPrefix := strings.CutSuffix(entry, "*")
+		return entry == job.All || entry != job.None && (entry == name || isPrefix && strings.HasPrefix(name, prefix))
+	})
+}
+
+// steersNode reports variables that describe the host, and would make the backends differ.
+func steersNode(name string) bool {
+	return strings.HasPrefix(name, "LC_") || strings.HasPrefix(name, "LD_") ||
+		slices.Contains([]string{"NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS", "TMPDIR", "TMP", "TEMP", "LANGUAGE"}, name)
+}
+
+// wellKnownSecrets are hidden even from a sandbox that has no installer and no Docker to name them.
+// So is /proc, where the host's variables and memory can be read.
+func wellKnownSecrets() []string {
+	paths := []string{"/proc"}
+	if home, err := os.UserHomeDir(); err == nil {
+		paths = append(paths, filepath.Join(home, ".npmrc"), filepath.Join(home, ".docker"))
+	}
+	return paths
+}

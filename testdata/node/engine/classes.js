@@ -1,0 +1,13 @@
+import types from 'util/types';
+const values = [[1], new Map([[1, 2]]), new Set('ab').values(), new Map([[1, 2], [3, 4]]).entries(), new Date(0), /a/g, Object(1), Object(1n)];
+values.push(Promise.resolve(4), new Proxy({ a: 1 }, {}), new WeakMap(), (function () { return arguments; })(1), (function* () {})(), async () => {});
+for (const value of values) console.log(value, types.isProxy(value));
+const partly = new Map([['a', 1], ['b', 2], ['c', 3]]);
+const keys = partly.keys();
+keys.next();
+partly.delete('b');
+console.log(keys, [...keys]);
+const long = `${'é'.repeat(3000)}€${'x'.repeat(3000)}`;
+console.log(Buffer.byteLength(long.slice(1000, 5000)), Buffer.byteLength(long + long), Buffer.from('\ud800a').toString('hex'));
+export const [first, { key: [second = [1, 2].length] }, ...rest] = [1, { key: [] }, 3];
+import('./index.js').then((self) => console.log(Object.entries(self)));

@@ -1,0 +1,42 @@
+import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+process.nextTick(() => console.log('tick'));
+Promise.resolve().then(() => console.log('job'));
+setImmediate(() => console.log('immediate'));
+console.log('sync');
+await null;
+console.log('after await');
+await sleep(5);
+
+const storage = new AsyncLocalStorage();
+let seen = [];
+const see = (where) => seen.push(`${where} ${storage.getStore()}`);
+const emitter = new EventEmitter();
+await Promise.all([1, 2].map((id) => storage.run(id, async () => {
+  await sleep(id);
+  see('slept');
+  process.nextTick(see, 'tick');
+  queueMicrotask(() => see('microtask'));
+  await { then: (resolve) => resolve() };
+  see('after a thenable');
+  await new Promise(setImmediate).finally(() => see('finally'));
+  emitter.on('event', AsyncResource.bind(() => see('bound'))).on('event', () => see('unbound'));
+  storage.exit(() => see('exited'));
+  for await (const _ of (async function* () { await null; see('generator'); yield; })()) see('loop');
+  await storage.run('inner', () => Promise.reject()).catch(() => see('caught'));
+})));
+console.log(seen.sort());
+seen = [];
+see('outside');
+storage.run('emitter', () => emitter.emit('event'));
+seen.sort();
+const snapshot = storage.run('kept', AsyncLocalStorage.snapshot);
+snapshot(see, 'snapshot');
+storage.enterWith('entered');
+await sleep(1);
+see('later');
+storage.disable();
+see('disabled');
+console.log(seen);
