@@ -1,0 +1,233 @@
+// Package bridge lets scripts call the tools of other MCP servers.
+//
+// A [Bridge] holds the servers of a [Config], and connects to each when it is first needed. A
+// [Toolset] is the part of them that a script may use: give one to a job as Job.Tools, or to an
+// [Executor]. [Bridge.Listen] offers the same tools over HTTP, and [Bridge.Wrappers] writes typed
+// TypeScript for them.
+//
+// Errors are *job.Error, and name the server and the tool. A call is never repeated.
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/assets"
+	"github.com/jsandbox/jsandbox/bridge/internal/names"
+	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
+	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// Options configure a [Bridge]. A zero field takes its default.
+type Options struct {
+	// ToolTimeout bounds a call to a server that has no Timeout of its own. Default: 60 s.
+	ToolTimeout time.Duration
+	// StartTimeout bounds starting a server and listing its tools. Default: 25 s, so that a script
+	// hears of the failure before its own time is up.
+	StartTimeout time.Duration
+	// IdleTimeout is how long an unused connection stays open. Default: 5 minutes.
+	IdleTimeout time.Duration
+	// MaxCalls is how many calls one script may make. Default: 1,000.
+	MaxCalls int
+	// MaxConcurrentCalls is how many of them run at once. The others wait. Default: 32.
+	MaxConcurrentCalls int
+	// MaxResult is the size of one message from a server, in bytes. Default: 16 MiB.
+	MaxResult int
+	// Approve is asked before each call that the servers' rules allow. An error refuses the call,
+	// and the script sees its text in a PermissionDenied. It may block, and is called concurrently.
+	Approve func(context.Context, Call) error
+	// Logger gets a line for each call, without arguments or results. Default: none.
+	Logger *slog.Logger
+}
+
+// Call is a call of a tool, by the exact names, however the script spelled them.
+type Call struct {
+	Server, Tool string
+	// Arguments is a JSON object.
+	Arguments json.RawMessage
+}
+
+// Bridge is a pool of upstream servers. It is safe for concurrent use, and its maker must close it.
+type Bridge struct {
+	options Options
+	config  Config
+	// servers are those that are not disabled, in the order of the configuration.
+	servers []*server
+	secrets secrets
+	prelude func() (string, error)
+}
+
+type server struct {
+	Server
+	upstream *upstream.Server[catalog]
+}
+
+// New returns a bridge. It starts and connects to nothing.
+func New(config Config, options Options) (*Bridge, error) {
+	if min(options.ToolTimeout, options.StartTimeout, options.IdleTimeout) < 0 || min(options.MaxCalls, options.MaxConcurrentCalls, options.MaxResult) < 0 {
+		return nil, job.Errorf(job.CodeInvalidInput, "a limit of the bridge is negative")
+	}
+	if err := config.validate(); err != nil {
+		return nil, job.Errorf(job.CodeInvalidInput, "%v", err)
+	}
+	options.MaxCalls = cmp.Or(options.MaxCalls, 1000)
+	options.MaxConcurrentCalls = cmp.Or(options.MaxConcurrentCalls, 32)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	b := &Bridge{options: options, config: config, secrets: findSecrets(config), prelude: sync.OnceValues(bundlePrelude)}
+	for _, s := range config.Servers {
+		if s.Disabled {
+			continue
+		}
+		spec := upstream.Spec{
+			Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir,
+			URL: s.URL, Headers: s.Headers, SSE: s.SSE, Connect: s.Connect,
+			Timeout:      cmp.Or(s.Timeout, options.ToolTimeout, time.Minute),
+			StartTimeout: cmp.Or(options.StartTimeout, 25*time.Second),
+			IdleTimeout:  cmp.Or(options.IdleTimeout, 5*time.Minute),
+			MaxMessage:   cmp.Or(options.MaxResult, 16<<20),
+		}
+		b.servers = append(b.servers, &server{s, upstream.New(spec, func(tools []*mcp.Tool) *catalog {
+			return newCatalog(s, tools, b.secrets)
+		})})
+	}
+	return b, nil
+}
+
+func bundlePrelude() (string, error) {
+	bundle, err := assets.Bundle("tools/prelude.ts")
+	return bundle + ".default", err
+}
+
+// Close ends calls in flight, and returns once every server's process is gone.
+func (b *Bridge) Close() error {
+	var closing sync.WaitGroup
+	for _, s := range b.servers {
+		closing.Go(s.upstream.Close)
+	}
+	closing.Wait()
+	return nil
+}
+
+// ServerInfo is what may be told of a server.
+type ServerInfo struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+}
+
+// Servers lists those that are not disabled.
+func (b *Bridge) Servers() []ServerInfo {
+	infos := make([]ServerInfo, len(b.servers))
+	for i, s := range b.servers {
+		infos[i] = ServerInfo{s.Name, s.Description, slices.Clone(s.Tags)}
+	}
+	return infos
+}
+
+// Secrets lists the files and the variables that hold the servers' credentials. Scripts that use
+// the bridge never see them. Add them to the options of a sandbox that runs other scripts too.
+func (b *Bridge) Secrets() (paths, variables []string) {
+	return slices.Clone(b.config.secretPaths), slices.Clone(b.secrets.variables)
+}
+
+// ListTools returns the tools of a server that its rules allow. They must not be modified.
+// A schema is any value that marshals to one, and as a rule the json.RawMessage that was sent.
+func (b *Bridge) ListTools(ctx context.Context, server string) ([]*mcp.Tool, error) {
+	_, listed, err := b.all().open(ctx, server, upstream.Listed)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(listed.allowed), nil
+}
+
+// Tool returns one tool, which must not be modified. Here and everywhere, a name is matched
+// exactly, and failing that without regard to case and punctuation.
+func (b *Bridge) Tool(ctx context.Context, server, tool string) (*mcp.Tool, error) {
+	found, err := b.all().find(ctx, server, tool, upstream.Listed)
+	return found.tool, err
+}
+
+// Call calls a tool with arguments that marshal to a JSON object, or nil. A failure that the tool
+// itself reports is in the result.
+func (b *Bridge) Call(ctx context.Context, server, tool string, arguments any) (*mcp.CallToolResult, error) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, job.Errorf(job.CodeInvalidInput, "[%s.%s] The arguments cannot be sent as JSON: %v", server, tool, err)
+	}
+	raw, err := newCaller(b.all(), 0).call(ctx, request{Server: server, Tool: tool}, encoded)
+	if err != nil {
+		return nil, err
+	}
+	var result mcp.CallToolResult
+	if err := json.Unmarshal(raw, &result); err != nil {
+		return nil, job.Errorf(job.CodeInternal, "[%s.%s] %v", server, tool, err)
+	}
+	return &result, nil
+}
+
+// Wrappers returns a TypeScript module with a typed function for each of a server's tools.
+func (b *Bridge) Wrappers(ctx context.Context, server string) (string, error) {
+	s, listed, err := b.all().open(ctx, server, upstream.Listed)
+	if err != nil {
+		return "", err
+	}
+	return typegen.Module(s.Name, listed.allowed), nil
+}
+
+// Wrapper returns a module like that of [Bridge.Wrappers], for one tool.
+func Wrapper(server string, tool *mcp.Tool) string { return typegen.Module(server, []*mcp.Tool{tool}) }
+
+func serverName(s *server) string { return s.Name }
+
+// findServer looks among those that a script may use.
+func (b *Bridge) findServer(among []*server, name string) (*server, error) {
+	matches := names.Match(among, serverName, name)
+	if len(matches) == 1 {
+		return among[matches[0]], nil
+	}
+	problem := "not found"
+	if len(matches) > 1 {
+		problem = "is ambiguous"
+	} else if i := slices.IndexFunc(b.config.Servers, func(s Server) bool { return s.Name == name }); i >= 0 && b.config.Servers[i].Disabled {
+		problem = "is disabled"
+	}
+	return nil, job.Errorf(job.CodeNotFound, "Server '%.100s' %s. Available: %s", name, problem, names.List(namesOf(among, serverName)))
+}
+
+// catalog words the failure to get a server's tools.
+func (b *Bridge) catalog(ctx context.Context, s *server, need upstream.Need) (*catalog, error) {
+	listed, err := s.upstream.Catalog(ctx, need)
+	if err != nil {
+		return nil, b.unreachable(ctx, s, err)
+	}
+	return listed, nil
+}
+
+func (b *Bridge) unreachable(ctx context.Context, s *server, err error) *job.Error {
+	code := job.CodeInternal
+	if ctx.Err() != nil || errors.Is(err, upstream.ErrClosed) {
+		code = job.CodeCanceled
+	}
+	message := b.secrets.inMessage(s.Server, err)
+	if len(s.unset) > 0 {
+		message += " (its entry uses " + names.List(s.unset) + ", which is not set)"
+	}
+	return job.Errorf(code, "Failed to connect to server '%s': %s", s.Name, message)
+}
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = name(item)
+	}
+	return all
+}

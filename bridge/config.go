@@ -1,0 +1,104 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// Config lists upstream servers, and the agents that use them. [LoadConfig] reads one from a file.
+// It must not be modified once it is given to [New].
+type Config struct {
+	// Servers are in the order in which a bare tool name is looked for.
+	Servers []Server
+	Agents  []Agent
+
+	// secretPaths are the files read, and secretVariables those that they expand.
+	secretPaths, secretVariables []string
+}
+
+// Server is an upstream MCP server. It is reached by Connect, else by URL, else by Command.
+type Server struct {
+	Name        string
+	Description string
+	Tags        []string
+	Disabled    bool
+
+	// Command is started with Args in Dir, and speaks over stdio. Env adds to the host's environment.
+	Command string
+	Args    []string
+	Env     map[string]string
+	Dir     string
+
+	// URL speaks streamable HTTP, or with SSE the older transport. Headers go with every request.
+	URL     string
+	Headers map[string]string
+	SSE     bool
+
+	// Connect returns a new transport of any other kind, such as one to a server in this process.
+	Connect func(context.Context) (mcp.Transport, error)
+
+	// Timeout bounds each call. Default: Options.ToolTimeout.
+	Timeout time.Duration
+	// AllowTools, unless it is nil, lists the only tools that may be called. DenyTools overrules
+	// it. In their patterns, * is any text and ? is any character.
+	AllowTools, DenyTools []string
+
+	// unset are the references in its entry that had no value, and were left as they are.
+	unset []string
+}
+
+func (c Config) validate() error {
+	for i, s := range c.Servers {
+		if err := s.validate(c.Servers[:i]); err != nil {
+			return fmt.Errorf("server %q %w", s.Name, err)
+		}
+	}
+	for i, agent := range c.Agents {
+		if err := agent.validate(c.Agents[:i], c.Servers); err != nil {
+			return fmt.Errorf("agent %q %w", agent.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s Server) validate(earlier []Server) error {
+	address, err := url.Parse(s.URL)
+	switch {
+	case s.Name == "":
+		return errors.New("needs a name")
+	case slices.ContainsFunc(earlier, func(other Server) bool { return other.Name == s.Name }):
+		return errors.New("is listed twice")
+	case s.Timeout < 0:
+		return errors.New("has a negative timeout")
+	case s.Disabled || s.Connect != nil || s.Command != "" && s.URL == "":
+	case s.URL == "":
+		return errors.New(`needs a "command" or a "url"`)
+	case len(s.unset) == 0 && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return errors.New(`needs a "url" that starts with http:// or https://`)
+	}
+	return nil
+}
+
+func (a Agent) validate(earlier []Agent, servers []Server) error {
+	switch {
+	case !regexp.MustCompile(`^[\w.-]{1,64}$`).MatchString(a.Name):
+		return errors.New(`needs a "name" of up to 64 letters, digits, "_", "-" and "."`)
+	case slices.ContainsFunc(earlier, func(other Agent) bool { return other.Name == a.Name }):
+		return errors.New("is listed twice")
+	}
+	for _, tag := range a.tags() {
+		if !slices.ContainsFunc(servers, func(s Server) bool { return tag.concerns(s.Name) }) {
+			known := strings.Join(namesOf(servers, func(s Server) string { return s.Name }), ", ")
+			return fmt.Errorf(`has a <tool name=%q/> that starts with no server's name; write "server.tool", with one of: %s`, tag.name, known)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/bridge/internal/names"
+	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
+	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/extension"
+	"github.com/jsandbox/jsandbox/internal/source"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// guestPort is where a script finds the HTTP bridge.
+const guestPort = 3000
+
+// ToolsDriver makes a Toolset a [job.Tools]. What it returns is private to jsandbox.
+func (t *Toolset) ToolsDriver() any { return newCaller(t, t.bridge.options.MaxCalls) }
+
+func (c *caller) ToolsDriver() any { return c }
+
+// guestConfig is Config in assets/tools/config.ts.
+type guestConfig struct {
+	Servers []guestServer `json:"servers"`
+	Agent   bool          `json:"agent"`
+	Env     []string      `json:"env,omitempty"`
+}
+
+type guestServer struct {
+	Name     string   `json:"name"`
+	Variable string   `json:"variable,omitempty"`
+	Tools    []string `json:"tools,omitzero"`
+	Denied   []string `json:"denied,omitempty"`
+}
+
+// Open implements extension.Opener.
+func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) (*extension.Extension, error) {
+	b := c.bridge
+	prelude, err := b.prelude()
+	if err != nil {
+		return nil, job.Errorf(job.CodeInternal, "the tool proxy cannot be built: %v", err)
+	}
+	imported, err := c.importedServers(program.Imports)
+	if err != nil {
+		return nil, err
+	}
+	catalogs, err := c.preload(ctx, program.Code, slices.Collect(maps.Values(imported)))
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for file, s := range imported {
+		var tools []*mcp.Tool
+		for _, found := range c.usable(s, catalogs[s]) {
+			tools = append(tools, found.tool)
+		}
+		isModule := program.Module && !strings.HasSuffix(file, ".cjs") || strings.HasSuffix(file, ".mjs")
+		files[file] = []byte(typegen.Script(s.Name, tools, isModule))
+	}
+	config := guestConfig{
+		Servers: make([]guestServer, len(c.servers)), Agent: c.tags != nil,
+		Env: slices.AppendSeq(slices.Clone(j.Permissions.Env), maps.Keys(j.Env)),
+	}
+	for i, s := range c.servers {
+		config.Servers[i] = c.describe(s, catalogs[s])
+	}
+	paths, variables := b.Secrets()
+	return &extension.Extension{
+		Prelude: prelude, Config: config, Files: files,
+		Functions:   map[string]job.Function{"call": c.callFromGuest},
+		Services:    map[int]http.Handler{guestPort: http.HandlerFunc(c.serveHTTP)},
+		SecretPaths: paths, SecretVariables: variables,
+	}, nil
+}
+
+// importedServers finds the imports of './<server>-wrappers', by the name of the file.
+func (c *caller) importedServers(specifiers []string) (map[string]*server, error) {
+	imported := map[string]*server{}
+	for _, specifier := range specifiers {
+		file, isLocal := strings.CutPrefix(specifier, "./")
+		at := strings.LastIndex(file, "-wrappers")
+		if !isLocal || at < 0 || !slices.Contains([]string{"", ".js", ".mjs", ".cjs", ".ts"}, file[at+len("-wrappers"):]) {
+			continue
+		}
+		s, err := c.bridge.findServer(c.servers, file[:at])
+		if err != nil {
+			return nil, wrapperError(file[:at], err)
+		}
+		imported[file] = s
+	}
+	return imported, nil
+}
+
+// preload lists the tools of the servers that the script must have, and if they are quick about
+// it, of those that it seems to use. A script can call any other too, but not list its tools.
+func (c *caller) preload(ctx context.Context, code string, required []*server) (map[*server]*catalog, error) {
+	if c.named {
+		required = c.servers
+	}
+	catalogs := map[*server]*catalog{}
+	waits := c.bridge.gather(ctx, slices.Concat(required, mentioned(code, c.servers)))
+	for _, s := range required {
+		var err error
+		if catalogs[s], err = c.bridge.catalog(ctx, s, upstream.Listed); err != nil {
+			return nil, wrapperError(s.Name, err)
+		}
+	}
+	for _, wait := range waits[len(required):] {
+		if l := wait(); l.err == nil {
+			catalogs[l.server] = l.catalog
+		}
+	}
+	return catalogs, nil
+}
+
+// mentioned guesses which servers code reaches through mcp.
+func mentioned(code string, servers []*server) []*server {
+	if !strings.Contains(code, "mcp") {
+		return nil
+	}
+	computed := strings.Count(code, "mcp[") > strings.Count(code, `mcp["`)+strings.Count(code, "mcp['")
+	if computed || strings.Contains(code, "values(mcp)") || strings.Contains(code, "entries(mcp)") {
+		return servers
+	}
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		words[names.Fold(word)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(servers), func(s *server) bool {
+		return !words[names.Fold(s.Name)] && !strings.Contains(code, "'"+s.Name+"'") && !strings.Contains(code, `"`+s.Name+`"`)
+	})
+}
+
+func (c *caller) describe(s *server, listed *catalog) guestServer {
+	described := guestServer{Name: s.Name}
+	if c.named {
+		if described.Variable = names.Identifier(s.Name); names.IsReserved(described.Variable) {
+			described.Variable += "_0"
+		}
+	}
+	if listed == nil {
+		return described
+	}
+	described.Tools = []string{}
+	for _, tool := range listed.all {
+		switch {
+		case !c.has(target{s, tool}):
+		case listed.isAllowed[tool.Name]:
+			described.Tools = append(described.Tools, tool.Name)
+		default:
+			described.Denied = append(described.Denied, tool.Name)
+		}
+	}
+	return described
+}
+
+// callFromGuest takes a request and the JSON text of its arguments, and gives Reply of
+// assets/tools/call.ts.
+func (c *caller) callFromGuest(ctx context.Context, args []json.RawMessage) (any, error) {
+	var r request
+	var arguments string
+	if len(args) != 2 || json.Unmarshal(args[0], &r) != nil || json.Unmarshal(args[1], &arguments) != nil {
+		return nil, errors.New("the names of a server and a tool must be strings")
+	}
+	result, err := c.call(ctx, r, json.RawMessage(arguments))
+	if err != nil {
+		return map[string]any{"code": codeOf(err), "message": err.Error()}, nil
+	}
+	return map[string]any{"result": result}, nil
+}

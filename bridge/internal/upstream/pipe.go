@@ -1,0 +1,100 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// pipe is both the transport to a process and its one connection. Unlike the SDK's, it skips the
+// lines that many servers log to standard output, and a write to a full pipe ends with its context.
+type pipe struct {
+	stdin, stdout io.Closer
+	lines         *bufio.Reader
+	limit         int
+	outgoing      chan []byte
+	closed        chan struct{}
+	closing       sync.Once
+}
+
+func newPipe(stdin io.WriteCloser, stdout io.ReadCloser, limit int) *pipe {
+	p := &pipe{
+		stdin: stdin, stdout: stdout, lines: bufio.NewReaderSize(stdout, 64<<10), limit: limit,
+		outgoing: make(chan []byte), closed: make(chan struct{}),
+	}
+	go func() {
+		for {
+			select {
+			case line := <-p.outgoing:
+				if _, err := stdin.Write(line); err != nil {
+					// The calls in flight then fail, but a last answer may still be on its way.
+					time.AfterFunc(100*time.Millisecond, func() { _ = p.Close() })
+				}
+			case <-p.closed:
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil }
+
+func (p *pipe) SessionID() string { return "" }
+
+func (p *pipe) Close() error {
+	p.closing.Do(func() {
+		close(p.closed)
+		_, _ = p.stdin.Close(), p.stdout.Close() // Either may be closed already.
+	})
+	return nil
+}
+
+func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	select {
+	case p.outgoing <- append(line, '\n'):
+		return nil
+	case <-p.closed:
+		return io.ErrClosedPipe
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, err := p.readLine()
+		if err != nil {
+			return nil, err
+		}
+		if message, err := jsonrpc.DecodeMessage(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))); err == nil {
+			return message, nil
+		}
+	}
+}
+
+func (p *pipe) readLine() (line []byte, _ error) {
+	for {
+		part, err := p.lines.ReadSlice('\n')
+		if line = append(line, part...); len(line) > p.limit {
+			return nil, tooLargeError{p.limit}
+		}
+		if err == nil || errors.Is(err, io.EOF) && len(line) > 0 {
+			return line, nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return nil, err
+		}
+	}
+}
