@@ -1,0 +1,110 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// The arguments that the tools which run code share. newJob reads them.
+
+func codeField(description string) field {
+	return field{name: "code", kind: kindString, required: true, description: description}
+}
+
+func dependenciesField() field {
+	return field{
+		name: "dependencies", kind: kindArray, description: "npm packages",
+		example: `[{"name": "lodash", "version": "^4"}]`,
+		items: &field{kind: kindObject, fields: []field{
+			{name: "name", kind: kindString, required: true, nonEmpty: true},
+			{name: "version", kind: kindString},
+		}},
+	}
+}
+
+func timeoutField() field {
+	return field{name: "timeout_ms", kind: kindInteger, description: "Lowers the time limit"}
+}
+
+func fuelField() field {
+	return field{name: "fuel", kind: kindInteger, description: "Caps the work done; keeps the run embedded"}
+}
+
+func backendField() field {
+	return field{
+		name: "backend", kind: kindString, description: "Rarely needed",
+		enum: []string{string(job.RouteAuto), string(job.RoutePreferWasm), string(job.RouteWasm), string(job.RouteDocker)},
+	}
+}
+
+func dependenciesOf(args arguments) []job.Dependency {
+	var dependencies []job.Dependency
+	for _, entry := range itemsOf[map[string]any](args["dependencies"]) {
+		dependencies = append(dependencies, job.Dependency{
+			Name:    strings.TrimSpace(arguments(entry).text("name")),
+			Version: strings.TrimSpace(arguments(entry).text("version")),
+		})
+	}
+	return dependencies
+}
+
+// newJob returns the job that a call asks for, with no permissions. A call may tighten the
+// server's limits, and one that asks for more gets the server's.
+func (s *Server) newJob(c *call) job.Job {
+	j := job.Job{
+		Code:         c.args.text("code"),
+		Dependencies: dependenciesOf(c.args),
+		Value:        job.IgnoreValue,
+		Route:        job.Route(c.args.text("backend")),
+		Progress:     c.progress,
+	}
+	limits := s.sandbox.Limits()
+	if ms := c.args.integer("timeout_ms"); ms > 0 && ms <= limits.Timeout.Milliseconds() {
+		j.Limits.Timeout = time.Duration(ms) * time.Millisecond
+	}
+	j.Limits.Fuel = c.args.integer("fuel")
+	if limits.Fuel > 0 {
+		j.Limits.Fuel = min(j.Limits.Fuel, limits.Fuel)
+	}
+	return j
+}
+
+// runner is a sandbox or a session.
+type runner interface {
+	Run(context.Context, job.Job) (*job.Result, error)
+}
+
+// run runs j and counts it. Every failure is in the result.
+func (s *Server) run(ctx context.Context, in runner, j job.Job) *job.Result {
+	return s.settle(in.Run(ctx, j))
+}
+
+func (s *Server) settle(result *job.Result, err error) *job.Result {
+	if err != nil {
+		result = refused(asJobError(err))
+	}
+	if result.Error != nil && result.Error.Code == job.CodeInternal {
+		s.logger.Error("a job failed inside jsandbox", "error", result.Error.Message)
+	}
+	s.metrics.job(result)
+	return result
+}
+
+// refused is the result of a job that never began.
+func refused(err *job.Error) *job.Result {
+	return &job.Result{ExitCode: 1, Error: err}
+}
+
+func asJobError(err error) *job.Error {
+	if known, ok := errors.AsType[*job.Error](err); ok {
+		return known
+	}
+	if errors.Is(err, context.Canceled) {
+		return job.Errorf(job.CodeCanceled, "the call was canceled")
+	}
+	return job.Errorf(job.CodeInternal, "%v", err)
+}

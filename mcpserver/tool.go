@@ -1,0 +1,161 @@
+package mcpserver
+
+import (
+	"context"
+	"log/slog"
+	"path"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// tool is a built-in tool.
+type tool struct {
+	name, title, description string
+	// withoutDocker replaces the description while no Docker engine answers.
+	withoutDocker string
+	input         []field
+	// readOnly tools change nothing, and local ones reach nothing beyond the sandbox.
+	readOnly, local bool
+	// handle is given arguments that fit input.
+	handle func(context.Context, *call) *mcp.CallToolResult
+}
+
+// call is one call of a tool.
+type call struct {
+	args arguments
+	// progress is nil unless the client asked for it.
+	progress func(job.Progress)
+}
+
+// addTool offers t, unless Options.Tools leaves it out. It may be called only from New.
+func (s *Server) addTool(t tool) {
+	if !s.offers(t.name) {
+		return
+	}
+	s.tools = append(s.tools, t)
+	annotations := &mcp.ToolAnnotations{ReadOnlyHint: t.readOnly, IdempotentHint: t.readOnly}
+	if t.local {
+		annotations.OpenWorldHint = new(false)
+	}
+	// A raw handler, since typed ones add structuredContent, and some clients then drop the rest.
+	s.mcp.AddTool(&mcp.Tool{
+		Name:        t.name,
+		Title:       t.title,
+		Description: t.description,
+		InputSchema: field{kind: kindObject, fields: t.input}.schema(),
+		Annotations: annotations,
+	}, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		start := time.Now()
+		result := s.dispatch(ctx, t, request)
+		s.record(ctx, t.name, result, time.Since(start))
+		return result, nil
+	})
+}
+
+func (s *Server) offers(name string) bool {
+	return len(s.options.Tools) == 0 || slices.ContainsFunc(s.options.Tools, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // New has checked the pattern.
+		return matched || pattern == job.All
+	})
+}
+
+func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequest) (result *mcp.CallToolResult) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.logger.Error("a tool panicked", "tool", t.name, "cause", cause, "stack", string(debug.Stack()))
+			result = failure(job.Errorf(job.CodeInternal, "%s failed inside jsandbox; the server's log has the details", t.name))
+		}
+	}()
+	args, err := parseArguments(request.Params.Arguments, t.input)
+	if err != nil {
+		return failure(job.Errorf(job.CodeInvalidInput, "Invalid arguments for %s. %v", t.name, err))
+	}
+	c := &call{args: args}
+	if token := request.Params.GetProgressToken(); token != nil {
+		reporter := &progressReporter{session: request.Session, token: token}
+		defer reporter.stop()
+		c.progress = func(step job.Progress) { reporter.report(ctx, step) }
+	}
+	return t.handle(ctx, c)
+}
+
+// record counts and logs a call. It leaves out arguments, output and messages, any of which may
+// hold code or secrets.
+func (s *Server) record(ctx context.Context, name string, result *mcp.CallToolResult, elapsed time.Duration) {
+	outcome := outcomeOK
+	if code, ok := result.Meta[metaError].(string); ok {
+		outcome = code
+	}
+	s.metrics.toolCall(name, outcome, elapsed)
+	if !s.logger.Enabled(ctx, slog.LevelInfo) {
+		return
+	}
+	attrs := []slog.Attr{
+		slog.String("tool", name),
+		slog.String("outcome", outcome),
+		slog.Float64("duration_ms", milliseconds(elapsed)),
+	}
+	if ran, ok := result.Meta[metaBackend]; ok {
+		attrs = append(attrs, slog.Any("backend", ran), slog.Any("reason", result.Meta[metaReason]))
+	}
+	s.logger.LogAttrs(ctx, slog.LevelInfo, "tool call", attrs...)
+}
+
+// tailorToolList puts the built-in tools first, in their order, and describes them as they are
+// now: Docker may start or stop while the server runs.
+func (s *Server) tailorToolList(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		list, ok := result.(*mcp.ListToolsResult)
+		if !ok || err != nil {
+			return result, err
+		}
+		list.CacheScope = "private" // The descriptions name the user's servers and folders.
+		rank := func(listed *mcp.Tool) int {
+			if i := slices.IndexFunc(s.tools, func(t tool) bool { return t.name == listed.Name }); i >= 0 {
+				return i
+			}
+			return len(s.tools)
+		}
+		slices.SortStableFunc(list.Tools, func(a, b *mcp.Tool) int { return rank(a) - rank(b) })
+		if s.hasDocker(ctx) {
+			return list, nil
+		}
+		for i, listed := range list.Tools {
+			if r := rank(listed); r < len(s.tools) && s.tools[r].withoutDocker != "" && s.tools[r].description == listed.Description {
+				reworded := *listed
+				reworded.Description = s.tools[r].withoutDocker
+				list.Tools[i] = &reworded
+			}
+		}
+		return list, nil
+	}
+}
+
+// dockerProbeWait is how long a hung Docker engine may hold up a list of tools.
+const dockerProbeWait = 500 * time.Millisecond
+
+func (s *Server) hasDocker(ctx context.Context) bool {
+	if s.options.Sandbox.Docker == nil || s.options.Sandbox.Route == job.RouteWasm {
+		return false
+	}
+	docker, ok := s.options.Sandbox.Docker.BackendDriver().(backend.Docker)
+	if !ok {
+		return false
+	}
+	// The backend remembers its answer, so it must not be one that our impatience caused.
+	answer := make(chan error, 1)
+	go func() { answer <- docker.Available(context.WithoutCancel(ctx)) }()
+	select {
+	case err := <-answer:
+		return err == nil
+	case <-time.After(dockerProbeWait):
+		return false
+	}
+}
