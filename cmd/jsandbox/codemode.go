@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsandbox/jsandbox/bridge"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+const (
+	groupCodeMode       = "Code mode"
+	defaultBridgeListen = "127.0.0.1:3000"
+)
+
+type codeModeConfig struct {
+	serversFile string
+	always      bool
+	options     bridge.Options
+}
+
+func (c *config) codeModeSettings() []setting {
+	m := &c.codeMode
+	return []setting{
+		{flag: "servers", variables: []string{"SERVERS_CONFIG"}, usage: "File of upstream MCP servers (default ~/.meta-mcp/servers.json, if it exists)",
+			example: "servers.json", parse: hostPath(&m.serversFile)},
+		{flag: "code-mode", usage: "Offer the tools of code mode even without a servers file", example: "true", parse: boolean(&m.always)},
+		{flag: "tool-timeout", variables: []string{"MCP_DEFAULT_TIMEOUT"}, usage: "Time limit of an upstream call (default 60s)",
+			example: "60s", parse: duration(&m.options.ToolTimeout, time.Millisecond)},
+		{flag: "upstream-start-timeout", usage: "Time for a server to start and list its tools (default 25s)",
+			example: "25s", parse: duration(&m.options.StartTimeout, time.Second)},
+		{flag: "upstream-idle-timeout", usage: "Idle time after which a server is stopped (default 5m)",
+			example: "5m", parse: duration(&m.options.IdleTimeout, time.Second)},
+		{flag: "max-tool-calls", usage: "Upstream calls in one run (default 1000)", example: "1000", parse: count(&m.options.MaxCalls)},
+		{flag: "max-parallel-calls", usage: "Those that run at once; the others wait (default 32)", example: "32", parse: count(&m.options.MaxConcurrentCalls)},
+		{flag: "max-tool-result", usage: "Size of one message from a server (default 16m)", example: "16m", parse: size(&m.options.MaxResult, 1<<10)},
+	}
+}
+
+// serversFile returns the one that was set, else the default if it exists, else nothing.
+func (c *config) serversFile() string {
+	if c.codeMode.serversFile != "" {
+		return c.codeMode.serversFile
+	}
+	if home, err := homeDir(); err == nil {
+		path := filepath.Join(home, ".meta-mcp", "servers.json")
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// openBridge returns nil when code mode is off. It starts no server.
+func (c *config) openBridge() (*bridge.Bridge, error) {
+	var servers bridge.Config
+	if path := c.serversFile(); path != "" {
+		var err error
+		if servers, err = bridge.LoadConfig(path); err != nil {
+			return nil, err
+		}
+	} else if !c.codeMode.always {
+		return nil, nil
+	}
+	options := c.codeMode.options
+	options.Logger = c.logger
+	return bridge.New(servers, options)
+}
+
+func (c *config) requireBridge() (*bridge.Bridge, error) {
+	upstreams, err := c.openBridge()
+	if upstreams == nil && err == nil {
+		err = job.Errorf(job.CodeInvalidInput, "there is no servers file").WithHint("Name one with --servers or SERVERS_CONFIG.")
+	}
+	return upstreams, err
+}
+
+// hideUpstreamSecrets is for a command that does not use the servers file, and so does not fail for a mistake in it.
+func (c *config) hideUpstreamSecrets() {
+	if path := c.serversFile(); path != "" {
+		c.sandbox.SecretPaths = append(c.sandbox.SecretPaths, path)
+	}
+	if upstreams, _ := c.openBridge(); upstreams != nil {
+		paths, variables := upstreams.Secrets()
+		c.sandbox.SecretPaths = append(c.sandbox.SecretPaths, paths...)
+		c.sandbox.SecretVariables = append(c.sandbox.SecretVariables, variables...)
+		_ = upstreams.Close()
+	}
+}
+
+func newWrappersCommand(c *config) *cobra.Command {
+	return &cobra.Command{
+		Use:     "wrappers SERVER",
+		Short:   "Print a typed TypeScript module for an upstream MCP server",
+		Example: "  jsandbox wrappers --servers servers.json github > github.ts",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return job.Errorf(job.CodeInvalidInput, "wrappers takes the name of one server from the servers file")
+			}
+			return nil
+		},
+		Annotations: map[string]string{helpGroups: groupCodeMode},
+		RunE:        c.action(printWrappers),
+	}
+}
+
+func printWrappers(c *config, cmd *cobra.Command, args []string) error {
+	upstreams, err := c.requireBridge()
+	if err != nil {
+		return err
+	}
+	defer upstreams.Close()
+	module, err := upstreams.Wrappers(cmd.Context(), args[0])
+	if err == nil {
+		_, err = fmt.Fprint(cmd.OutOrStdout(), module)
+	}
+	return err
+}
+
+func newBridgeCommand(c *config) *cobra.Command {
+	return &cobra.Command{
+		Use:         "bridge",
+		Short:       "Serve the upstream tools at POST /call, behind a token",
+		Long:        "Serves the upstream tools at POST /call, on --listen (default " + defaultBridgeListen + ").\nWithout --token it makes one up, and prints it.",
+		Example:     "  SANDBOX_TOKEN=$(openssl rand -hex 32) jsandbox bridge --servers servers.json",
+		Args:        noArguments,
+		Annotations: map[string]string{helpGroups: groupCodeMode},
+		RunE:        c.action(serveBridge),
+	}
+}
+
+func serveBridge(c *config, cmd *cobra.Command, _ []string) error {
+	upstreams, err := c.requireBridge()
+	if err != nil {
+		return err
+	}
+	defer upstreams.Close()
+	address := cmp.Or(c.listen, defaultBridgeListen)
+	if _, err := c.checkListen(address); err != nil {
+		return err
+	}
+	server, err := upstreams.Listen(bridge.HTTPOptions{Address: address, Token: c.token})
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), "url:", server.URL())
+	if c.token == "" {
+		fmt.Fprintln(cmd.OutOrStdout(), "token:", server.Token())
+	}
+	<-cmd.Context().Done()
+	return server.Close()
+}
+
+// checkUpstreams starts every server, and lists its tools.
+func (c *config) checkUpstreams(ctx context.Context, r *report) {
+	upstreams, err := c.openBridge()
+	if err != nil {
+		r.add(gradeFail, "servers", "%v", err)
+	}
+	if upstreams == nil {
+		return
+	}
+	defer upstreams.Close()
+	servers := upstreams.Servers()
+	counts, failures := make([]int, len(servers)), make([]error, len(servers))
+	var listing sync.WaitGroup
+	for i, server := range servers {
+		listing.Go(func() {
+			tools, err := upstreams.ListTools(ctx, server.Name)
+			counts[i], failures[i] = len(tools), err
+		})
+	}
+	listing.Wait()
+	for i, server := range servers {
+		if failures[i] != nil {
+			r.add(gradeWarn, "servers", "%v", failures[i])
+		} else {
+			r.add(gradeOK, "servers", "%s has %d tools", server.Name, counts[i])
+		}
+	}
+}
