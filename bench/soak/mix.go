@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"time"
+
+	"github.com/jsandbox/jsandbox"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// kind is one sort of job, how often it comes, and how it must end.
+type kind struct {
+	weight int
+	code   string
+	limits jsandbox.Limits
+	want   job.ErrorCode
+	// docker jobs may use it. The others are held to the embedded engine.
+	docker, inSession, canceled bool
+}
+
+func kinds() []kind {
+	brief, small := jsandbox.Limits{Timeout: 15 * time.Millisecond}, jsandbox.Limits{Memory: 8 << 20, Disk: 1 << 20}
+	return []kind{
+		{weight: 5000, code: `console.log('hello', { n: input })`},
+		{weight: 500, code: `enum E { A } const n: number = await twice(input); if (n !== 2 * input + E.A) throw new Error('wrong')`},
+		{weight: 500, code: `require('fs').writeFileSync('files/shared.txt', 'x'); require('fs').unlinkSync('files/shared.txt')`},
+		{weight: 500, code: `const fs = require('fs'); fs.openSync('/tmp/left-open', 'w'); require('zlib').createGzip().write('unfinished')`},
+		{weight: 500, code: `require('crypto').createHash('sha256').update(input.toLocaleString('de') + new Date().toLocaleString()).digest()`},
+		{weight: 300, code: `await new Promise((done) => setTimeout(done, 2))`, inSession: true},
+		{weight: 200, code: `await (await fetch(process.env.SERVER)).text()`},
+		{weight: 100, code: `await fetch(process.env.SERVER + '/endless'); process.exit(0)`},
+		{weight: 400, code: `null.x`, want: job.CodeException},
+		{weight: 400, code: `let a = ;`, want: job.CodeSyntax},
+		{weight: 300, code: `Object.prototype.then = () => {}; Array.prototype.push = null; process.exit(3)`, want: job.CodeExit},
+		{weight: 300, code: `require('child_process').execSync('true')`, want: job.CodeUnsupported},
+		{weight: 300, code: `require('fs').readFileSync('/etc/passwd')`, want: job.CodePermission},
+		{weight: 200, code: `for (;;) {}`, limits: jsandbox.Limits{Fuel: 200_000}, want: job.CodeFuel},
+		{weight: 100, code: `twice(1); for (;;) console.log('flood')`, limits: brief, want: job.CodeTimeout},
+		{weight: 100, code: `setInterval(() => {}, 1)`, canceled: true, want: job.CodeCanceled},
+		{weight: 50, code: `require('crypto').pbkdf2('a', 'b', 1e9, 64, 'sha512', () => {})`, limits: brief, want: job.CodeTimeout},
+		{weight: 50, code: `for (const all = []; ; ) all.push(new Uint8Array(1e6))`, limits: small, want: job.CodeMemory},
+		{weight: 50, code: `for (;;) require('fs').appendFileSync('/tmp/big', Buffer.alloc(1e5))`, limits: small, want: job.CodeLimit},
+		{weight: 10, code: `(function down() { down(); })()`, want: job.CodeException},
+		{weight: 6, code: `require('child_process').execSync('true')`, docker: true},
+		{weight: 2, code: `require('child_process').execSync('sleep 60')`, limits: jsandbox.Limits{Timeout: time.Second}, docker: true, want: job.CodeTimeout},
+	}
+}
+
+// mix runs jobs against a loopback server and a folder of its own.
+type mix struct {
+	sandbox *jsandbox.Sandbox
+	server  *httptest.Server
+	dir     string
+	// draws has each kind as often as its weight.
+	draws []*kind
+}
+
+func newMix(sandbox *jsandbox.Sandbox, withDocker bool) (*mix, error) {
+	dir, err := os.MkdirTemp("", "jsandbox-soak-")
+	if err != nil {
+		return nil, err
+	}
+	m := &mix{sandbox: sandbox, dir: dir}
+	m.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		chunk := string(make([]byte, 8<<10))
+		for _, err := io.WriteString(w, chunk); err == nil && r.URL.Path == "/endless"; {
+			_, err = io.WriteString(w, chunk)
+		}
+	}))
+	for _, k := range kinds() {
+		for i := 0; i < k.weight && (withDocker || !k.docker); i++ {
+			m.draws = append(m.draws, &k)
+		}
+	}
+	return m, nil
+}
+
+func (m *mix) close() {
+	m.server.Close()
+	_ = os.RemoveAll(m.dir)
+}
+
+func twice(_ context.Context, args []json.RawMessage) (any, error) {
+	var n int
+	err := json.Unmarshal(args[0], &n)
+	return 2 * n, err
+}
+
+func (m *mix) run(ctx context.Context, n int64) error {
+	k := m.draws[rand.New(rand.NewPCG(uint64(n), 0)).IntN(len(m.draws))]
+	j := jsandbox.Job{
+		Code: k.code, Input: n, Limits: k.limits, FilesDir: m.dir, Route: job.RouteWasm,
+		Functions: map[string]jsandbox.Function{"twice": twice}, Env: map[string]string{"SERVER": m.server.URL},
+		Permissions: jsandbox.Permissions{Net: []string{m.server.Listener.Addr().String()}},
+	}
+	if k.docker {
+		j.Route = job.RouteAuto
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if k.canceled {
+		defer time.AfterFunc(3*time.Millisecond, cancel).Stop()
+	}
+	run := m.sandbox.Run
+	if k.inSession {
+		session, err := m.sandbox.OpenSession(ctx, jsandbox.SessionOptions{})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = session.Close() }()
+		run = session.Run
+	}
+	result, err := run(ctx, j)
+	if err != nil {
+		return err
+	}
+	if failed := result.Error != nil; failed && result.Error.Code != k.want || !failed && k.want != "" {
+		return fmt.Errorf("%s: got %v, want %q", k.code, result.Error, k.want)
+	}
+	return nil
+}
