@@ -29,12 +29,36 @@ func charsetNameOp(c *hostcall.Call) (any, error) {
 // decodeCharsetOp is one step of a TextDecoder. It returns the text, the bytes to put before the
 // next input, and whether all was valid. The guest keeps that state, so there is nothing to close.
 func decodeCharsetOp(c *hostcall.Call) (any, error) {
-	name, data, final := c.String(0), c.Bytes(1), c.Bool(2)
-	if err := charge(c, len(data), 2*len(data)); err != nil {
-		return nil, err
-	}
-	result, err := decodeCharset(name, data, final)
+	result, err := decodeInPieces(c, c.String(0), c.Bytes(1), c.Bool(2))
 	return []any{result.text, bytes.Clone(result.carry), result.valid}, err
+}
+
+// pieceSize takes the slowest decoder a few milliseconds.
+const pieceSize = 256 << 10
+
+// decodeInPieces stops at the job's limits within a long input, whose text can be thrice its size.
+func decodeInPieces(c *hostcall.Call, name string, data []byte, final bool) (decoded, error) {
+	if err := charge(c, min(len(data), pieceSize), 2*len(data)); err != nil {
+		return decoded{}, err
+	}
+	if len(data) <= pieceSize {
+		return decodeCharset(name, data, final)
+	}
+	var texts []string
+	whole, size := decoded{valid: true}, 0
+	for piece := range slices.Chunk(data, pieceSize) {
+		data = data[len(piece):]
+		step, err := decodeCharset(name, slices.Concat(whole.carry, piece), final && len(data) == 0)
+		if size += len(step.text); err == nil {
+			err = charge(c, min(len(data), pieceSize), 2*size)
+		}
+		if err != nil {
+			return decoded{}, err
+		}
+		texts, whole.carry, whole.valid = append(texts, step.text), step.carry, whole.valid && step.valid
+	}
+	whole.text = strings.Join(texts, "")
+	return whole, nil
 }
 
 type decoded struct {

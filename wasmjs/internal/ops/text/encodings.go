@@ -34,6 +34,10 @@ func encodingArgument(c *hostcall.Call, i int) encoding {
 
 func fromBytesOp(c *hostcall.Call) (any, error) {
 	data, enc := window(c, 0), encodingArgument(c, 3)
+	if enc == encUTF8 && len(data) > pieceSize && !utf8.Valid(data) {
+		result, err := decodeInPieces(c, "utf-8", data, true)
+		return result.text, err
+	}
 	scratch := len(data)
 	if enc >= encBase64 {
 		scratch *= 2

@@ -3,9 +3,12 @@ package text
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
 func FuzzBase64(f *testing.F) {
@@ -75,5 +78,54 @@ func TestISO2022JP(t *testing.T) {
 				t.Errorf("%q cut at %d gives %q, want %q", input, cut, text, want)
 			}
 		}
+	}
+}
+
+var errSpent = errors.New("the limit is spent")
+
+// testMeter fails at a given call of Burn, as a deadline would.
+type testMeter struct{ burns, memory int64 }
+
+func (m *testMeter) Burn(int64) error {
+	if m.burns--; m.burns < 0 {
+		return errSpent
+	}
+	return nil
+}
+
+func (m *testMeter) Reserve(size int64) error {
+	if size > m.memory {
+		return errSpent
+	}
+	return nil
+}
+
+func (*testMeter) Release(int64) {}
+
+func TestLongInputIsDecodedInPieces(t *testing.T) {
+	// Each unit's length is odd, so that the pieces end at different places in it.
+	for name, unit := range map[string]string{
+		"utf-8": "a€😀\xf0\x9f\xff", "utf-16le": "\x3d\xd8\x00\xde\x61", "windows-1252": "a\x80\x81",
+		"shift_jis": "\x93\xfa\x96\x7b\xb1", "gbk": "\x81\x30\x81\x30\x80", "iso-2022-jp": "\x1b$BF|K\\\x1b(Ba",
+	} {
+		data := bytes.Repeat([]byte(unit), pieceSize)
+		decode := func(meter testMeter, final bool) (decoded, error) {
+			return decodeInPieces(&hostcall.Call{Job: &hostcall.Job{Meter: &meter}}, name, data, final)
+		}
+		for _, final := range []bool{true, false} {
+			want, _ := decodeCharset(name, data, final)
+			got, err := decode(testMeter{burns: 100, memory: 1 << 30}, final)
+			if err != nil || got.text != want.text || got.valid != want.valid || !bytes.Equal(got.carry, want.carry) {
+				t.Errorf("%s, final %v: got %d bytes, want %d; error %v", name, final, len(got.text), len(want.text), err)
+			}
+		}
+		if _, err := decode(testMeter{burns: 2, memory: 1 << 30}, true); !errors.Is(err, errSpent) {
+			t.Errorf("%s went on past the deadline: %v", name, err)
+		}
+	}
+	invalid := bytes.Repeat([]byte{0xff}, 4*pieceSize)
+	call := &hostcall.Call{Job: &hostcall.Job{Meter: &testMeter{burns: 100, memory: 3 * int64(len(invalid))}}}
+	if _, err := decodeInPieces(call, "utf-8", invalid, true); !errors.Is(err, errSpent) {
+		t.Errorf("the text outgrew the memory limit: %v", err)
 	}
 }
