@@ -1,6 +1,7 @@
 import { invalidArgValue } from './internal/errors.ts';
 import { builtinNames, findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
 import { Module, moduleAt, requireFor, searchPaths } from './internal/modules/commonjs.ts';
+import { wrapperStart } from './internal/stack.ts';
 import { unsupportedFunctions } from './internal/unsupported.ts';
 
 function createRequire(from: unknown): (id: string) => unknown {
@@ -12,7 +13,7 @@ function createRequire(from: unknown): (id: string) => unknown {
   return requireFor(moduleAt(filename.endsWith('/') ? `${filename}noop.js` : filename));
 }
 
-const wrapper = ['(function (exports, require, module, __filename, __dirname) { ', '\n});'];
+const wrapper = [`${wrapperStart} `, '\n});'];
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
 
 Object.defineProperties(Module, {

@@ -22,7 +22,7 @@ interface StackSettings {
 
 /** The files that were compiled inside CommonJS's wrapper, which shares their first line. */
 export const wrappedFiles = new Set<string>();
-const wrapperLength = '(function (exports, require, module, __filename, __dirname) {'.length;
+export const wrapperStart = '(function (exports, require, module, __filename, __dirname) {';
 
 /** Frames that the engine records beyond the limit, to make up for those that V8 would not show. */
 const spareFrames = 4;
@@ -55,7 +55,7 @@ function describeSite(site: CallSite): string {
   }
   const line = site.getLineNumber();
   const wrapped = wrappedFiles.has(file);
-  const column = Math.max(site.getColumnNumber() - (wrapped && line === 1 ? wrapperLength : 0), 1);
+  const column = Math.max(site.getColumnNumber() - (wrapped && line === 1 ? wrapperStart.length : 0), 1);
   const place = `${file[0] === '/' && !wrapped ? 'file://' : ''}${file}:${line}:${column}`;
   return name ? `${name} (${place})` : place;
 }

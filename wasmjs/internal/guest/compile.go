@@ -13,7 +13,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
 )
 
-// wrapperStart shares its line with the module's first, and assets/node/internal/stack.ts knows its length.
+// wrapperStart shares its line with the module's first, and must equal that in assets/node/internal/stack.ts.
 const wrapperStart = "(function (exports, require, module, __filename, __dirname) {"
 
 // unit is a compiled file.

@@ -2,7 +2,7 @@ import { invalidArgValue, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { onRejection } from '../loop.ts';
 import { type ModuleWrapper, natives } from '../natives.ts';
-import { wrappedFiles } from '../stack.ts';
+import { wrappedFiles, wrapperStart } from '../stack.ts';
 import { validateString } from '../validators.ts';
 import { findBuiltin } from './builtins.ts';
 
@@ -93,7 +93,7 @@ export class Module {
 
   _compile(code: string, filename: string): void {
     this.filename ??= filename;
-    const wrapper = `(function (exports, require, module, __filename, __dirname) {${code.replace(/^#!/, '//')}\n})`;
+    const wrapper = `${wrapperStart}${code.replace(/^#!/, '//')}\n})`;
     runWrapper(this, filename, natives.evaluate(0, wrapper, filename, 0) as ModuleWrapper);
   }
 }
