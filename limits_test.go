@@ -211,3 +211,11 @@ func TestNothingOfAJobReachesTheNext(t *testing.T) {
 		t.Error("Math.random repeats between jobs")
 	}
 }
+
+func TestAJoinThatWasCutShortIsForgotten(t *testing.T) {
+	const code = `const items = [1, { toString() { while (input); return 2; } }]; console.log(items.join())`
+	for range 3 {
+		wantCode(t, run(t, jsandbox.Job{Code: code, Input: true, Limits: jsandbox.Limits{Fuel: 1e6}}), job.CodeFuel)
+		wantOutput(t, run(t, jsandbox.Job{Code: code, Input: false}), "1,2\n")
+	}
+}

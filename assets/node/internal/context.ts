@@ -30,3 +30,15 @@ export function bindToContext<Args extends unknown[], Result>(callback: (...args
     return runInContext(bound, () => callback.apply(this, args));
   };
 }
+
+/**
+ * Binds the handler of a promise job. The context lasts until the loop leaves it after the job, since
+ * a thenable that the handler returns is taken up only then.
+ */
+export function bindReaction(handler: (...args: unknown[]) => unknown) {
+  const bound = context;
+  return function (this: unknown, ...args: unknown[]): unknown {
+    enterContext(bound);
+    return handler.apply(this, args);
+  };
+}

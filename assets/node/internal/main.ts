@@ -2,7 +2,7 @@
 
 import { installJob, type Prelude, type Setup } from '../../common/setup.ts';
 import process, { announceExit } from '../process.ts';
-import { bindToContext, enterContext } from './context.ts';
+import { bindReaction, enterContext } from './context.ts';
 import { defineGlobals } from './define.ts';
 import { nodeError } from './errors.ts';
 import { hostAsync, hostSync } from './host.ts';
@@ -130,8 +130,7 @@ const hooks = {
   initImportMeta,
   builtinFacade,
   recordMatches,
-  bindToContext: (handler: unknown) =>
-    typeof handler === 'function' ? bindToContext(handler as () => void) : undefined,
+  bindReaction: (handler: unknown) => (typeof handler === 'function' ? bindReaction(handler as () => void) : undefined),
   leaveContext: (): void => void enterContext(undefined),
 };
 

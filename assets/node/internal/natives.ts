@@ -30,7 +30,7 @@ interface Natives {
   withoutItems<Keys>(list: (object: object) => Keys, object: object): Keys;
   /** Lets an arrow function or a method be called with `new`. */
   allowNew(callable: unknown): void;
-  /** While on, the handlers of promises are passed through Hooks.bindToContext. */
+  /** While on, the handlers of promises and the `then` of thenables are passed through Hooks.bindReaction. */
   interceptReactions(on: boolean): void;
   /**
    * The function that called `above`, or one so many callers further out. It is null if that

@@ -149,7 +149,7 @@ func (s *script) Rejection(promise, reason qjs.Value, handled bool) {
 }
 
 func (s *script) WrapReaction(handler qjs.Value) qjs.Value {
-	if wrapped := s.ignoreThrown(s.callHook("bindToContext", s.in.Dup(handler))); wrapped.IsObject() {
+	if wrapped := s.ignoreThrown(s.callHook("bindReaction", s.in.Dup(handler))); wrapped.IsObject() {
 		return wrapped
 	}
 	return s.in.Dup(handler)

@@ -50,6 +50,7 @@ const (
 	cPromiseState
 	cPromiseResult
 	cPerformPromiseThen
+	cEnqueueThenable
 	cSetConstructorBit
 	cAtomToString
 	cToFloat
@@ -100,6 +101,7 @@ func entryNames() []string {
 		cPromiseState:        "JS_PromiseState",
 		cPromiseResult:       "JS_PromiseResult",
 		cPerformPromiseThen:  importPromiseThen,
+		cEnqueueThenable:     rewrite.EnqueueThenable,
 		cSetConstructorBit:   "JS_SetConstructorBit",
 		cAtomToString:        "JS_AtomToString",
 		cFunctionSource:      "js_function_toString",
@@ -130,7 +132,7 @@ const (
 )
 
 func plan(unmetered bool) rewrite.Plan {
-	p := rewrite.Plan{Entries: entryNames(), Intercepts: []string{importPromiseThen}, StackSize: stackSize, Unmetered: unmetered}
+	p := rewrite.Plan{Entries: entryNames(), Intercepts: []string{importPromiseThen, rewrite.EnqueueThenable}, StackSize: stackSize, Unmetered: unmetered}
 	for _, f := range callbacks() {
 		p.Callbacks = append(p.Callbacks, f.Callback)
 	}

@@ -22,7 +22,7 @@ type Host interface {
 	Load(name string, attributes Value) Value
 	// Rejection is told of a promise rejected without a handler, and again if it gets one.
 	Rejection(promise, reason Value, handled bool)
-	// WrapReaction replaces a promise's handler while [Instance.InterceptReactions] is on.
+	// WrapReaction replaces a promise's handler, or a thenable's then, while [Instance.InterceptReactions] is on.
 	WrapReaction(handler Value) Value
 	// Refuel is called when the fuel is overdrawn. It sets more, or aborts.
 	Refuel()
@@ -83,10 +83,12 @@ func imports() []hostFunction {
 		define(rewrite.ImportParseFloat, "i", "F", (*Instance).onParseFloat),
 		define(rewrite.ImportSort, "iii", "i", (*Instance).onSort),
 		define(rewrite.ImportHypot, "iii", "I", (*Instance).onHypot),
+		define(rewrite.ImportLog, "F", "F", onLog),
 		define(rewrite.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
 		define(rewrite.ImportCheckEmoji, "ii", "i", (*Instance).onCheckEmoji),
 		define(rewrite.ImportRejectRegExp, "iiiI", "I", (*Instance).onRejectRegExp),
 		define(importPromiseThen, "iIii", "i", (*Instance).onPromiseThen),
+		define(rewrite.EnqueueThenable, "iiii", "i", (*Instance).onEnqueueThenable),
 	}
 }
 
@@ -177,6 +179,19 @@ func (in *Instance) onPromiseThen(stack []uint64) {
 	stack[0] = in.call(cPerformPromiseThen, realm, promise, wrapped.pointer(), capability)
 	in.release(wrapped)
 	in.Free(onFulfilled, onRejected)
+	in.InterceptReactions(true)
+}
+
+// onEnqueueThenable has the parameters of JS_EnqueueJob.
+func (in *Instance) onEnqueueThenable(stack []uint64) {
+	realm, job, count, arguments := stack[0], stack[1], stack[2], uint32(stack[3])
+	in.InterceptReactions(false)
+	promise, thenable := Value(in.load64(arguments)), Value(in.load64(arguments+8))
+	then := in.host.WrapReaction(Value(in.load64(arguments + 16)))
+	wrapped := in.placeValues([]Value{promise, thenable, then})
+	stack[0] = in.call(cEnqueueThenable, realm, job, count, wrapped.pointer())
+	in.release(wrapped)
+	in.Free(then)
 	in.InterceptReactions(true)
 }
 

@@ -15,8 +15,6 @@ const (
 	// ImportSort sorts Array.prototype.sort's slots with the script's comparator. It takes their
 	// address, their count and the sort's state, and returns zero to leave the work to QuickJS.
 	ImportSort = "sort"
-	// ImportHypot is Math.hypot. It takes the realm, and the count and address of the arguments.
-	ImportHypot = "hypot"
 	// ImportCompileSets stands in for lre_compile when a regular expression has the v flag.
 	ImportCompileSets = "compile_sets"
 	// ImportCheckEmoji is given the address and length of a 16-bit text before a pattern with FlagEmoji
@@ -33,7 +31,7 @@ func (r *rewriter) mendLanguage() error {
 		r.divertSort(), r.divertRegExps(), r.checkEmoji(), r.hideImpliedFlag(), r.stepByCodePoints(), r.allowMoreArguments(), r.trustDefineTrap(),
 		r.invalidateDates(), r.compareNegativeBigInts(),
 		r.renewLoopVariables(), r.renewBlockVariables(), r.equateRopes(), r.spreadStrings(),
-		r.replaceHypot(), r.replaceTanh(), r.shortenNativeSource(),
+		r.breakJoinCycles(), r.isolateThenableJob(), r.replaceHypot(), r.replaceLog(), r.replaceTanh(), r.shortenNativeSource(),
 	)
 }
 
@@ -62,12 +60,6 @@ func (r *rewriter) wrapCalls(caller, callee string, wrap func(nth int, original 
 
 func (r *rewriter) addHelper(name string, t wasm.Type, body ...code) wasm.Instruction {
 	return call(r.Add(&wasm.Function{Name: name, Type: r.TypeIndex(t), Body: slices.Concat(body...)}))
-}
-
-const f64Less wasm.Opcode = 0x63
-
-func f64(value float64) wasm.Instruction {
-	return wasm.With(wasm.F64Const, int64(math.Float64bits(value)))
 }
 
 func words(count int) []wasm.ValueType { return bytes.Repeat([]byte{wasm.I32}, count) }
@@ -216,28 +208,14 @@ func (r *rewriter) spreadStrings() error {
 	return nil
 }
 
-func (r *rewriter) replaceHypot() error {
-	const realm, count, arguments = 0, 2, 3
-	hypot := r.addImport(ImportHypot, wasm.Type{Params: words(3), Results: []byte{wasm.I64}})
-	return r.replace("js_math_hypot", nil, get(realm), get(count), get(arguments), call(hypot))
-}
+// EnqueueThenable is JS_EnqueueJob, as called for the job that runs a thenable's then. It can be one
+// of the plan's entries and intercepts.
+const EnqueueThenable = "enqueue_thenable"
 
-// replaceTanh picks, of two identities, the one that rounds as V8 does for that argument.
-func (r *rewriter) replaceTanh() error {
-	const abs, negate, add, subtract, multiply, divide, copySign = 0x99, 0x9a, 0xa0, 0xa1, 0xa2, 0xa3, 0xa6
-	const x, size, t = 0, 1, 2
-	expm1, err := r.Find("expm1")
-	if err != nil {
-		return err
-	}
-	return r.replace("js_math_tanh", []wasm.ValueType{wasm.F64, wasm.F64},
-		get(x), op(abs), tee(size), f64(0x1p-28), op(f64Less), open(wasm.If), get(x), op(wasm.Return), op(wasm.End),
-		get(size), f64(1), op(f64Less), wasm.With(wasm.If, wasm.BlockOf(wasm.F64)),
-		get(size), f64(-2), op(multiply), call(expm1), tee(t), op(negate), get(t), f64(2), op(add), op(divide),
-		op(wasm.Else),
-		f64(1), f64(2), get(size), f64(2), op(multiply), call(expm1), f64(2), op(add), op(divide), op(subtract),
-		op(wasm.End), get(x), op(copySign),
-	)
+func (r *rewriter) isolateThenableJob() error {
+	return r.wrapCalls("js_promise_resolve_function_call", "JS_EnqueueJob", func(_ int, enqueue wasm.Instruction) code {
+		return code{r.addHelper(EnqueueThenable, wasm.Type{Params: words(4), Results: words(1)}, parameters(4), code{enqueue})}
+	})
 }
 
 // shortenNativeSource puts the text of a built-in function on one line.
