@@ -100,7 +100,7 @@ function evaluate(expression: Expression | undefined): unknown {
   if (!expression) return lost;
   const [kind, name, value, first, second] = expression;
   const read = (holder: unknown, key: unknown): unknown =>
-    holder === lost || isObject(key) ? lost : (peek(holder, key as PropertyKey) ?? lost);
+    holder === lost || isObject(key) ? lost : peek(holder, key as PropertyKey, lost);
   switch (kind) {
     case 'variable':
     case 'literal':

@@ -252,8 +252,10 @@ export const operationWordings: Record<string, Wording> = {
     `Class constructor${name ? ` ${name}` : 's'} cannot be invoked without 'new'`,
   'must be called with new': needsNew,
   "constructor requires 'new'": needsNew,
-  'parent class must be constructor': (scene) =>
-    `Class extends value ${show(scene.operand(1))} is not a constructor or null`,
+  'parent class must be constructor': (scene) => {
+    const parent = scene.operand(1);
+    return `Class extends value ${parent === lost ? '(intermediate value)' : show(parent)} is not a constructor or null`;
+  },
   "'this' can be initialized only once": 'Super constructor may only be called once',
   'derived class constructor must return an object or undefined':
     'Derived constructors may only return object or undefined',

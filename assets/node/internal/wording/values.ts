@@ -8,11 +8,12 @@ export const isObject = (value: unknown): value is object => Object(value) === v
 export const isNullish = (value: unknown): value is null | undefined => value === undefined || value === null;
 export const isProxy = (value: unknown): boolean => natives.classOf(value) === 'Proxy';
 
-/** Reads a property, unless that would take a getter or a trap. */
-export function peek(value: unknown, key: PropertyKey): unknown {
-  for (let at = isNullish(value) ? null : Object(value); at && !isProxy(at); at = Object.getPrototypeOf(at)) {
+/** Reads a property, or gives `hidden` where that would take a getter or a trap. */
+export function peek(value: unknown, key: PropertyKey, hidden?: unknown): unknown {
+  for (let at = isNullish(value) ? null : Object(value); at; at = Object.getPrototypeOf(at)) {
+    if (isProxy(at)) return hidden;
     const property = Object.getOwnPropertyDescriptor(at, key);
-    if (property) return property.value;
+    if (property) return property.get ? hidden : property.value;
   }
   return undefined;
 }
