@@ -31,6 +31,7 @@ func (passiveHost) Load(string, qjs.Value) qjs.Value       { return qjs.Exceptio
 func (passiveHost) Rejection(_, _ qjs.Value, _ bool)       {}
 func (h passiveHost) WrapReaction(v qjs.Value) qjs.Value   { return h.Dup(v) }
 func (h passiveHost) Refuel()                              { h.SetFuel(fuelSlice) }
+func (passiveHost) Ending() bool                           { return false }
 func (passiveHost) Grow(int64) bool                        { return true }
 func (passiveHost) Zone() *time.Location                   { return nil }
 func (passiveHost) Resolve(string, string) (string, bool)  { return loaderModule, true }

@@ -164,4 +164,6 @@ func (s *script) ignoreThrown(result qjs.Value) qjs.Value {
 	return result
 }
 
+func (s *script) Ending() bool { return s.ctx.Err() != nil }
+
 func (s *script) Zone() *time.Location { return hostcall.State[hostcall.Zone](s.job).Location }

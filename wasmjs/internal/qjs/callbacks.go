@@ -26,6 +26,8 @@ type Host interface {
 	WrapReaction(handler Value) Value
 	// Refuel is called when the fuel is overdrawn. It sets more, or aborts.
 	Refuel()
+	// Ending reports whether the job has been stopped, so that long work for it is of no use.
+	Ending() bool
 	// Grow reports whether the memory may grow by so many bytes.
 	Grow(bytes int64) bool
 	// Unsupported signals a feature that the engine lacks, and returns [Exception] if the job goes on.

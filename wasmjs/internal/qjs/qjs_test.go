@@ -17,6 +17,7 @@ var errOutOfFuel = errors.New("out of fuel")
 type testHost struct {
 	*Instance
 	slices int
+	ending bool
 }
 
 func (h *testHost) Native(_ int, args []Value) Value {
@@ -45,6 +46,7 @@ func (h *testHost) Unsupported(feature string) Value    { return h.Throw(h.NewSt
 func (*testHost) Load(string, Value) Value              { return Exception }
 func (*testHost) Rejection(_, _ Value, _ bool)          {}
 func (h *testHost) WrapReaction(v Value) Value          { return h.Dup(v) }
+func (h *testHost) Ending() bool                        { return h.ending }
 func (*testHost) Grow(int64) bool                       { return true }
 func (*testHost) Zone() *time.Location                  { return nil }
 
@@ -84,6 +86,31 @@ func inInstance(t testing.TB, work func(*Instance)) error {
 	}
 	defer in.Close()
 	return in.Run(&testHost{Instance: in}, func() { work(in) })
+}
+
+func TestLongStringsAreConvertedInPieces(t *testing.T) {
+	err := inInstance(t, func(in *Instance) {
+		host, _ := in.host.(*testHost)
+		for _, unit := range []string{"aé", "😀", "a😀", "€"} {
+			for _, start := range []string{"", "x"} {
+				want := start + strings.Repeat(unit, textPiece)
+				in.SetFuel(1 << 30)
+				v := in.NewString(want)
+				if got, ok := in.AsString(v); !ok || got != want {
+					t.Errorf("%.9q comes back as %d bytes, not %d", want, len(got), len(want))
+				}
+				host.ending = true
+				if _, ok := in.AsString(v); ok {
+					t.Errorf("%.9q was converted for a job that is ending", want)
+				}
+				host.ending = false
+				in.Free(v)
+			}
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestLayoutsMatchTheBuild(t *testing.T) {

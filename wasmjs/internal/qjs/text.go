@@ -2,6 +2,7 @@ package qjs
 
 import (
 	"encoding/binary"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -71,16 +72,34 @@ func (in *Instance) withUnits(v Value, read func(units []byte, wide bool)) bool 
 	return true
 }
 
-// AsString returns a string as UTF-8, with U+FFFD for each lone surrogate.
+// textPiece is how many bytes of a string are converted in a few milliseconds.
+const textPiece = 1 << 20
+
+// AsString returns a string as UTF-8, with U+FFFD for each lone surrogate. It gives up on a long
+// one when the job is ending.
 func (in *Instance) AsString(v Value) (text string, ok bool) {
+	ending := false
 	ok = in.withUnits(v, func(units []byte, wide bool) {
+		convert := latin1ToUTF8
 		if wide {
-			text = wideToUTF8(units)
-		} else {
-			text = latin1ToUTF8(units)
+			convert = wideToUTF8
+		}
+		var pieces []string
+		for len(units) > textPiece {
+			if ending = in.host.Ending(); ending {
+				return
+			}
+			size := textPiece
+			if wide && units[size-1]&0xfc == 0xd8 {
+				size -= 2 // A pair of surrogates stays together.
+			}
+			pieces, units = append(pieces, convert(units[:size])), units[size:]
+		}
+		if text = convert(units); pieces != nil {
+			text = strings.Join(append(pieces, text), "")
 		}
 	})
-	return text, ok
+	return text, ok && !ending
 }
 
 func latin1ToUTF8(units []byte) string {
