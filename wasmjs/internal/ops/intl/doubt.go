@@ -104,7 +104,7 @@ func (t *tailoring) ranksHan(r rune) bool {
 func (c *collator) compareDoubtful(a, b string) (int, error) {
 	a, b = norm.NFC.String(a), norm.NFC.String(b)
 	var doubtful []rune
-	for _, r := range a + b {
+	for _, r := range append([]rune(a), []rune(b)...) {
 		if c.isDoubtful(r) && !slices.Contains(doubtful, r) {
 			// An accent, or a letter that a locale may join with its neighbour, has no rank of its own.
 			joins := unicode.In(r, unicode.M, unicode.C) || unicode.ToLower(r) == 'ž'

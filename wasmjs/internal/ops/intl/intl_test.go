@@ -86,6 +86,7 @@ func TestAnOrderWithoutFactsIsUnsupported(t *testing.T) {
 func FuzzCompare(f *testing.F) {
 	f.Add("file10 Åa", "file9\x00é", uint8(0))
 	f.Add("西安🦊", "\xffaå-y", uint8(7))
+	f.Add("\x8a\x8af", "\x18de)\xe5", uint8(1))
 	var all []*collator
 	for _, locale := range []string{"en", "da", "lv", "zh", "ru"} {
 		all = append(all, open(f, collatorSettings{Locale: locale}),
