@@ -94,6 +94,22 @@ await trace('interim', raw('HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 204 OK\r\n\
 await trace('refused', closed);
 await trace('hang up', raw(''));
 await trace('garbage', raw('not http\r\n\r\n'));
+for (const head of [
+  'HTTP/1.5 200 OK',
+  'HTTP/1.1  200 OK',
+  'HTTP/1.1 20 OK',
+  'HTTP/1.1 200 OK\nA: 1',
+  'HTTP/1.1 200 OK\r\nA: 1\nB: 2',
+  'HTTP/1.1 200 OK\r\nA : 1',
+  'HTTP/1.1 200 OK\r\nA B: 1',
+  'HTTP/1.1 200 OK\r\nA: 1\r\n 2',
+  'HTTP/1.1 200 OK\r\nContent-Length: 0\r\ncontent-length: 0',
+  'HTTP/1.1 200 OK\r\nContent-Length: 0\r\nTransfer-Encoding: chunked',
+  'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Length: 0',
+  'HTTP/1.1 103 Early Hints\r\nA B: 1\r\n\r\nHTTP/1.1 204 OK',
+]) {
+  await trace(JSON.stringify(head), raw(`${head}\r\n\r\n`));
+}
 await trace('cut short', raw('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nshort'));
 await trace('destroyed at once', plain, {}, (request) => request.destroy());
 await trace('aborted at once', plain, {}, (request) => request.abort());

@@ -18,6 +18,10 @@ func coded(code, message string) *hostcall.Error {
 	return &hostcall.Error{Code: code, Message: message}
 }
 
+func unparsable(code, reason string) error {
+	return coded("HPE_"+code, "Parse Error: "+reason)
+}
+
 // describe gives a failure the code that Node's sockets and parser would. The texts of package net
 // are never passed on, since they hold the host's own addresses.
 func describe(err error) error {
@@ -49,18 +53,18 @@ func describe(err error) error {
 	case errors.Is(err, syscall.ECONNRESET):
 		return &hostcall.Error{Code: "ECONNRESET", Message: "read ECONNRESET", Props: map[string]any{"syscall": "read"}}
 	case says("headers exceeded"):
-		return coded("HPE_HEADER_OVERFLOW", "Parse Error: Header overflow")
+		return unparsable("HEADER_OVERFLOW", "Header overflow")
 	case isSocket, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.ErrClosedPipe),
 		errors.Is(err, context.Canceled), errors.Is(err, net.ErrClosed), says("server closed"):
 		return coded("ECONNRESET", "socket hang up")
 	case says("malformed HTTP"):
-		return coded("HPE_INVALID_CONSTANT", "Parse Error: Expected HTTP/, RTSP/ or ICE/")
+		return unparsable("INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/")
 	case says("malformed MIME"):
-		return coded("HPE_INVALID_HEADER_TOKEN", "Parse Error: Invalid header token")
+		return unparsable("INVALID_HEADER_TOKEN", "Invalid header token")
 	case says("Content-Length"):
-		return coded("HPE_INVALID_CONTENT_LENGTH", "Parse Error: Invalid character in Content-Length")
+		return unparsable("INVALID_CONTENT_LENGTH", "Invalid character in Content-Length")
 	case says("chunk"):
-		return coded("HPE_INVALID_CHUNK_SIZE", "Parse Error: Invalid character in chunk size")
+		return unparsable("INVALID_CHUNK_SIZE", "Invalid character in chunk size")
 	case says("ContentLength="):
 		return coded("ERR_HTTP_CONTENT_LENGTH_MISMATCH", "Request body length does not match content-length header")
 	}

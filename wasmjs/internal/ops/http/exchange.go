@@ -66,17 +66,26 @@ func (x *exchange) run(transport *http.Transport, request *http.Request) {
 			}
 		},
 		Got1xxResponse: func(int, textproto.MIMEHeader) error {
-			x.report(heads.next("interim"), nil)
+			head, err := heads.next("interim")
+			if err != nil {
+				return err
+			}
+			x.report(head, nil)
 			return x.ctx.Err()
 		},
 	}
 	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(x.ctx, trace))) //nolint:bodyclose // Closed with the exchange.
 	if err != nil {
+		x.report(nil, heads.explain(err))
+		return
+	}
+	head, err := heads.next("response")
+	heads.stop()
+	if err != nil {
+		_ = response.Body.Close()
 		x.report(nil, err)
 		return
 	}
-	head := heads.next("response")
-	heads.stop()
 	x.response.Store(response)
 	context.AfterFunc(x.ctx, func() { _ = response.Body.Close() })
 	x.report(head, nil)

@@ -57,16 +57,20 @@ func FuzzRecorder(f *testing.F) {
 	f.Add("HTTP/1.1 200 OK\r\nX-A: 1\r\nx-a:2 \r\n\r\nbody")
 	f.Add("HTTP/1.0  404\nX-A: folded\n\t line\n\n")
 	f.Add("HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nX-A: 1\r\n\r\n")
+	f.Add("HTTP/1.1 200 OK\r\nX-A :1\r\nx-a:2 \r\n\r\nbody")
 	f.Add("\r\n :")
 	f.Fuzz(func(t *testing.T, text string) {
 		heads := &recorder{limit: len(text)}
 		heads.record([]byte(text))
-		head := heads.next("response")
+		head, refusal := heads.next("response")
 		want, err := http.ReadResponse(bufio.NewReader(strings.NewReader(text)), nil)
 		if err != nil {
 			return
 		}
 		_ = want.Body.Close()
+		if refusal != nil {
+			return
+		}
 		got := http.Header{}
 		for fields := head[4].([]any); len(fields) > 0; fields = fields[2:] {
 			got.Add(string(fields[0].(hostcall.Latin1)), string(fields[1].(hostcall.Latin1)))
