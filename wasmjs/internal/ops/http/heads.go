@@ -129,7 +129,7 @@ func (r *recorder) fields() ([]any, error) {
 			return nil, unparsable("CR_EXPECTED", "Missing expected CR after header value")
 		}
 		hasLength, hasEncoding = hasLength || isLength, hasEncoding || isEncoding
-		fields = append(fields, trim(name), trim(value))
+		fields = append(fields, hostcall.Latin1(name), trim(value))
 	}
 	return fields, nil
 }
@@ -140,7 +140,7 @@ func (r *recorder) line() (line []byte, endsInCR bool) {
 }
 
 func trim(text []byte) hostcall.Latin1 {
-	return slices.Clip(bytes.Trim(text, " \t"))
+	return bytes.Trim(text, " \t")
 }
 
 func flatten(header http.Header) []any {

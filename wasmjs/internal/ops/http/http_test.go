@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"net/textproto"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,10 +75,7 @@ func FuzzRecorder(f *testing.F) {
 		for fields := head[4].([]any); len(fields) > 0; fields = fields[2:] {
 			got.Add(string(fields[0].(hostcall.Latin1)), string(fields[1].(hostcall.Latin1)))
 		}
-		words := func(header http.Header) string {
-			return strings.Join(strings.Fields(textproto.MIMEHeader(header).Get("X-A")), " ")
-		}
-		if head[2] != want.StatusCode || words(got) != words(want.Header) {
+		if head[2] != want.StatusCode || !slices.Equal(got.Values("X-A"), want.Header.Values("X-A")) {
 			t.Errorf("got %v %v, want %d %v", head[2], got, want.StatusCode, want.Header)
 		}
 	})
