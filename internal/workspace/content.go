@@ -15,6 +15,7 @@ const (
 
 // store keeps what does not stay in memory, as pages of one nameless temporary file.
 type store struct {
+	budget   Memory // may be nil
 	inMemory int64
 	file     *os.File
 	unusable bool // then everything stays in memory, still within the disk limit
@@ -35,7 +36,24 @@ func (s *store) open() bool {
 	return s.file != nil
 }
 
+// reserve reports whether this many more bytes may stay in memory, and if so counts them.
+func (s *store) reserve(bytes int64) bool {
+	if s.budget != nil && !s.budget.Grow(bytes) {
+		return false
+	}
+	s.inMemory += bytes
+	return true
+}
+
+func (s *store) unreserve(bytes int64) {
+	if bytes = min(bytes, s.inMemory); bytes > 0 && s.budget != nil {
+		s.budget.Shrink(bytes)
+	}
+	s.inMemory -= bytes
+}
+
 func (s *store) close() {
+	s.unreserve(s.inMemory)
 	if s.file != nil {
 		_ = s.file.Close()
 		_ = os.Remove(s.file.Name())
@@ -83,7 +101,7 @@ func (c *content) release() {
 
 func (c *content) shrink(size int64) {
 	if c.pages == nil {
-		c.store.inMemory -= c.size - size
+		c.store.unreserve(c.size - size)
 		c.memory = slices.Clone(c.memory[:size])
 	} else {
 		keep := (size + pageSize - 1) / pageSize
@@ -139,13 +157,12 @@ func (c *content) WriteAt(p []byte, offset int64) (int, error) {
 	}
 	size := max(c.size, offset+int64(len(p)))
 	growth := size - c.size
-	if c.pages == nil && growth > 0 && (size > fileInMemory || c.store.inMemory+growth > workspaceInMemory) && c.store.open() {
-		if err := c.spill(); err != nil {
+	if c.pages == nil && growth > 0 {
+		if err := c.makeRoom(growth); err != nil {
 			return 0, err
 		}
 	}
 	if c.pages == nil {
-		c.store.inMemory += growth
 		c.memory = append(c.memory, p[copy(c.memory[offset:], p):]...)
 	} else {
 		for int64(len(c.pages))*pageSize < size {
@@ -159,13 +176,27 @@ func (c *content) WriteAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
+// makeRoom reserves memory for more bytes, or else moves the content to the temporary file.
+func (c *content) makeRoom(growth int64) error {
+	small := c.size+growth <= fileInMemory && c.store.inMemory+growth <= workspaceInMemory
+	switch {
+	case small && c.store.reserve(growth):
+		return nil
+	case c.store.open():
+		return c.spill()
+	case c.store.reserve(growth):
+		return nil
+	}
+	return fail("ENOSPC")
+}
+
 func (c *content) spill() error {
 	moved := content{store: c.store, owners: c.owners, pages: []int64{}}
 	if _, err := moved.WriteAt(c.memory, 0); err != nil {
 		moved.shrink(0)
 		return err
 	}
-	c.store.inMemory -= c.size
+	c.store.unreserve(c.size)
 	*c = moved
 	return nil
 }

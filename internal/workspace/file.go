@@ -215,6 +215,7 @@ func (file *File) readAt(p []byte, offset int64) (int, error) {
 	case file.host == nil || n.content != nil:
 		return n.content.ReadAt(p, offset)
 	}
+	file.fs.noteRead(file.place)
 	count, err := file.host.ReadAt(p, offset)
 	if err != io.EOF {
 		err = fromHost(err)

@@ -17,6 +17,7 @@ type FS struct {
 	w               *Workspace
 	packages        *deps.Tree
 	beforeHostWrite func() error
+	beforeUserRead  func(guestPath string)
 	// life, unless it is nil, stops the walks of paths when it ends.
 	life context.Context
 
@@ -114,7 +115,15 @@ func (f *FS) Readlink(name string) (string, error) {
 	if !p.node.isLink() {
 		return "", fail("EINVAL")
 	}
+	f.noteRead(p)
 	return p.node.target, nil
+}
+
+// noteRead reports a read of the user's data.
+func (f *FS) noteRead(p place) {
+	if f.beforeUserRead != nil && (p.grant != nil || p.node.host != nil && !p.node.readOnly()) {
+		f.beforeUserRead(p.path)
+	}
 }
 
 // ReadDir lists a folder, sorted by name.
@@ -142,7 +151,9 @@ func (f *FS) ReadDir(name string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = append(entries, granted...)
+	if entries = append(entries, granted...); len(entries) > 0 {
+		f.noteRead(p)
+	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
 }

@@ -43,6 +43,17 @@ type Config struct {
 	// BeforeHostWrite is called before each change to a granted path, and may refuse it. It must
 	// not call back into the workspace.
 	BeforeHostWrite func() error
+	// Memory is charged for the file contents that are held in memory. When it refuses, they go to a
+	// temporary file instead. Nil means no budget.
+	Memory Memory
+}
+
+// Memory is a job's or a session's account in the memory budget.
+type Memory interface {
+	// Grow reports whether the workspace may hold this many more bytes.
+	Grow(bytes int64) bool
+	// Shrink gives bytes back.
+	Shrink(bytes int64)
 }
 
 // Workspace is the files of one job or session. It is safe for concurrent use. Its maker closes it.
@@ -67,6 +78,7 @@ type Workspace struct {
 func New(config Config) (*Workspace, error) {
 	config.Limits = config.Limits.Or(job.DefaultLimits())
 	w := &Workspace{config: config, secrets: secrets{given: config.Hidden}, views: map[*FS]struct{}{}}
+	w.store.budget = config.Memory
 	if config.FilesDir != "" {
 		dir, err := filepath.Abs(config.FilesDir)
 		if err != nil {
@@ -116,6 +128,10 @@ type Run struct {
 	Packages *deps.Tree
 	// BeforeHostWrite replaces that of the Config.
 	BeforeHostWrite func() error
+	// BeforeUserRead is called before the view hands over any content, link target or listed name that
+	// came from FilesDir or a granted path, unless this job or session wrote it. It may be called many
+	// times, and must not call back into the workspace.
+	BeforeUserRead func(guestPath string)
 }
 
 // Begin returns a staged view, which the caller must Commit or Discard. Its errors are *job.Error.
@@ -126,7 +142,7 @@ func (w *Workspace) Begin(run Run) (*FS, error) {
 		return nil, job.Errorf(job.CodeNotFound, "the workspace is closed")
 	}
 	f := &FS{
-		w: w, packages: run.Packages, beforeHostWrite: run.BeforeHostWrite,
+		w: w, packages: run.Packages, beforeHostWrite: run.BeforeHostWrite, beforeUserRead: run.BeforeUserRead,
 		copies: map[*node]*node{}, found: map[string]*node{}, holders: map[*node]struct{}{},
 	}
 	if f.beforeHostWrite == nil {
