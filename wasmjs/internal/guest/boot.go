@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 const (
@@ -21,20 +21,20 @@ const (
 )
 
 // passiveHost is the host of an instance that runs no script.
-type passiveHost struct{ *qjs.Instance }
+type passiveHost struct{ *quickjs.Instance }
 
-func (h passiveHost) Native(int, []qjs.Value) qjs.Value {
+func (h passiveHost) Native(int, []quickjs.Value) quickjs.Value {
 	return h.Throw(h.NewString("the host was called while no job was running"))
 }
-func (h passiveHost) Unsupported(feature string) qjs.Value { return h.Throw(h.NewString(feature)) }
-func (passiveHost) Load(string, qjs.Value) qjs.Value       { return qjs.Exception }
-func (passiveHost) Rejection(_, _ qjs.Value, _ bool)       {}
-func (h passiveHost) WrapReaction(v qjs.Value) qjs.Value   { return h.Dup(v) }
-func (h passiveHost) Refuel()                              { h.SetFuel(fuelSlice) }
-func (passiveHost) Ending() bool                           { return false }
-func (passiveHost) Grow(int64) bool                        { return true }
-func (passiveHost) Zone() *time.Location                   { return nil }
-func (passiveHost) Resolve(string, string) (string, bool)  { return loaderModule, true }
+func (h passiveHost) Unsupported(feature string) quickjs.Value   { return h.Throw(h.NewString(feature)) }
+func (passiveHost) Load(string, quickjs.Value) quickjs.Value     { return quickjs.Exception }
+func (passiveHost) Rejection(_, _ quickjs.Value, _ bool)         {}
+func (h passiveHost) WrapReaction(v quickjs.Value) quickjs.Value { return h.Dup(v) }
+func (h passiveHost) Refuel()                                    { h.SetFuel(fuelSlice) }
+func (passiveHost) Ending() bool                                 { return false }
+func (passiveHost) Grow(int64) bool                              { return true }
+func (passiveHost) Zone() *time.Location                         { return nil }
+func (passiveHost) Resolve(string, string) (string, bool)        { return loaderModule, true }
 
 // booter loads the Node layer.
 type booter struct {
@@ -45,13 +45,13 @@ type booter struct {
 
 func (l *Layer) boot(sources map[string]string) ([]byte, error) {
 	b := &booter{layer: l, sources: sources}
-	return l.runtime.Boot(func(in *qjs.Instance) qjs.Host {
+	return l.runtime.Boot(func(in *quickjs.Instance) quickjs.Host {
 		b.Instance = in
 		return b
 	}, b.prepare)
 }
 
-func (b *booter) prepare(in *qjs.Instance) qjs.Value {
+func (b *booter) prepare(in *quickjs.Instance) quickjs.Value {
 	global, natives := in.Global(0), in.NewObject()
 	for id, name := range b.layer.nativeNames {
 		in.Set(natives, name, in.NewFunction(name, id))
@@ -101,21 +101,21 @@ func (b *booter) evaluate(name, code string) {
 	for b.HasMicrotask() {
 		b.RunMicrotask()
 	}
-	if state, result := b.PromiseDetails(promise); state != qjs.Fulfilled {
+	if state, result := b.PromiseDetails(promise); state != quickjs.Fulfilled {
 		b.check(b.Throw(result))
 	}
 	b.Free(promise)
 }
 
-func (b *booter) check(v qjs.Value) qjs.Value {
-	if v == qjs.Exception {
+func (b *booter) check(v quickjs.Value) quickjs.Value {
+	if v == quickjs.Exception {
 		b.Abort(errors.New(describeCaught(b.Instance)))
 	}
 	return v
 }
 
 // describeCaught words an exception that escaped the Node layer itself.
-func describeCaught(in *qjs.Instance) string {
+func describeCaught(in *quickjs.Instance) string {
 	thrown := in.Catch()
 	if text, ok := in.AsString(thrown); ok {
 		return text
@@ -132,7 +132,7 @@ func (b *booter) Resolve(importer, specifier string) (string, bool) {
 	return specifier, true
 }
 
-func (b *booter) Load(name string, _ qjs.Value) qjs.Value {
+func (b *booter) Load(name string, _ quickjs.Value) quickjs.Value {
 	code, ok := b.sources[name]
 	if !ok {
 		return b.Throw(b.NewString("the Node layer imports " + name + ", which does not exist"))
@@ -141,11 +141,11 @@ func (b *booter) Load(name string, _ qjs.Value) qjs.Value {
 }
 
 // Native offers only what needs no job.
-func (b *booter) Native(id int, args []qjs.Value) qjs.Value {
+func (b *booter) Native(id int, args []quickjs.Value) quickjs.Value {
 	if id < len(b.layer.natives) && b.layer.natives[id].reflect != nil {
 		return b.layer.natives[id].reflect(b.layer, arguments{b.Instance, args})
 	}
 	name := b.layer.nameOf(id)
 	b.Abort(fmt.Errorf("%s was called while the snapshot was built; top-level code must not call the host", name))
-	return qjs.Exception
+	return quickjs.Exception
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 const (
@@ -28,8 +28,8 @@ type completions struct {
 
 type completion struct {
 	id int
-	// deliver runs on the guest's goroutine, and may return qjs.Exception.
-	deliver func() qjs.Value
+	// deliver runs on the guest's goroutine, and may return quickjs.Exception.
+	deliver func() quickjs.Value
 }
 
 func (c *completions) add(done completion) {
@@ -50,7 +50,7 @@ func (c *completions) take() []completion {
 	return ready
 }
 
-func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) qjs.Value {
+func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) quickjs.Value {
 	// Charging by size keeps a loop of calls with large arguments from outlasting a slice.
 	s.in.SetFuel(s.in.Fuel() - callFuel - int32(min(s.in.Weight(args.values)/bytesPerFuel, 1<<28)))
 	if s.in.Fuel() < 0 {
@@ -77,11 +77,11 @@ func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) qjs.V
 	} else {
 		s.completeNow(id, s.deliver(result, err))
 	}
-	return qjs.Number(float64(id))
+	return quickjs.Number(float64(id))
 }
 
 // reserveCopies counts the long strings that an op will copy out of the guest.
-func (s *script) reserveCopies(values []qjs.Value) (bytes int64) {
+func (s *script) reserveCopies(values []quickjs.Value) (bytes int64) {
 	const long = 1 << 20
 	for _, v := range values {
 		if length := s.in.Length(v); length > long {
@@ -107,7 +107,7 @@ func runOp(op hostcall.Op, call *hostcall.Call) (result any, err error) {
 	return op(call)
 }
 
-func (s *script) deliver(result any, err error) qjs.Value {
+func (s *script) deliver(result any, err error) quickjs.Value {
 	if err != nil {
 		return s.throw(err)
 	}
@@ -151,7 +151,7 @@ func (s *script) startBeside(id int, work hostcall.Async) {
 		if s.Reserve(size) != nil {
 			return // The job is ending.
 		}
-		s.completions.add(completion{id, func() qjs.Value {
+		s.completions.add(completion{id, func() quickjs.Value {
 			s.Release(goroutineCost + size)
 			return s.deliver(result, err)
 		}})
@@ -176,14 +176,14 @@ func sizeOf(result any) (bytes int64) {
 }
 
 // completeNow queues a value that is made already, since an op's result may be a view of guest memory.
-func (s *script) completeNow(id int, value qjs.Value) {
+func (s *script) completeNow(id int, value quickjs.Value) {
 	const queueCost = 128
 	s.Grow(queueCost)
-	failed := value == qjs.Exception
+	failed := value == quickjs.Exception
 	if failed {
 		value = s.in.Catch()
 	}
-	s.completions.add(completion{id, func() qjs.Value {
+	s.completions.add(completion{id, func() quickjs.Value {
 		s.Release(queueCost)
 		if failed {
 			return s.in.Throw(value)
@@ -193,7 +193,7 @@ func (s *script) completeNow(id int, value qjs.Value) {
 }
 
 // poll waits up to so many milliseconds for completions, and returns each as id, failure and value.
-func (s *script) poll(a arguments) qjs.Value {
+func (s *script) poll(a arguments) quickjs.Value {
 	ready := s.completions.take()
 	if wait, _ := a.Number(0); len(ready) == 0 && wait > 0 {
 		const longest = float64(time.Hour / time.Millisecond)
@@ -209,14 +209,14 @@ func (s *script) poll(a arguments) qjs.Value {
 		ready = s.completions.take()
 	}
 	s.abortIfStopped()
-	values := make([]qjs.Value, 0, 3*len(ready))
+	values := make([]quickjs.Value, 0, 3*len(ready))
 	for _, done := range ready {
 		value := done.deliver()
-		failed := value == qjs.Exception
+		failed := value == quickjs.Exception
 		if failed {
 			value = s.in.Catch()
 		}
-		values = append(values, qjs.Number(float64(done.id)), qjs.Bool(failed), value)
+		values = append(values, quickjs.Number(float64(done.id)), quickjs.Bool(failed), value)
 	}
 	return s.in.NewArray(values...)
 }

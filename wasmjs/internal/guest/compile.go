@@ -10,7 +10,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // wrapperStart shares its line with the module's first, and must equal that in assets/node/internal/stack.ts.
@@ -18,7 +18,7 @@ const wrapperStart = "(function (exports, require, module, __filename, __dirname
 
 // unit is a compiled file.
 type unit struct {
-	code qjs.Value
+	code quickjs.Value
 	traits
 }
 
@@ -34,8 +34,8 @@ const (
 
 var errDoesNotCompile = errors.New("the file does not compile")
 
-// compileText compiles in the given instance. On failure, code is qjs.Exception.
-func compileText(in *qjs.Instance, name, text string, format modules.Format) unit {
+// compileText compiles in the given instance. On failure, code is quickjs.Exception.
+func compileText(in *quickjs.Instance, name, text string, format modules.Format) unit {
 	text = strings.TrimPrefix(text, "\ufeff")
 	if strings.HasPrefix(text, "#!") {
 		text = "//" + text[2:]
@@ -45,7 +45,7 @@ func compileText(in *qjs.Instance, name, text string, format modules.Format) uni
 		code := in.Compile(0, name, wrapperStart+text+"\n})", false)
 		mayBeModule := format == modules.Either &&
 			(strings.Contains(text, "import") || strings.Contains(text, "export") || strings.Contains(text, "await"))
-		if code != qjs.Exception || !mayBeModule {
+		if code != quickjs.Exception || !mayBeModule {
 			return unit{code, found}
 		}
 		in.Free(in.Catch())
@@ -70,7 +70,7 @@ func traitsOf(text string) (found traits) {
 
 // provideFor readies what a compiled file needs of the Node layer.
 func (s *script) provideFor(compiled unit) unit {
-	if compiled.code != qjs.Exception && compiled.traits&usesLastMatch != 0 {
+	if compiled.code != quickjs.Exception && compiled.traits&usesLastMatch != 0 {
 		s.in.Free(s.ignoreThrown(s.callHook("recordMatches")))
 	}
 	return compiled
@@ -164,7 +164,7 @@ func (c *compiler) compile(s *script, origin, name, text string, format modules.
 	var bytecode []byte
 	err := c.Run(c, func() {
 		compiled := compileText(c.Instance, name, text, format)
-		if compiled.code == qjs.Exception {
+		if compiled.code == quickjs.Exception {
 			c.Free(c.Catch())
 			return
 		}

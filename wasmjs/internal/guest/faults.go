@@ -3,56 +3,56 @@ package guest
 import (
 	"strings"
 
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // The natives by which assets/node/internal/wording learns what the engine's messages leave out.
 
-func frameBelow(a arguments) (qjs.Frame, bool) {
+func frameBelow(a arguments) (quickjs.Frame, bool) {
 	further, _ := a.Number(1)
 	return a.in.FrameBelow(a.at(0), int(further))
 }
 
 // activeFunction is null at a throw statement, and undefined where there is no frame.
-func (*Layer) activeFunction(a arguments) qjs.Value {
+func (*Layer) activeFunction(a arguments) quickjs.Value {
 	switch frame, ok := frameBelow(a); {
 	case !ok:
-		return qjs.Undefined
+		return quickjs.Undefined
 	case frame.IsThrowing():
-		return qjs.Null
+		return quickjs.Null
 	default:
 		return frame.Function()
 	}
 }
 
-func (*Layer) activeArguments(a arguments) qjs.Value {
+func (*Layer) activeArguments(a arguments) quickjs.Value {
 	if frame, ok := frameBelow(a); ok {
 		return frame.Arguments()
 	}
-	return qjs.Undefined
+	return quickjs.Undefined
 }
 
-func (*Layer) activeStep(a arguments) qjs.Value {
+func (*Layer) activeStep(a arguments) quickjs.Value {
 	if frame, ok := frameBelow(a); ok {
 		return frame.Step()
 	}
 	return a.in.NewArray()
 }
 
-func (*Layer) findJSONError(a arguments) qjs.Value {
+func (*Layer) findJSONError(a arguments) quickjs.Value {
 	found := a.in.JSONError(a.at(0))
 	if found == nil {
-		return qjs.Undefined
+		return quickjs.Undefined
 	}
-	number := func(n int) qjs.Value { return qjs.Number(float64(n)) }
+	number := func(n int) quickjs.Value { return quickjs.Number(float64(n)) }
 	return a.in.NewArray(a.in.NewString(found.Problem), number(found.Position), number(found.Line), number(found.Column))
 }
 
-func (*Layer) textBeingCompiled(a arguments) qjs.Value {
+func (*Layer) textBeingCompiled(a arguments) quickjs.Value {
 	if text := a.in.Compiling(); text != "" {
 		return a.in.NewString(text)
 	}
-	return qjs.Undefined
+	return quickjs.Undefined
 }
 
 // imported is how a module was last asked for.
@@ -83,7 +83,7 @@ func (l importLog) markCommonJS(name string) {
 
 // importOf takes a module's name, which the engine may have cut short, and returns the specifier
 // that it was last imported by and whether it is CommonJS.
-func (s *script) importOf(a arguments) qjs.Value {
+func (s *script) importOf(a arguments) quickjs.Value {
 	const cutAt = 60
 	var found imported
 	name := a.text(0)
@@ -94,7 +94,7 @@ func (s *script) importOf(a arguments) qjs.Value {
 		}
 	}
 	if found.name == "" {
-		return qjs.Undefined
+		return quickjs.Undefined
 	}
-	return s.in.NewArray(s.in.NewString(found.specifier), qjs.Bool(found.commonJS))
+	return s.in.NewArray(s.in.NewString(found.specifier), quickjs.Bool(found.commonJS))
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // snapshotVersion changes with the way a snapshot is built or bytecode is stored. Changes to the
@@ -26,8 +26,8 @@ const snapshotVersion = "1"
 // Layer is QuickJS with all of the Node layer loaded. It is safe for concurrent use, and its maker
 // closes it.
 type Layer struct {
-	runtime  *qjs.Runtime
-	snapshot *qjs.Snapshot
+	runtime  *quickjs.Runtime
+	snapshot *quickjs.Snapshot
 	cache    *diskcache.Cache
 	memo     modules.Memo
 	// ops, opNames, natives and nativeNames are in the order of their ids.
@@ -69,13 +69,13 @@ func NewLayer(options Options) (*Layer, error) {
 	var preparing sync.WaitGroup
 	var key string
 	preparing.Go(func() {
-		key = diskcache.Key("snapshot", snapshotVersion, qjs.Key(options.Unmetered), diskcache.Fingerprint(assets.Files()),
+		key = diskcache.Key("snapshot", snapshotVersion, quickjs.Key(options.Unmetered), diskcache.Fingerprint(assets.Files()),
 			strings.Join(l.opNames, " "), strings.Join(l.nativeNames, " "))
 		if stored = l.cache.Get(key); stored == nil {
 			sources, stripErr = stripAll(files)
 		}
 	})
-	l.runtime, err = qjs.NewRuntime(l.cache, options.Unmetered)
+	l.runtime, err = quickjs.NewRuntime(l.cache, options.Unmetered)
 	preparing.Wait()
 	if err != nil {
 		return nil, err

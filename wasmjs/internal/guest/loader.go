@@ -15,14 +15,14 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // madeUpPrefix starts the names of modules that import by resolved name.
 const madeUpPrefix = layerPrefix + "import/"
 
 func (s *script) Resolve(importer, specifier string) (string, bool) {
-	if len(specifier) == qjs.MaxNameLength && strings.HasPrefix(specifier, "data:") {
+	if len(specifier) == quickjs.MaxNameLength && strings.HasPrefix(specifier, "data:") {
 		s.Unsupported("importing a data: URL of 64 KiB or more")
 		return "", false
 	}
@@ -42,7 +42,7 @@ func (s *script) Resolve(importer, specifier string) (string, bool) {
 	return name, err == nil
 }
 
-func (s *script) Load(name string, attributes qjs.Value) qjs.Value {
+func (s *script) Load(name string, attributes quickjs.Value) quickjs.Value {
 	if strings.HasPrefix(name, "node:_") {
 		return s.in.Compile(0, name, importLoader+"export default load("+quote(name)+");", true)
 	}
@@ -92,7 +92,7 @@ func (s *script) detectFormat(file string) modules.Format {
 		return modules.CommonJS
 	}
 	compiled := s.compileFile(file, modules.CommonJS)
-	if compiled.code == qjs.Exception {
+	if compiled.code == quickjs.Exception {
 		s.in.Free(s.in.Catch())
 		return modules.Module
 	}
@@ -100,15 +100,15 @@ func (s *script) detectFormat(file string) modules.Format {
 	return modules.CommonJS
 }
 
-func (s *script) withImportMeta(name string, compiled unit) qjs.Value {
-	if compiled.code != qjs.Exception && compiled.traits&usesImportMeta != 0 {
+func (s *script) withImportMeta(name string, compiled unit) quickjs.Value {
+	if compiled.code != quickjs.Exception && compiled.traits&usesImportMeta != 0 {
 		file, query := modules.SplitName(name)
 		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", s.in.ImportMeta(compiled.code), s.in.NewString(file), s.in.NewString(query))))
 	}
 	return compiled.code
 }
 
-func (s *script) loadJSON(name, file string, attributes qjs.Value) qjs.Value {
+func (s *script) loadJSON(name, file string, attributes quickjs.Value) quickjs.Value {
 	// Bytecode does not keep attributes, so a package's imports are taken on trust.
 	if _, _, installed := s.attempt.FS.PackageOf(s.importer); !installed && !attributes.IsObject() {
 		return s.throw(&hostcall.Error{
@@ -119,7 +119,7 @@ func (s *script) loadJSON(name, file string, attributes qjs.Value) qjs.Value {
 	return s.in.Compile(0, name, importLoader+"export default load("+quote(file)+");", true)
 }
 
-func (s *script) loadDataURL(name string) qjs.Value {
+func (s *script) loadDataURL(name string) quickjs.Value {
 	kind, content, _ := strings.Cut(name, ",")
 	if unescaped, err := url.PathUnescape(content); err == nil {
 		content = unescaped
@@ -212,16 +212,16 @@ func (s *script) exportsOf(file string) modules.Exports {
 }
 
 // resolveNative takes a specifier, the asking file, and whether it is an import.
-func (s *script) resolveNative(a arguments) qjs.Value {
+func (s *script) resolveNative(a arguments) quickjs.Value {
 	resolve := s.resolver.Require
-	if a.at(2) == qjs.Bool(true) {
+	if a.at(2) == quickjs.Bool(true) {
 		resolve = s.resolver.Import
 	}
 	return s.deliver(resolve(a.text(0), a.text(1)))
 }
 
 // loadCommonJS returns a file's wrapper function, or the name of the format that it has instead.
-func (s *script) loadCommonJS(a arguments) qjs.Value {
+func (s *script) loadCommonJS(a arguments) quickjs.Value {
 	file := a.text(0)
 	format, err := s.formatOf(file)
 	if err != nil {
@@ -243,9 +243,9 @@ func (s *script) loadCommonJS(a arguments) qjs.Value {
 }
 
 // importNow evaluates an ES module, whose namespace goes to deliver in interop.ts.
-func (s *script) importNow(a arguments) qjs.Value {
+func (s *script) importNow(a arguments) quickjs.Value {
 	name, from, marks := madeUpPrefix+"now", quote(a.text(0)), ""
-	if a.at(1) == qjs.Bool(true) {
+	if a.at(1) == quickjs.Bool(true) {
 		// This module passes the exports on, adds the mark, and delivers itself.
 		name = madeUpPrefix + "marked" + a.text(0)
 		marks = "export * from " + from + "; export { default } from " + from + "; export const __esModule = true;"
@@ -255,28 +255,28 @@ func (s *script) importNow(a arguments) qjs.Value {
 	return s.in.Evaluate(0, s.in.Compile(0, name, code, true))
 }
 
-func (s *script) compileMain(arguments) qjs.Value {
+func (s *script) compileMain(arguments) quickjs.Value {
 	format := modules.CommonJS
 	if s.attempt.Program.Module {
 		format = modules.Module
 	}
 	main := s.withImportMeta(workspace.ScriptPath, s.provideFor(compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format)))
-	if main == qjs.Exception {
+	if main == quickjs.Exception {
 		return main
 	}
 	s.main = main
-	return qjs.Undefined
+	return quickjs.Undefined
 }
 
 // evaluateMain returns the promise of an ES module, or the wrapper function of a CommonJS one.
-func (s *script) evaluateMain(arguments) qjs.Value {
+func (s *script) evaluateMain(arguments) quickjs.Value {
 	main := s.main
-	s.main = qjs.Undefined
+	s.main = quickjs.Undefined
 	return s.in.Evaluate(0, main)
 }
 
 // loadPrelude returns a wrapper function that returns the prelude.
-func (s *script) loadPrelude(arguments) qjs.Value {
+func (s *script) loadPrelude(arguments) quickjs.Value {
 	const name = layerPrefix + "prelude"
 	text := "return (" + s.attempt.Prelude + "\n)"
 	if bytecode := s.cachedBytecode(diskcache.Key("prelude", text), name, modules.CommonJS, func() (string, error) { return text, nil }); bytecode != nil {
@@ -285,4 +285,4 @@ func (s *script) loadPrelude(arguments) qjs.Value {
 	return s.in.Evaluate(0, compileText(s.in, name, text, modules.CommonJS).code)
 }
 
-func (s *script) Unsupported(feature string) qjs.Value { return s.throw(s.unsupported(feature)) }
+func (s *script) Unsupported(feature string) quickjs.Value { return s.throw(s.unsupported(feature)) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/job"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // fuelSlice is how much the guest burns between two visits to the host: well under a millisecond.
@@ -90,7 +90,7 @@ func (m *meter) idle(wait func()) {
 func (m *meter) Reserve(bytes int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	limit := min(m.attempt.Limits.Memory, qjs.MaxGrowth)
+	limit := min(m.attempt.Limits.Memory, quickjs.MaxGrowth)
 	if bytes < 0 || bytes > limit-m.held {
 		return m.fail(backend.MemoryError(limit))
 	}
@@ -138,7 +138,7 @@ func (s *script) Refuel() {
 	// Deep recursion counts against the shared budget only, so that a small limit does not make it shallower.
 	if grown := s.in.NativeStack() - s.nativeStack; grown > 1<<20 {
 		if s.nativeStack += grown; s.nativeStack > maxNativeStack {
-			s.in.Abort(qjs.ErrStack)
+			s.in.Abort(quickjs.ErrStack)
 		}
 		if !s.attempt.Grow(grown) {
 			s.in.Abort(backend.BudgetError())

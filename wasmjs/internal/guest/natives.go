@@ -3,45 +3,45 @@ package guest
 import (
 	"slices"
 
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // native is a function of assets/node/internal/natives.ts. Unlike an op, it handles the engine's
 // own values. It has one of its two fields.
 type native struct {
 	// reflect needs no job, so it may be called while the snapshot is built.
-	reflect func(*Layer, arguments) qjs.Value
-	serve   func(*script, arguments) qjs.Value
+	reflect func(*Layer, arguments) quickjs.Value
+	serve   func(*script, arguments) quickjs.Value
 }
 
 func natives() map[string]native {
 	return map[string]native{
 		"bind":    {reflect: (*Layer).bind},
-		"classOf": {reflect: func(_ *Layer, a arguments) qjs.Value { return a.in.ClassName(a.at(0)) }},
-		"promiseDetails": {reflect: func(_ *Layer, a arguments) qjs.Value {
+		"classOf": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.ClassName(a.at(0)) }},
+		"promiseDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			state, result := a.in.PromiseDetails(a.at(0))
-			return a.in.NewArray(qjs.Number(float64(state)), result)
+			return a.in.NewArray(quickjs.Number(float64(state)), result)
 		}},
-		"proxyDetails": {reflect: func(_ *Layer, a arguments) qjs.Value { return a.in.NewArray(a.in.ProxyDetails(a.at(0))) }},
-		"previewEntries": {reflect: func(_ *Layer, a arguments) qjs.Value {
+		"proxyDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.NewArray(a.in.ProxyDetails(a.at(0))) }},
+		"previewEntries": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			entries, arePairs := a.in.PreviewEntries(a.at(0))
-			return a.in.NewArray(entries, qjs.Bool(arePairs))
+			return a.in.NewArray(entries, quickjs.Bool(arePairs))
 		}},
-		"withoutItems": {reflect: func(_ *Layer, a arguments) qjs.Value { return a.in.WithoutItems(a.at(0), a.at(1)) }},
-		"allowNew": {reflect: func(_ *Layer, a arguments) qjs.Value {
+		"withoutItems": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.WithoutItems(a.at(0), a.at(1)) }},
+		"allowNew": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			a.in.AllowNew(a.at(0))
-			return qjs.Undefined
+			return quickjs.Undefined
 		}},
-		"interceptReactions": {reflect: func(_ *Layer, a arguments) qjs.Value {
-			a.in.InterceptReactions(a.at(0) == qjs.Bool(true))
-			return qjs.Undefined
+		"interceptReactions": {reflect: func(_ *Layer, a arguments) quickjs.Value {
+			a.in.InterceptReactions(a.at(0) == quickjs.Bool(true))
+			return quickjs.Undefined
 		}},
 		"activeFunction":    {reflect: (*Layer).activeFunction},
 		"activeArguments":   {reflect: (*Layer).activeArguments},
 		"activeStep":        {reflect: (*Layer).activeStep},
 		"findJSONError":     {reflect: (*Layer).findJSONError},
 		"textBeingCompiled": {reflect: (*Layer).textBeingCompiled},
-		"homeObject":        {reflect: func(_ *Layer, a arguments) qjs.Value { return a.in.HomeObject(a.at(0)) }},
+		"homeObject":        {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.HomeObject(a.at(0)) }},
 		"importOf":          {serve: (*script).importOf},
 		"runMicrotasks":     {serve: (*script).runMicrotasks},
 		"poll":              {serve: (*script).poll},
@@ -69,27 +69,27 @@ func (l *Layer) nameOf(id int) string {
 	return l.nativeNames[id]
 }
 
-func (l *Layer) bind(a arguments) qjs.Value {
+func (l *Layer) bind(a arguments) quickjs.Value {
 	name := a.text(0)
 	index, found := slices.BinarySearch(l.opNames, name)
 	if !found {
 		return a.in.Throw(a.in.NewString("the host has no op " + name + "; add its package to wasmjs/ops.go"))
 	}
 	id := len(l.natives) + 2*index
-	if a.at(1) == qjs.Bool(true) {
+	if a.at(1) == quickjs.Bool(true) {
 		id++
 	}
 	return a.in.NewFunction(name, id)
 }
 
-func (s *script) runMicrotasks(arguments) qjs.Value {
+func (s *script) runMicrotasks(arguments) quickjs.Value {
 	for s.in.HasMicrotask() {
 		if s.in.InterceptsReactions() {
 			s.in.Free(s.callHook("leaveContext"))
 		}
 		if !s.in.RunMicrotask() {
-			return qjs.Exception
+			return quickjs.Exception
 		}
 	}
-	return qjs.Undefined
+	return quickjs.Undefined
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // script is one attempt at a job, and the host of its instance.
 type script struct {
 	meter
 	layer *Layer
-	in    *qjs.Instance
+	in    *quickjs.Instance
 	job   *hostcall.Job
 	// slice is the fuel that the guest was last given, and slices counts how often it was given any.
 	slice, slices int32
@@ -31,8 +31,8 @@ type script struct {
 	// importer is the module whose import was resolved last.
 	importer string
 	imports  importLog
-	main     qjs.Value
-	realms   []qjs.Realm
+	main     quickjs.Value
+	realms   []quickjs.Realm
 	// interruptAt is the deadline of the innermost vm call that has one.
 	interruptAt time.Time
 }
@@ -53,7 +53,7 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 	err = in.Run(s, func() {
 		s.allocatedAtStart = in.Allocated()
 		s.Refuel()
-		if s.callHook("main", s.toGuest(s.launch())) == qjs.Exception {
+		if s.callHook("main", s.toGuest(s.launch())) == quickjs.Exception {
 			in.Abort(fmt.Errorf("the Node layer failed: %s", describeCaught(in)))
 		}
 		in.Abort(errExited)
@@ -67,8 +67,8 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 	return outcome
 }
 
-func (l *Layer) newScript(ctx context.Context, attempt *backend.Attempt, in *qjs.Instance) *script {
-	s := &script{layer: l, in: in, main: qjs.Undefined}
+func (l *Layer) newScript(ctx context.Context, attempt *backend.Attempt, in *quickjs.Instance) *script {
+	s := &script{layer: l, in: in, main: quickjs.Undefined}
 	s.attempt, s.busySince = attempt, time.Now()
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	s.job = &hostcall.Job{Attempt: attempt, Meter: &s.meter, Context: s.ctx}
@@ -105,9 +105,9 @@ func (s *script) stoppedBy(err error) *job.Error {
 	switch {
 	case errors.Is(err, errExited):
 		return nil
-	case errors.Is(err, qjs.ErrMemory):
-		return backend.MemoryError(min(s.attempt.Limits.Memory, qjs.MaxGrowth))
-	case errors.Is(err, qjs.ErrStack):
+	case errors.Is(err, quickjs.ErrMemory):
+		return backend.MemoryError(min(s.attempt.Limits.Memory, quickjs.MaxGrowth))
+	case errors.Is(err, quickjs.ErrStack):
 		return backend.StackError()
 	case s.ctx.Err() != nil:
 		return job.Errorf(job.CodeCanceled, "%v", err)
@@ -116,7 +116,7 @@ func (s *script) stoppedBy(err error) *job.Error {
 }
 
 // callHook calls a function of Hooks in assets/node/internal/main.ts.
-func (s *script) callHook(name string, args ...qjs.Value) qjs.Value {
+func (s *script) callHook(name string, args ...quickjs.Value) quickjs.Value {
 	hook := s.in.Get(s.in.Kept(), name)
 	result := s.in.Call(hook, args...)
 	s.in.Free(hook)
@@ -126,7 +126,7 @@ func (s *script) callHook(name string, args ...qjs.Value) qjs.Value {
 // maxNesting bounds calls from the guest through the host into the guest, each of which holds a stack.
 const maxNesting = 1000
 
-func (s *script) Native(id int, values []qjs.Value) qjs.Value {
+func (s *script) Native(id int, values []quickjs.Value) quickjs.Value {
 	args := arguments{s.in, values}
 	if index, asynchronous, ok := s.layer.opOf(id); ok {
 		return s.callOp(s.layer.ops[index], args, asynchronous)
@@ -144,11 +144,11 @@ func (s *script) Native(id int, values []qjs.Value) qjs.Value {
 	return s.layer.natives[id].serve(s, args)
 }
 
-func (s *script) Rejection(promise, reason qjs.Value, handled bool) {
-	s.in.Free(s.ignoreThrown(s.callHook("onRejection", s.in.Dup(promise), s.in.Dup(reason), qjs.Bool(handled))))
+func (s *script) Rejection(promise, reason quickjs.Value, handled bool) {
+	s.in.Free(s.ignoreThrown(s.callHook("onRejection", s.in.Dup(promise), s.in.Dup(reason), quickjs.Bool(handled))))
 }
 
-func (s *script) WrapReaction(handler qjs.Value) qjs.Value {
+func (s *script) WrapReaction(handler quickjs.Value) quickjs.Value {
 	if wrapped := s.ignoreThrown(s.callHook("bindReaction", s.in.Dup(handler))); wrapped.IsObject() {
 		return wrapped
 	}
@@ -156,10 +156,10 @@ func (s *script) WrapReaction(handler qjs.Value) qjs.Value {
 }
 
 // ignoreThrown is for hooks that have no way to fail, and can only do so at the end of the stack.
-func (s *script) ignoreThrown(result qjs.Value) qjs.Value {
-	if result == qjs.Exception {
+func (s *script) ignoreThrown(result quickjs.Value) quickjs.Value {
+	if result == quickjs.Exception {
 		s.in.Free(s.in.Catch())
-		return qjs.Undefined
+		return quickjs.Undefined
 	}
 	return result
 }

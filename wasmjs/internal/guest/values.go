@@ -7,20 +7,20 @@ import (
 
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // arguments implements hostcall.Arguments.
 type arguments struct {
-	in     *qjs.Instance
-	values []qjs.Value
+	in     *quickjs.Instance
+	values []quickjs.Value
 }
 
-func (a arguments) at(i int) qjs.Value {
+func (a arguments) at(i int) quickjs.Value {
 	if i < len(a.values) {
 		return a.values[i]
 	}
-	return qjs.Undefined
+	return quickjs.Undefined
 }
 
 // text is "" for what is not a string.
@@ -29,8 +29,10 @@ func (a arguments) text(i int) string {
 	return text
 }
 
-func (a arguments) Len() int                     { return len(a.values) }
-func (a arguments) IsNullish(i int) bool         { return a.at(i) == qjs.Undefined || a.at(i) == qjs.Null }
+func (a arguments) Len() int { return len(a.values) }
+func (a arguments) IsNullish(i int) bool {
+	return a.at(i) == quickjs.Undefined || a.at(i) == quickjs.Null
+}
 func (a arguments) Bool(i int) (value, ok bool)  { return a.at(i).AsBool() }
 func (a arguments) Number(i int) (float64, bool) { return a.at(i).AsNumber() }
 func (a arguments) String(i int) (string, bool)  { return a.in.AsString(a.at(i)) }
@@ -38,20 +40,20 @@ func (a arguments) UTF16(i int) ([]uint16, bool) { return a.in.AsUTF16(a.at(i)) 
 func (a arguments) Bytes(i int) ([]byte, bool)   { return a.in.AsBytes(a.at(i)) }
 
 // toGuest converts an op's result.
-func (s *script) toGuest(result any) qjs.Value {
+func (s *script) toGuest(result any) quickjs.Value {
 	switch v := result.(type) {
 	case nil:
-		return qjs.Undefined
+		return quickjs.Undefined
 	case hostcall.Null:
-		return qjs.Null
+		return quickjs.Null
 	case bool:
-		return qjs.Bool(v)
+		return quickjs.Bool(v)
 	case int:
-		return qjs.Number(float64(v))
+		return quickjs.Number(float64(v))
 	case int64:
-		return qjs.Number(float64(v))
+		return quickjs.Number(float64(v))
 	case float64:
-		return qjs.Number(v)
+		return quickjs.Number(v)
 	case string:
 		return s.in.NewString(v)
 	case []uint16:
@@ -72,22 +74,22 @@ func (s *script) toGuest(result any) qjs.Value {
 	return s.in.ParseJSON(text)
 }
 
-func toArray[T any](s *script, items []T) qjs.Value {
-	values := make([]qjs.Value, len(items))
+func toArray[T any](s *script, items []T) quickjs.Value {
+	values := make([]quickjs.Value, len(items))
 	for i, item := range items {
-		if values[i] = s.toGuest(item); values[i] == qjs.Exception {
+		if values[i] = s.toGuest(item); values[i] == quickjs.Exception {
 			s.in.Free(values[:i]...)
-			return qjs.Exception
+			return quickjs.Exception
 		}
 	}
 	return s.in.NewArray(values...)
 }
 
 // throw turns an op's error into an exception, unless the job is ending anyway.
-func (s *script) throw(err error) qjs.Value {
+func (s *script) throw(err error) quickjs.Value {
 	s.abortIfStopped()
 	exception := s.callHook("makeError", s.toGuest(s.describe(err)))
-	if exception == qjs.Exception {
+	if exception == quickjs.Exception {
 		return exception
 	}
 	return s.in.Throw(exception)

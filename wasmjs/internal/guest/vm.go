@@ -5,29 +5,29 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/qjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // newRealm returns the number and the global object of a new realm.
-func (s *script) newRealm(arguments) qjs.Value {
+func (s *script) newRealm(arguments) quickjs.Value {
 	s.realms = append(s.realms, s.in.NewRealm())
-	return s.in.NewArray(qjs.Number(float64(len(s.realms))), s.in.Global(s.realms[len(s.realms)-1]))
+	return s.in.NewArray(quickjs.Number(float64(len(s.realms))), s.in.Global(s.realms[len(s.realms)-1]))
 }
 
 // evaluate takes a realm's number, code, its file name and a timeout, which is negative to only parse.
-func (s *script) evaluate(a arguments) qjs.Value {
-	var realm qjs.Realm
+func (s *script) evaluate(a arguments) quickjs.Value {
+	var realm quickjs.Realm
 	if number, _ := a.Number(0); number >= 1 && number <= float64(len(s.realms)) {
 		realm = s.realms[int(number)-1]
 	}
 	compiled := s.in.Compile(realm, a.text(2), a.text(1), false)
 	timeout, _ := a.Number(3)
 	switch {
-	case compiled == qjs.Exception:
+	case compiled == quickjs.Exception:
 		return compiled
 	case timeout < 0:
 		s.in.Free(compiled)
-		return qjs.Undefined
+		return quickjs.Undefined
 	case timeout == 0:
 		return s.in.Evaluate(realm, compiled)
 	}
@@ -39,7 +39,7 @@ func (s *script) evaluate(a arguments) qjs.Value {
 	result := s.in.Evaluate(realm, compiled)
 	s.interruptAt = outer
 	s.in.Interrupt(false)
-	if result == qjs.Exception && time.Now().After(deadline) {
+	if result == quickjs.Exception && time.Now().After(deadline) {
 		s.in.Free(s.in.Catch())
 		return s.throw(&hostcall.Error{
 			Code: "ERR_SCRIPT_EXECUTION_TIMEOUT", Message: fmt.Sprintf("Script execution timed out after %vms", timeout),

@@ -1,0 +1,74 @@
+package fixes
+
+import (
+	"slices"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
+)
+
+type code = []wasm.Instruction
+
+// Shorthands for the code that the passes write.
+
+func get[N ~int | ~int64](local N) wasm.Instruction { return wasm.With(wasm.LocalGet, local) }
+func set[N ~int | ~int64](local N) wasm.Instruction { return wasm.With(wasm.LocalSet, local) }
+func tee[N ~int | ~int64](local N) wasm.Instruction { return wasm.With(wasm.LocalTee, local) }
+func i32[N ~int | ~uint32](value N) wasm.Instruction {
+	return wasm.With(wasm.I32Const, int64(int32(value)))
+}
+func load(offset int) wasm.Instruction      { return wasm.With(wasm.I32Load, offset) }
+func store(offset int) wasm.Instruction     { return wasm.With(wasm.I32Store, offset) }
+func call(function uint32) wasm.Instruction { return wasm.With(wasm.Call, function) }
+func open(op wasm.Opcode) wasm.Instruction  { return wasm.With(op, wasm.Void) }
+func op(op wasm.Opcode) wasm.Instruction    { return wasm.Op(op) }
+
+// endOf returns the position of the end that closes the construct opened at start.
+func endOf(body code, start int) int {
+	depth := 0
+	for i := start; ; i++ {
+		if body[i].Op.Opens() {
+			depth++
+		} else if body[i].Op == wasm.End {
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+}
+
+// indexOfOps returns where the opcodes first stand in a row, or -1.
+func indexOfOps(body code, ops ...wasm.Opcode) int {
+	for i := 0; i+len(ops) <= len(body); i++ {
+		if slices.EqualFunc(body[i:i+len(ops)], ops, func(in wasm.Instruction, op wasm.Opcode) bool { return in.Op == op }) {
+			return i
+		}
+	}
+	return -1
+}
+
+// relabel changes, in place, the branches that leave a balanced stretch of code. Labels given to
+// change and returned by it count from the stretch's own level; at is the branch's position.
+func relabel(body code, change func(at int, label int64) int64) {
+	var depth int64
+	outer := func(at int, label int64) int64 {
+		if label < depth {
+			return label
+		}
+		return depth + change(at, label-depth)
+	}
+	for i := range body {
+		switch in := &body[i]; {
+		case in.Op.Opens():
+			depth++
+		case in.Op == wasm.End:
+			depth--
+		case in.Op == wasm.Br, in.Op == wasm.BrIf:
+			in.Value = outer(i, in.Value)
+		case in.Op == wasm.BrTable:
+			in.Labels = slices.Clone(in.Labels)
+			for j, label := range in.Labels {
+				in.Labels[j] = uint32(outer(i, int64(label)))
+			}
+		}
+	}
+}
