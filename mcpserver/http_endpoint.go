@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/jsandbox/jsandbox/mcpserver/internal/frame"
+	"github.com/jsandbox/jsandbox/internal/frame"
 )
 
 const sessionHeader = "Mcp-Session-Id"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/jsandbox/jsandbox/mcpserver/internal/frame"
+	"github.com/jsandbox/jsandbox/internal/frame"
 )
 
 // gate decides who may reach the server: by host, by origin and by token.

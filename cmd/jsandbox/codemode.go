@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsandbox/jsandbox/bridge"
+	"github.com/jsandbox/jsandbox/internal/configfile"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -49,7 +50,7 @@ func (c *config) serversFile() string {
 	if c.codeMode.serversFile != "" {
 		return c.codeMode.serversFile
 	}
-	if home, err := homeDir(); err == nil {
+	if home := configfile.Home(); home != "" {
 		path := filepath.Join(home, ".meta-mcp", "servers.json")
 		if _, err := os.Stat(path); err == nil {
 			return path

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/user"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/jsandbox/jsandbox/internal/configfile"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -178,14 +178,7 @@ func list(target *[]string) parser {
 }
 
 func patterns(target *[]string) parser {
-	return list(target).then(func() error {
-		for _, pattern := range *target {
-			if _, err := path.Match(pattern, ""); err != nil {
-				return fmt.Errorf("the pattern %q is malformed", pattern)
-			}
-		}
-		return nil
-	})
+	return list(target).then(func() error { return wildcard.Check(*target...) })
 }
 
 // permission reads a list of grants, passing each entry but our own words through resolve.
@@ -232,36 +225,14 @@ func folder(target *string) parser {
 	})
 }
 
-// resolvePath makes a path absolute. It expands the home folder, since desktop clients pass their
-// configuration through no shell.
+// resolvePath expands the home folder in a path and makes the path absolute.
 func resolvePath(value given) (string, error) {
-	name := value.text
-	for _, spelling := range []string{"~", "$HOME", "${HOME}", "%USERPROFILE%"} {
-		rest, found := strings.CutPrefix(name, spelling)
-		if !found || rest != "" && !os.IsPathSeparator(rest[0]) {
-			continue
-		}
-		home, err := homeDir()
-		if err != nil {
-			return "", fmt.Errorf("%s cannot be expanded: %w", spelling, err)
-		}
-		name = home + rest
-		break
+	name, err := configfile.ExpandHome(value.text)
+	if err != nil {
+		return "", err
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(value.dir, name)
 	}
 	return filepath.Abs(name)
-}
-
-// homeDir works in the near-empty environment that desktop clients give a server.
-func homeDir() (string, error) {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home, nil
-	}
-	account, err := user.Current()
-	if err != nil {
-		return "", err
-	}
-	return account.HomeDir, nil
 }

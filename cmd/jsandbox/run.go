@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsandbox/jsandbox"
+	"github.com/jsandbox/jsandbox/internal/configfile"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -113,7 +114,7 @@ func (r *runCommand) newJob(c *config, cmd *cobra.Command, args []string) (job.J
 	// Enough to fit as UTF-16, and for the sandbox to see that a longer one is over its limit.
 	limit := cmp.Or(c.sandbox.Limits.Code, job.DefaultLimits().Code)
 	code, err := io.ReadAll(io.LimitReader(source, 2*int64(limit)+4))
-	j.Code = string(toUTF8(code))
+	j.Code = configfile.Text(code)
 	return j, err
 }
 

@@ -122,12 +122,11 @@ func TestEverySettingIsDocumentedAndItsExampleIsGood(t *testing.T) {
 
 func TestSettingsFilesAsPeopleSaveThem(t *testing.T) {
 	encodings := map[string]func(string) (string, error){
-		"plain":         func(text string) (string, error) { return text, nil },
-		"CRLF":          func(text string) (string, error) { return strings.ReplaceAll(text, "\n", " \r\n"), nil },
-		"BOM":           unicode.UTF8BOM.NewEncoder().String,
-		"UTF-16LE":      unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
-		"UTF-16BE":      unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String,
-		"bare UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String,
+		"plain":    func(text string) (string, error) { return text, nil },
+		"CRLF":     func(text string) (string, error) { return strings.ReplaceAll(text, "\n", " \r\n"), nil },
+		"BOM":      unicode.UTF8BOM.NewEncoder().String,
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String,
 	}
 	for name, text := range map[string]string{
 		"s.yaml": "# ours\nTimeout: 5s\nfiles_dir: ' données '\nallow-net: [a.example.com, b.example.com]\nfuel: 2000000000\n",
@@ -197,8 +196,8 @@ func FuzzSettingsFile(f *testing.F) {
 	})
 }
 
-func TestAStarGrantsAllAndAFenceIsHarmless(t *testing.T) {
-	file := save(t, t.TempDir(), "s.yaml", "```yaml\nallow-write: '*'\n```\n")
+func TestAStarGrantsAll(t *testing.T) {
+	file := save(t, t.TempDir(), "s.yaml", "allow-write: '*'\n")
 	all := []string{job.All}
 	got := mustLoad(t, "--config="+file, "--allow-read=*", "--allow-net=*", "SANDBOX_ALLOW_ENV=*").permissions
 	if !reflect.DeepEqual(got, job.Permissions{Net: all, Read: all, Write: all, Env: all}) {

@@ -2,15 +2,15 @@ package upstream
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"errors"
 	"io"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/internal/frame"
 )
 
 // pipe is both the transport to a process and its one connection. Unlike the SDK's, it skips the
@@ -74,27 +74,15 @@ func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
 
 func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
 	for {
-		line, err := p.readLine()
+		line, tooLong, err := frame.ReadLine(p.lines, p.limit)
 		if err != nil {
 			return nil, err
 		}
-		if message, err := jsonrpc.DecodeMessage(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))); err == nil {
-			return message, nil
-		}
-	}
-}
-
-func (p *pipe) readLine() (line []byte, _ error) {
-	for {
-		part, err := p.lines.ReadSlice('\n')
-		if line = append(line, part...); len(line) > p.limit {
+		if tooLong {
 			return nil, tooLargeError{p.limit}
 		}
-		if err == nil || errors.Is(err, io.EOF) && len(line) > 0 {
-			return line, nil
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, err
+		if message, err := jsonrpc.DecodeMessage(line); err == nil {
+			return message, nil
 		}
 	}
 }

@@ -1,4 +1,5 @@
-// Package frame reads JSON-RPC messages, and words the refusal of those that cannot be read.
+// Package frame reads JSON-RPC messages that come one to a line, from clients and from upstream
+// servers, and builds the error responses to messages that cannot be read.
 package frame
 
 import (
