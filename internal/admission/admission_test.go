@@ -35,3 +35,19 @@ func TestLargeJobsLeaveRoomForSmallOnes(t *testing.T) {
 		t.Errorf("%d bytes are in use", budget.Used())
 	}
 }
+
+func TestShrinkGivesBackNoMoreThanIsHeld(t *testing.T) {
+	budget := NewBudget(80 << 20)
+	first, second := budget.Open(), budget.Open()
+	first.Grow(300)
+	second.Grow(50)
+	first.Shrink(100)
+	if budget.Used() != 250 {
+		t.Errorf("%d bytes are in use, want 250", budget.Used())
+	}
+	first.Close()
+	first.Shrink(200)
+	if budget.Used() != 50 {
+		t.Errorf("%d bytes are in use, want 50", budget.Used())
+	}
+}

@@ -50,6 +50,15 @@ func (a *Account) Grow(bytes int64) bool {
 	return true
 }
 
+// Shrink gives back so many bytes, or all that the job holds if that is less.
+func (a *Account) Shrink(bytes int64) {
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	bytes = min(bytes, a.held)
+	a.held -= bytes
+	a.budget.used -= bytes
+}
+
 // Close gives back all that the job held.
 func (a *Account) Close() {
 	a.budget.mu.Lock()
