@@ -129,7 +129,8 @@ func TestPreparingCodeCountsAgainstTheTimeout(t *testing.T) {
 // secretTools are tools whose configuration is in a file.
 type secretTools string
 
-func (path secretTools) ToolsDriver() any { return path }
+func (path secretTools) ToolsDriver() job.Driver { return path }
+func (secretTools) Name() string                 { return "secret" }
 
 func (path secretTools) Open(context.Context, *job.Job, *source.Program) (*extension.Extension, error) {
 	return &extension.Extension{SecretPaths: []string{string(path)}}, nil

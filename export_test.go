@@ -2,7 +2,10 @@ package jsandbox
 
 import "github.com/jsandbox/jsandbox/internal/netpolicy"
 
-// UseNetwork replaces the host's resolver and dialler for the jobs that start from now on.
-func (s *Sandbox) UseNetwork(resolver netpolicy.Resolver, dialer netpolicy.Dialer) {
-	s.resolver, s.dialer = resolver, dialer
+// NewWithNetwork returns an embedded sandbox whose jobs use another resolver and dialler than the host's.
+func NewWithNetwork(options Options, resolver netpolicy.Resolver, dialer netpolicy.Dialer) *Sandbox {
+	s, config := new(Sandbox), options.config()
+	config.Resolver, config.Dialer = resolver, dialer
+	s.setUp.Do(func() { s.assemble(config, options.NoCache) })
+	return s
 }

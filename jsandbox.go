@@ -37,6 +37,12 @@ type (
 	File = job.File
 	// Progress is one step of an install or an image pull.
 	Progress = job.Progress
+	// SessionOptions describe a [Session].
+	SessionOptions = job.SessionOptions
+	// Command is shell text for [Session.Exec].
+	Command = job.Command
+	// Stats is what a sandbox is doing at one moment.
+	Stats = job.Stats
 )
 
 var shared = sync.OnceValue(func() *Sandbox { return new(Sandbox) })

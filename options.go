@@ -2,15 +2,12 @@ package jsandbox
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
+	"github.com/jsandbox/jsandbox/internal/router"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -58,88 +55,33 @@ type Options struct {
 	// ids, so that a call that reaches the wrong one is told so.
 	Replica string
 
-	// Logger is told of faults that no result shows. Default: silence.
+	// Logger is told of problems that no result shows. Default: silence.
 	Logger *slog.Logger
 }
 
 const defaultQuickFuel = 50_000_000
 
-func (o Options) withDefaults() Options {
-	o.Route = cmp.Or(o.Route, job.RouteAuto)
-	o.QuickFuel = cmp.Or(o.QuickFuel, defaultQuickFuel)
-	o.Image = cmp.Or(o.Image, job.DefaultImage)
-	o.CacheDir = cmp.Or(o.CacheDir, cachedir.Default())
-	o.MaxRunning = cmp.Or(o.MaxRunning, 32)
-	o.MaxWaiting = max(0, cmp.Or(o.MaxWaiting, 256))
-	o.MaxSessions = cmp.Or(o.MaxSessions, 64)
-	o.SessionTTL = cmp.Or(o.SessionTTL, time.Hour)
-	if o.MemoryBudget == 0 {
-		o.MemoryBudget = admission.MachineMemory() / 2
+// config fills in the defaults. The backends and the installer are left to the caller.
+func (o Options) config() router.Config {
+	config := router.Config{
+		Limits:          o.Limits,
+		Route:           cmp.Or(o.Route, job.RouteAuto),
+		QuickFuel:       cmp.Or(o.QuickFuel, defaultQuickFuel),
+		Image:           cmp.Or(o.Image, job.DefaultImage),
+		AllowImages:     o.AllowImages,
+		CacheDir:        cmp.Or(o.CacheDir, cachedir.Default()),
+		SecretPaths:     o.SecretPaths,
+		SecretVariables: o.SecretVariables,
+		MaxRunning:      cmp.Or(o.MaxRunning, 32),
+		MaxWaiting:      max(0, cmp.Or(o.MaxWaiting, 256)),
+		MemoryBudget:    o.MemoryBudget,
+		MaxSessions:     cmp.Or(o.MaxSessions, 64),
+		SessionTTL:      cmp.Or(o.SessionTTL, time.Hour),
+		Replica:         o.Replica,
+		Logger:          cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
-	if o.Logger == nil {
-		o.Logger = slog.New(slog.DiscardHandler)
+	if config.MemoryBudget == 0 {
+		config.MemoryBudget = admission.MachineMemory() / 2
 	}
-	return o
-}
-
-func (o Options) validate() error {
-	if o.MaxRunning < 0 || o.MaxSessions < 0 || o.MemoryBudget < 0 || o.SessionTTL < 0 {
-		return fmt.Errorf("jsandbox: MaxRunning, MaxSessions, MemoryBudget and SessionTTL must not be negative")
-	}
-	if strings.Trim(o.Replica, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-") != "" {
-		return fmt.Errorf("jsandbox: the replica name %q may hold only letters, digits and _.-", o.Replica)
-	}
-	if err := cmp.Or(validateRoute(o.Route), validateLimits(o.Limits)); err != nil {
-		return fmt.Errorf("jsandbox: %w", err)
-	}
-	return nil
-}
-
-func validateRoute(route job.Route) *Error {
-	if slices.Contains([]job.Route{"", job.RouteAuto, job.RoutePreferWasm, job.RouteWasm, job.RouteDocker}, route) {
-		return nil
-	}
-	return invalid("The backend %q is unknown: use auto, prefer-wasm, wasm or docker.", route)
-}
-
-func validateLimits(l Limits) *Error {
-	if l.Timeout < 0 || l.Memory < 0 || !(l.CPUs >= 0) || l.Fuel < 0 || l.Code < 0 || l.Output < 0 || l.Disk < 0 || l.Files < 0 {
-		return invalid("A limit is negative: give a positive one, or zero for the default.")
-	}
-	return nil
-}
-
-func invalid(format string, args ...any) *Error {
-	return job.Errorf(job.CodeInvalidInput, format, args...)
-}
-
-// limitsFor fills in the defaults, which are larger on the images that hold a browser.
-func (o Options) limitsFor(own Limits, image string) Limits {
-	limits := own.Or(o.Limits)
-	if strings.Contains(image, "mcr.microsoft.com/playwright") || strings.Contains(image, "alfonsograziano/node-chartjs") {
-		limits = limits.Or(Limits{Memory: 2 << 30, CPUs: 2})
-	}
-	return limits.Or(job.DefaultLimits())
-}
-
-var imageName = regexp.MustCompile(`^[a-zA-Z0-9\[][\w.:/@\[\]+-]*$`)
-
-// imageFor returns the image to use, and whether it is another than the default.
-func (o Options) imageFor(asked string) (image string, special bool, err *Error) {
-	if asked == "" || asked == job.DefaultImage || asked == o.Image {
-		return o.Image, false, nil
-	}
-	if len(asked) > 512 || !imageName.MatchString(asked) {
-		return "", true, invalid("%.100q is not the name of an image: give one such as %s.", asked, job.DefaultImage)
-	}
-	if len(o.AllowImages) > 0 && !slices.ContainsFunc(o.AllowImages, func(pattern string) bool { return matches(pattern, asked) }) {
-		return "", true, job.Errorf(job.CodePermission, "The image %s is not allowed: --allow-image accepts %s.", asked, strings.Join(o.AllowImages, ", "))
-	}
-	return asked, true, nil
-}
-
-// matches compares text with a pattern in which * stands for any text, slashes included.
-func matches(pattern, text string) bool {
-	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", text)
-	return matched
+	return config
 }

@@ -11,21 +11,20 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// faultyDocker fails at a chosen step, which a real engine will not do on demand. Packages
+// failingDocker fails at a chosen step, which a real engine will not do on demand. Packages
 // containers and mcpserver test the router against the real one.
-type faultyDocker struct {
-	backend.Container
+type failingDocker struct {
 	failAt string
 }
 
-func (d *faultyDocker) step(name string) error {
+func (d *failingDocker) step(name string) error {
 	if d.failAt == name {
 		return job.Errorf(job.CodeDockerUnavailable, "It failed to %s.", name)
 	}
 	return nil
 }
 
-func (d *faultyDocker) Acquire(ctx context.Context, _ backend.Spec) (backend.Container, error) {
+func (d *failingDocker) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance, error) {
 	if d.failAt == "hurry" {
 		<-ctx.Done()
 		return nil, ctx.Err()
@@ -33,24 +32,24 @@ func (d *faultyDocker) Acquire(ctx context.Context, _ backend.Spec) (backend.Con
 	return d, d.step("acquire")
 }
 
-func (*faultyDocker) Run(_ context.Context, a *backend.Attempt) backend.Outcome {
+func (*failingDocker) Run(_ context.Context, a *backend.Attempt) backend.Outcome {
 	_, _ = io.WriteString(a.Stdout, "in Docker\n")
 	return backend.Outcome{}
 }
 
-func (d *faultyDocker) BackendDriver() any                            { return d }
-func (d *faultyDocker) Available(context.Context) error               { return d.step("answer") }
-func (d *faultyDocker) Stage(context.Context, *backend.Attempt) error { return d.step("stage") }
-func (*faultyDocker) Containers() int                                 { return 0 }
-func (*faultyDocker) Secrets() []string                               { return nil }
-func (*faultyDocker) Platform() deps.Platform                         { return deps.Platform{} }
-func (*faultyDocker) Close() error                                    { return nil }
+func (d *failingDocker) BackendDriver() job.Driver                     { return d }
+func (d *failingDocker) Available(context.Context) error               { return d.step("answer") }
+func (d *failingDocker) Stage(context.Context, *backend.Attempt) error { return d.step("stage") }
+func (*failingDocker) Name() string                                    { return job.BackendDocker }
+func (*failingDocker) Traits() backend.Traits                          { return backend.Traits{Features: backend.Images} }
+func (*failingDocker) Platform() deps.Platform                         { return deps.Platform{} }
+func (*failingDocker) Close() error                                    { return nil }
 
 func TestAFailingContainerNeverCostsAResult(t *testing.T) {
 	const slow = `console.log('once'); for (let i = 0; i < 3e6; i++); await new Promise((done) => setTimeout(done, 50));`
-	const lacking = `console.log('once'); try { new WebAssembly.Memory({ initial: 1 }); } catch {}`
+	const lacking = `console.log('once'); try { process.getBuiltinModule('dgram').createSocket('udp4'); } catch {}`
 	for _, failAt := range []string{"answer", "acquire", "stage", "hurry"} {
-		s := newSandbox(t, jsandbox.Options{Docker: &faultyDocker{failAt: failAt}, QuickFuel: 1e5})
+		s := newSandbox(t, jsandbox.Options{Docker: &failingDocker{failAt: failAt}, QuickFuel: 1e5})
 		result, _ := s.Run(t.Context(), jsandbox.Job{Code: slow})
 		wantOutput(t, result, "once\n")
 		if failAt == "hurry" {
@@ -61,14 +60,14 @@ func TestAFailingContainerNeverCostsAResult(t *testing.T) {
 		if len(result.Unsupported) != 1 || result.Reason != job.ReasonNoDocker {
 			t.Errorf("%s: got %v because of %s", failAt, result.Unsupported, result.Reason)
 		}
-		result, _ = s.Run(t.Context(), jsandbox.Job{Code: `new WebAssembly.Memory({ initial: 1 })`})
-		wantCode(t, result, job.CodeUnsupported, "WebAssembly.Memory", "It failed to "+failAt)
+		result, _ = s.Run(t.Context(), jsandbox.Job{Code: `process.getBuiltinModule('dgram').createSocket('udp4')`})
+		wantCode(t, result, job.CodeUnsupported, "dgram.createSocket", "It failed to "+failAt)
 	}
 }
 
 func TestWhatMovesAndWhatStays(t *testing.T) {
-	const lacking = `try { new WebAssembly.Memory({ initial: 1 }); } catch {}`
-	s := newSandbox(t, jsandbox.Options{Docker: &faultyDocker{}, QuickFuel: 1e6})
+	const lacking = `try { process.getBuiltinModule('dgram').createSocket('udp4'); } catch {}`
+	s := newSandbox(t, jsandbox.Options{Docker: &failingDocker{}, QuickFuel: 1e6})
 	for _, c := range []struct {
 		job     jsandbox.Job
 		backend string
@@ -78,7 +77,7 @@ func TestWhatMovesAndWhatStays(t *testing.T) {
 		{jsandbox.Job{Code: lacking}, job.BackendDocker, job.ReasonUnsupported},
 		{jsandbox.Job{Code: `(function deep(n) { if (n) deep(n - 1); })(9000)`}, job.BackendDocker, job.ReasonUnsupported},
 		{jsandbox.Job{Code: `for (;;);`}, job.BackendDocker, job.ReasonSpeed},
-		{jsandbox.Job{Code: `import 'node:child_process'`}, job.BackendDocker, job.ReasonNodeOnly},
+		{jsandbox.Job{Code: `import 'node:dgram'`}, job.BackendDocker, job.ReasonNodeOnly},
 		{jsandbox.Job{Code: `await effect();` + lacking}, job.BackendWasm, job.ReasonPinned},
 		{jsandbox.Job{Code: `console.log(1);` + lacking, Stdout: io.Discard}, job.BackendWasm, job.ReasonPinned},
 		{jsandbox.Job{Code: lacking, Limits: jsandbox.Limits{Fuel: 1e9}}, job.BackendWasm, job.ReasonFuel},

@@ -24,9 +24,11 @@ import (
 const guestPort = 3000
 
 // ToolsDriver makes a Toolset a [job.Tools]. What it returns is private to jsandbox.
-func (t *Toolset) ToolsDriver() any { return newCaller(t, t.bridge.options.MaxCalls) }
+func (t *Toolset) ToolsDriver() job.Driver { return newCaller(t, t.bridge.options.MaxCalls) }
 
-func (c *caller) ToolsDriver() any { return c }
+func (c *caller) ToolsDriver() job.Driver { return c }
+
+func (*caller) Name() string { return "bridge" }
 
 // guestConfig is Config in assets/tools/config.ts.
 type guestConfig struct {

@@ -64,7 +64,7 @@ func New(options Options) (*Backend, error) {
 const minProcesses = 64
 
 // BackendDriver implements [job.Backend]. Its result is private to jsandbox.
-func (b *Backend) BackendDriver() any { return b.driver }
+func (b *Backend) BackendDriver() job.Driver { return b.driver }
 
 // Close removes every container of this Backend, and waits until they are gone.
 func (b *Backend) Close() error {

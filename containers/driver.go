@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,7 +29,7 @@ const (
 	inodes = 400_000
 )
 
-// driver implements backend.Docker.
+// driver implements backend.Backend.
 type driver struct {
 	options Options
 	finder  *engine.Finder
@@ -47,7 +48,7 @@ type driver struct {
 	work sync.WaitGroup
 }
 
-var _ backend.Docker = (*driver)(nil)
+var _ backend.Containers = (*driver)(nil)
 
 func newDriver(options Options, settings engine.Settings) *driver {
 	d := &driver{options: options, finder: &engine.Finder{Settings: settings}, owner: rand.Text(), sources: sync.OnceValues(bundle)}
@@ -85,7 +86,19 @@ func (d *driver) close() {
 	d.finder.Close()
 }
 
-// Available implements backend.Docker.
+// Name implements backend.Backend.
+func (*driver) Name() string { return job.BackendDocker }
+
+// Traits implements backend.Backend.
+func (*driver) Traits() backend.Traits {
+	return backend.Traits{
+		Title:    "Docker",
+		Features: backend.Images | backend.NativeModules | backend.Commands | backend.Ports,
+		Platform: deps.Platform{OS: "linux", CPU: strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Libc: "glibc"},
+	}
+}
+
+// Available implements backend.Backend.
 func (d *driver) Available(ctx context.Context) error {
 	_, err := d.finder.Find(ctx)
 	return err
@@ -101,10 +114,10 @@ func (d *driver) HasImage(ctx context.Context, image string) (bool, error) {
 	return held != nil, err
 }
 
-// Containers implements backend.Docker.
+// Containers implements backend.Containers.
 func (d *driver) Containers() int { return int(d.count.Load()) }
 
-// Secrets implements backend.Docker.
+// Secrets implements backend.Containers.
 func (d *driver) Secrets() []string { return d.finder.Settings.Secrets() }
 
 // recipe is all that a container is made from. Containers of one recipe are interchangeable.
@@ -137,8 +150,8 @@ func newRecipe(ctx context.Context, docker *engine.Engine, spec backend.Spec) (r
 	return r, err
 }
 
-// Acquire implements backend.Docker.
-func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Container, error) {
+// Acquire implements backend.Backend.
+func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Instance, error) {
 	docker, err := d.finder.Find(ctx)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ import (
 // box is one container with its workspace, driven as the router drives it.
 type box struct {
 	t         *testing.T
-	container backend.Container
+	container dockerInstance
 	workspace *workspace.Workspace
 	// template is copied for each attempt.
 	template backend.Attempt
@@ -35,8 +35,18 @@ type boxOptions struct {
 	network   netpolicy.Config
 }
 
-func driverOf(docker *containers.Backend) backend.Docker {
-	return docker.BackendDriver().(backend.Docker)
+type dockerDriver interface {
+	backend.Backend
+	backend.Containers
+}
+
+type dockerInstance interface {
+	backend.Shell
+	backend.Server
+}
+
+func driverOf(docker *containers.Backend) dockerDriver {
+	return docker.BackendDriver().(dockerDriver)
 }
 
 func newBox(t *testing.T, options boxOptions) *box {
@@ -56,7 +66,7 @@ func newBox(t *testing.T, options boxOptions) *box {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = container.Close() })
-	return &box{t: t, container: container, workspace: files, template: backend.Attempt{
+	return &box{t: t, container: container.(dockerInstance), workspace: files, template: backend.Attempt{
 		Network: network, Limits: limits,
 		Env: map[string]string{"HOME": workspace.HomeDir, "PATH": "/usr/local/bin:/usr/bin:/bin"},
 	}}

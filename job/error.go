@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Error is why a job failed, worded for whoever must mend the script.
+// Error is why a job failed, written for whoever must fix the script.
 type Error struct {
 	Code ErrorCode `json:"code"`
 	// Name is the class of an uncaught exception, such as "TypeError". Otherwise it is empty.
@@ -31,6 +31,9 @@ func (e *Error) WithHint(hint string) *Error {
 
 // Error returns the name and the message.
 func (e *Error) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
 	if e.Name == "" || e.Message == "" {
 		return e.Name + e.Message
 	}
@@ -39,6 +42,9 @@ func (e *Error) Error() string {
 
 // Backtrace returns the name and the message, then a line for each frame.
 func (e *Error) Backtrace() string {
+	if e == nil {
+		return e.Error()
+	}
 	var text strings.Builder
 	text.WriteString(e.Error())
 	for _, frame := range e.Stack {
@@ -84,5 +90,5 @@ const (
 	CodeInvalidInput      ErrorCode = "invalid_input"      // the request is malformed
 	CodeBusy              ErrorCode = "busy"               // overload: try again
 	CodeCanceled          ErrorCode = "canceled"           // the caller gave up
-	CodeInternal          ErrorCode = "internal"           // a fault of jsandbox or of its host
+	CodeInternal          ErrorCode = "internal"           // a bug in jsandbox, or a failure of its host
 )

@@ -60,6 +60,10 @@ func (l Limits) Or(fallback Limits) Limits {
 type Permissions struct {
 	// Net lists hosts, as "api.example.com", "*.example.org:443" or "127.0.0.1:8080", or [Public].
 	Net []string
+	// OfflineAfterRead withdraws Net once the job or session has read the user's data: a file or a
+	// listing of FilesDir or of a granted path, Job.Files, or Job.Stdin. From then on nothing can
+	// be sent out, also on open connections. Fetching and then saving still works.
+	OfflineAfterRead bool
 	// Read and Write list host files and folders, which the script sees at the same paths.
 	Read, Write []string
 	// Env lists the host's variables, by name or as "PREFIX_*".

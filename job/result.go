@@ -15,7 +15,8 @@ type Result struct {
 	Files []File
 	// ExitCode is the script's exit status. It is not zero when Error is set.
 	ExitCode int
-	// Error says why the job failed. It is nil on success.
+	// Error says why the job failed. It is nil on success. To return it as an error, use
+	// [Result.Err]: a nil *Error that is stored in an error does not compare equal to nil.
 	Error *Error
 	// Unsupported names the features that the script tried, and whose absence it caught.
 	Unsupported []string
@@ -32,6 +33,14 @@ type Result struct {
 	// InstallDuration and InstallOutput describe the install of the dependencies, if any.
 	InstallDuration time.Duration
 	InstallOutput   string
+}
+
+// Err returns Error as an error, which is nil, and never a typed nil, on success.
+func (r *Result) Err() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
 }
 
 // The values of Result.Backend.

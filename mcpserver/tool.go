@@ -145,7 +145,7 @@ func (s *Server) hasDocker(ctx context.Context) bool {
 	if s.options.Sandbox.Docker == nil || s.options.Sandbox.Route == job.RouteWasm {
 		return false
 	}
-	docker, ok := s.options.Sandbox.Docker.BackendDriver().(backend.Docker)
+	docker, ok := s.options.Sandbox.Docker.BackendDriver().(backend.Backend)
 	if !ok {
 		return false
 	}

@@ -51,7 +51,9 @@ func (c *Client) Install(ctx context.Context, dependencies ...job.Dependency) ([
 }
 
 // InstallerDriver is for jsandbox's own use.
-func (c *Client) InstallerDriver() any { return deps.Installer(driver{c}) }
+func (c *Client) InstallerDriver() job.Driver { return deps.Installer(driver{c}) }
+
+func (driver) Name() string { return "npm" }
 
 type driver struct{ client *Client }
 

@@ -12,18 +12,18 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/guest"
 )
 
-// Engine runs jobs. It is safe for concurrent use, and its maker closes it.
+// Engine runs jobs. It is safe for concurrent use, and its creator closes it.
 type Engine struct {
 	options Options
 	start   sync.Once
 	ready   chan struct{}
 	layer   *guest.Layer
 	err     error
+	closing sync.Once
 }
 
 // Options configure an Engine.
@@ -63,11 +63,6 @@ func (e *Engine) compile() {
 	debug.FreeOSMemory() // Compiling leaves far more garbage than an idle process would ever collect.
 }
 
-// Run runs an attempt. [Engine.Warm] must have succeeded.
-func (e *Engine) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
-	return e.layer.Run(ctx, attempt)
-}
-
 // Close frees the engine. No job may be running.
 func (e *Engine) Close() error {
 	e.start.Do(func() {
@@ -86,9 +81,9 @@ func (e *Engine) Close() error {
 	}
 }
 
-func (e *Engine) closeLayer() error {
-	if e.layer == nil {
-		return nil
+func (e *Engine) closeLayer() (err error) {
+	if e.layer != nil {
+		e.closing.Do(func() { err = e.layer.Close() })
 	}
-	return e.layer.Close()
+	return err
 }

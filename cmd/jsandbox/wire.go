@@ -52,7 +52,7 @@ func (c *config) sandboxOptions(p parts) jsandbox.Options {
 func (c *config) scriptPermissions() job.Permissions {
 	permissions := c.permissions
 	if permissions.Net == nil {
-		permissions.Net = []string{job.Public}
+		permissions.Net, permissions.OfflineAfterRead = []string{job.Public}, true
 	}
 	return permissions
 }

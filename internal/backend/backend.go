@@ -1,139 +1,120 @@
-// Package backend is the contract between the router and the two backends.
+// Package backend is the contract between the router and the places where a script can run.
+//
+// A [Backend] describes itself with [Traits], from which the router chooses, and hands out an
+// [Instance] for each job or session. The router gives the instance an [Attempt], which holds all
+// that the script may touch: its files, its network and its output. The instance answers with an
+// [Outcome]. Permissions, the saving of files and the text of errors are therefore written once,
+// and a backend only has to run code.
 package backend
 
 import (
 	"context"
-	"encoding/json"
-	"io"
-	"net/http"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
-	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// Attempt is one try at a job on one backend. The router makes all of it, and afterwards
-// commits or drops what the attempt wrote. The deadline is the context's.
-type Attempt struct {
-	// Program is already in FS as /workspace/index.js. It is nil for a shell command.
-	Program *source.Program
-	// FS is the attempt's own staged view of the workspace.
-	FS *workspace.FS
-	// Network dials for the guest, under its permissions.
-	Network *netpolicy.Network
-	// Packages is nil without dependencies.
-	Packages *deps.Tree
-	// Registry serves the npm registry. It is nil without an installer.
-	Registry http.Handler
-	// Limits has no zero field but Fuel.
-	Limits job.Limits
-	// Env is the whole of process.env.
-	Env  map[string]string
-	Args []string
-	// Setup is the JSON of Setup in assets/common/setup.ts.
-	Setup json.RawMessage
-	// Prelude is the source of an extension's prelude, or empty.
-	Prelude string
-	// Stdin is nil when empty. Stdout and Stderr never fail, and bound what they keep.
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	// Call runs a function of the embedder or of an extension. args is a JSON array. It blocks,
-	// and may be called concurrently. An error's text is the message of the guest's exception.
-	Call func(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error)
-
-	// Unsupported is told when the embedded engine meets a feature that it lacks. If the job can
-	// move, the attempt's context has ended by the time it returns.
-	Unsupported func(feature string)
-	// QuickFuel is the fuel after which the embedded engine calls Slow, once. Zero means never.
-	QuickFuel int64
-	Slow      func()
-	// Grow asks the shared memory budget for more bytes, and reports whether they were granted.
-	Grow func(bytes int64) bool
-	// Detach prepares source code, which nothing can interrupt, but returns as soon as ctx ends.
-	Detach func(ctx context.Context, prepare func() (*source.Program, error)) (*source.Program, error)
-}
-
-// Outcome is how an attempt ended.
-type Outcome struct {
-	ExitCode int
-	// Thrown is the uncaught exception, if that is what ended the script.
-	Thrown *Thrown
-	// Stopped is set when the script was cut short by a limit or a fault. When the context ended,
-	// any code will do: the router words the error from the context's cause.
-	Stopped *job.Error
-	// Value is the JSON of the returned value, or nil.
-	Value      json.RawMessage
-	Fuel       int64
-	PeakMemory int64
-	// Files are the changes to a FilesDir that was mounted, which the attempt's FS knows nothing of.
-	Files []job.File
-	// Listening reports that Serve has left the script running.
-	Listening bool
-}
-
-// Thrown is what describeThrown in assets/common/thrown.ts makes of an exception.
-type Thrown struct {
-	Name    string `json:"name"`
-	Message string `json:"message"`
-	// Code is the error's code property, such as "ENOENT".
-	Code string `json:"code"`
-	// Stack is in V8's format, with the positions of the prepared program.
-	Stack string `json:"stack"`
-	// Syntax reports that the script itself did not parse.
-	Syntax bool `json:"syntax"`
-}
-
-// Docker is what a job.Backend's driver implements. It is safe for concurrent use, and all of its
-// errors are *job.Error.
-type Docker interface {
-	// Available returns nil if an engine answers. It takes at most a second or two, and remembers
-	// the answer briefly.
+// Backend runs scripts. It is safe for concurrent use.
+type Backend interface {
+	// Name is what Result.Backend reports.
+	Name() string
+	// Traits does no I/O, and always gives the same answer.
+	Traits() Traits
+	// Available returns nil if the backend can be used now, and otherwise a *job.Error. It takes at
+	// most a second or two.
 	Available(ctx context.Context) error
-	// Acquire returns a container that no job has used.
-	Acquire(ctx context.Context, spec Spec) (Container, error)
+	// Acquire returns an instance that no job has used. Its error is a *job.Error, unless the
+	// backend can never work in this process.
+	Acquire(ctx context.Context, spec Spec) (Instance, error)
+}
+
+// Traits are what the router knows of a backend before it uses it.
+type Traits struct {
+	// Title names the backend in a sentence, as "Docker" does.
+	Title    string
+	Features Feature
+	// MissingModules are the built-in modules of which the backend has no part, as a script would
+	// import them.
+	MissingModules []string
+	// Platform is what most of its instances report, so that packages can be installed first.
+	Platform deps.Platform
+}
+
+// Feature is a set of things that only some backends can do.
+type Feature uint
+
+// The features.
+const (
+	Images        Feature = 1 << iota // Spec.Image is obeyed
+	NativeModules                     // packages with compiled code load
+	Commands                          // instances implement Shell
+	Ports                             // instances implement Server
+)
+
+// Has reports whether f includes all of wanted.
+func (f Feature) Has(wanted Feature) bool { return f&wanted == wanted }
+
+// Containers is implemented by a backend whose instances live outside this process.
+type Containers interface {
 	// Containers counts those that exist now, warm ones included.
 	Containers() int
-	// Secrets lists Docker's configuration and socket, which no guest may reach.
+	// Secrets lists the backend's configuration and sockets, which no script may reach.
 	Secrets() (paths []string)
 }
 
-// Spec is what must be known before a container is made.
+// Spec is what must be known before an instance is made.
 type Spec struct {
 	Image  string
 	Limits job.Limits
-	// Workspace tells what must be mounted: granted folders, or a FilesDir too large to copy.
+	// Workspace tells which host folders the script may see.
 	Workspace *workspace.Workspace
-	// Optional marks a promotion for speed: fail rather than pull an image or mount FilesDir.
+	// Optional marks a promotion for speed: fail rather than pull an image or do other slow work.
 	Optional bool
 	// Progress may be nil.
 	Progress func(job.Progress)
 }
 
-// Container serves one job or one session, one call at a time.
+// Instance serves one job or one session, one call at a time.
 //
-// Run, Serve and Exec first bring the container up to date with the attempt's FS and Packages,
-// and at the end write the guest's changes into that FS. When the context ends they kill the
-// script and its children, and the container lives on unless Lost reports otherwise.
-type Container interface {
+// A call that runs code reads and changes files only through the attempt's FS, either directly or
+// by bringing a copy up to date first and writing the changes back at the end. When the context
+// ends, the call stops the script and all that it started.
+type Instance interface {
 	// Platform is what optional dependencies are chosen for.
 	Platform() deps.Platform
-	// Stage copies packages into the container ahead of a run, outside the script's deadline.
+	// Stage does what is needed ahead of a run, such as copying packages, outside the deadline.
+	// Its error is a *job.Error.
 	Stage(ctx context.Context, attempt *Attempt) error
 	// Run runs the attempt's program to its end.
 	Run(ctx context.Context, attempt *Attempt) Outcome
-	// Serve starts the program and returns once it listens on port, or has ended. The attempt's
-	// Network and Call stay in use until the container is closed.
-	Serve(ctx context.Context, attempt *Attempt, port int) Outcome
-	// Exec runs shell text. What that leaves in the background goes on using the attempt's Network.
-	Exec(ctx context.Context, attempt *Attempt, command string) Outcome
+	Close() error
+}
+
+// Resident is an instance that keeps processes or files between calls. A session that has used one
+// stays with it.
+type Resident interface {
+	Instance
 	// Sync only exchanges file changes.
 	Sync(ctx context.Context, fs *workspace.FS) error
+	// Lost reports that the instance is gone or can no longer be trusted.
+	Lost() bool
+}
+
+// Shell is an instance of a backend that has [Commands].
+type Shell interface {
+	Resident
+	// Exec runs shell text. What that leaves in the background goes on using the attempt's Network.
+	Exec(ctx context.Context, attempt *Attempt, command string) Outcome
+}
+
+// Server is an instance of a backend that has [Ports].
+type Server interface {
+	Resident
+	// Serve starts the program and returns once it listens on port, or has ended. The attempt's
+	// Network and Call stay in use until the instance is closed.
+	Serve(ctx context.Context, attempt *Attempt, port int) Outcome
 	// Publish makes a port reachable on the host's loopback until Close, and calls active on
 	// traffic. Publishing a port again does nothing.
 	Publish(port int, active func()) error
-	// Lost reports that the container is gone or can no longer be trusted.
-	Lost() bool
-	Close() error
 }

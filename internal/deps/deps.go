@@ -10,6 +10,7 @@ import (
 
 // Installer is what a job.Installer's driver implements. It is safe for concurrent use.
 type Installer interface {
+	job.Driver
 	// Install resolves and fetches a tree. Its errors are *job.Error. progress may be nil.
 	Install(ctx context.Context, wanted []job.Dependency, target Platform, progress func(job.Progress)) (*Tree, error)
 	// Registry serves the npm registry to a container, with the token added and the package

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/jsandbox/jsandbox/internal/setting"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -72,11 +73,11 @@ func (n *Network) refusal(host target, port int, granted reach) *job.Error {
 	fmt.Fprintf(&text, "Requires net access to %q", place)
 	switch granted {
 	case reachPrivate:
-		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s", n.config.Flag)
+		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s", setting.AllowNet)
 	case reachPublic:
-		fmt.Fprintf(&text, ", which is not a public address: run again with %s=%s", n.config.Flag, place)
+		fmt.Fprintf(&text, ", which is not a public address: run again with %s", setting.AllowNet.With(place))
 	default:
-		fmt.Fprintf(&text, ": run again with %s=%s", n.config.Flag, place)
+		fmt.Fprintf(&text, ": run again with %s", setting.AllowNet.With(place))
 	}
 	return &job.Error{Code: job.CodePermission, Name: "PermissionDenied", Message: text.String()}
 }

@@ -7,7 +7,6 @@ package netpolicy
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -16,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/setting"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -42,8 +42,8 @@ type Config struct {
 	// Allow lists hosts, wildcards, addresses and CIDR ranges, each with an optional port, and the
 	// words none, public and all.
 	Allow []string
-	// Flag is the setting that refusals name. Default: "--allow-net".
-	Flag string
+	// Cutoff, which may be nil, can withdraw all that Allow grants.
+	Cutoff *Cutoff
 	// Services are served in-process on these ports of localhost, with no permission and no pin.
 	Services map[int]http.Handler
 	// BeforeConnect is called before each permitted connection to the outside. Its error stops it.
@@ -59,7 +59,7 @@ type Config struct {
 	Proxy func(*url.URL) (*url.URL, error)
 }
 
-// Network dials for one job or session. It is safe for concurrent use, and its maker closes it.
+// Network dials for one job or session. It is safe for concurrent use, and its creator closes it.
 type Network struct {
 	config   Config
 	rules    rules
@@ -74,10 +74,9 @@ type Network struct {
 
 // New returns a Network, or an invalid_input error for a malformed list. It does no I/O.
 func New(config Config) (*Network, error) {
-	config.Flag = cmp.Or(config.Flag, "--allow-net")
 	parsed, err := parseRules(config.Allow)
 	if err != nil {
-		return nil, job.Errorf(job.CodeInvalidInput, "%s: %v", config.Flag, err)
+		return nil, job.Errorf(job.CodeInvalidInput, "%s: %v", setting.AllowNet, err)
 	}
 	if config.Resolver == nil {
 		config.Resolver = net.DefaultResolver
@@ -110,10 +109,10 @@ func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	return n.open(ctx, func(ctx context.Context) (net.Conn, error) {
-		if handler := n.service(to, port); handler != nil {
-			return serve(n.life, handler), nil
-		}
+	if handler := n.service(to, port); handler != nil {
+		return n.open(ctx, nil, func(context.Context) (net.Conn, error) { return serve(n.life, handler), nil })
+	}
+	return n.open(ctx, n.config.Cutoff, func(ctx context.Context) (net.Conn, error) {
 		scheme := "https"
 		if port == 80 {
 			scheme = "http"
@@ -162,6 +161,10 @@ func (n *Network) admit(ctx context.Context, to target, port int, proxied bool) 
 
 func (n *Network) permitted(ctx context.Context, to target, port int, proxied bool) ([]netip.Addr, error) {
 	granted := n.rules.reach(to, port)
+	// Where the policy alone refuses, its remedy is the one that helps.
+	if err := n.config.Cutoff.Refusal(); err != nil && (granted != reachNothing || len(n.rules.entries) > 0) {
+		return nil, err
+	}
 	var found []netip.Addr
 	switch {
 	case to.addr.IsValid():
@@ -238,54 +241,4 @@ func (n *Network) dialAny(ctx context.Context, addrs []netip.Addr, port int) (ne
 		}
 	}
 	return nil, first
-}
-
-// open runs dial within the bound on connections, and ties its result to the Network's life.
-func (n *Network) open(caller context.Context, dial func(context.Context) (net.Conn, error)) (net.Conn, error) {
-	if n.life.Err() != nil {
-		return nil, net.ErrClosed
-	}
-	select {
-	case n.slots <- struct{}{}:
-	case <-caller.Done():
-		return nil, caller.Err()
-	case <-n.life.Done():
-		return nil, net.ErrClosed
-	case <-time.After(n.patience):
-		return nil, job.Errorf(job.CodeLimit, "the limit of %d open connections was reached", cap(n.slots)).
-			WithHint("Make fewer requests at once, and read or cancel the body of each response.")
-	}
-	ctx, cancel := context.WithTimeout(caller, connectTimeout)
-	defer cancel()
-	defer context.AfterFunc(n.life, cancel)()
-	raw, err := dial(ctx)
-	if err != nil {
-		<-n.slots
-		return nil, cmp.Or(caller.Err(), err)
-	}
-	c := &conn{Conn: raw, release: sync.OnceValue(func() error {
-		<-n.slots
-		return raw.Close()
-	})}
-	c.detach = context.AfterFunc(n.life, func() { _ = c.release() })
-	return c, nil
-}
-
-type conn struct {
-	net.Conn
-	release func() error
-	detach  func() bool
-}
-
-func (c *conn) Close() error {
-	c.detach()
-	return c.release()
-}
-
-// CloseWrite half-closes the connection, where its kind allows that.
-func (c *conn) CloseWrite() error {
-	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return errors.ErrUnsupported
 }

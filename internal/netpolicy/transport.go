@@ -72,7 +72,7 @@ func (n *Network) dialForTransport(ctx context.Context, _, address string) (net.
 	if !isProxy {
 		return n.Dial(ctx, host, port)
 	}
-	return n.open(ctx, func(ctx context.Context) (net.Conn, error) {
+	return n.open(ctx, n.config.Cutoff, func(ctx context.Context) (net.Conn, error) {
 		conn, err := n.config.Dialer.DialContext(ctx, "tcp", net.JoinHostPort(proxyHost, portText))
 		if err != nil {
 			return nil, proxyError("proxy", port, err)

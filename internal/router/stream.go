@@ -1,9 +1,11 @@
-package jsandbox
+package router
 
 import (
 	"context"
 	"io"
 	"sync"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
 )
 
 const sentOutput = "sent output to the caller"
@@ -28,11 +30,11 @@ func (a *attempt) output(kept, stream io.Writer) io.Writer {
 	return streamingWriter{a, kept, stream}
 }
 
-// holdOutput keeps output back until the attempt is pinned or finished, or Docker proves absent.
-func (a *attempt) holdOutput(ctx context.Context) {
+// holdOutput keeps output back until the attempt is pinned or finished, or fallback proves absent.
+func (a *attempt) holdOutput(ctx context.Context, fallback backend.Backend) {
 	a.held.room = 32 << 20
 	a.run.work.Go(func() {
-		if a.run.dockerProblem(ctx, a.run.route) != nil && ctx.Err() == nil {
+		if fallback.Available(ctx) != nil && ctx.Err() == nil {
 			_ = a.pin(sentOutput) // It fails only if the job has moved after all.
 		}
 	})

@@ -1,4 +1,4 @@
-package jsandbox
+package router
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func (r *run) prepareSource(ctx context.Context) (*source.Program, error) {
 
 // detach returns when ctx ends even if prepare has not, since esbuild cannot be interrupted. What
 // runs on counts as a running job, so that such work cannot pile up.
-func (s *Sandbox) detach(ctx context.Context, prepare func() (*source.Program, error)) (*source.Program, error) {
+func (r *Router) detach(ctx context.Context, prepare func() (*source.Program, error)) (*source.Program, error) {
 	var program *source.Program
 	var err error
 	done := make(chan struct{})
@@ -45,7 +45,7 @@ func (s *Sandbox) detach(ctx context.Context, prepare func() (*source.Program, e
 	case <-done:
 		return program, err
 	case <-ctx.Done():
-		s.gate.HoldUntil(done)
+		r.gate.HoldUntil(done)
 		return nil, context.Cause(ctx)
 	}
 }

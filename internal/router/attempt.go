@@ -1,4 +1,4 @@
-package jsandbox
+package router
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/capture"
 	"github.com/jsandbox/jsandbox/internal/deps"
@@ -25,18 +25,22 @@ type attempt struct {
 	run            *run
 	stdout, stderr *capture.Buffer
 	held           heldOutput
-	started        time.Time
+	// clock is nil until the script starts.
+	clock  *backend.Clock
+	memory *admission.Account
+	// inBackground reports that the session releases the attempt, since its processes live on.
+	inBackground bool
 
 	mu sync.Mutex
-	// pinnedBy is the first outside effect, in words.
+	// pinnedBy describes the first outside effect.
 	pinnedBy  string
 	abandoned bool
 	// missed lists the unsupported features that the script was refused.
 	missed []string
 }
 
-// errMoved ends an embedded attempt whose job goes to Docker.
-var errMoved = errors.New("the job moved to Docker")
+// errMoved ends an embedded attempt whose job is promoted.
+var errMoved = errors.New("the job moved to another backend")
 
 func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	a := &attempt{run: r, stdout: capture.New(r.limits.Output), stderr: capture.New(r.limits.Output)}
@@ -45,23 +49,35 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		Prelude: r.extension.Prelude, Call: a.call, Detach: r.detach,
 		Stdout: a.output(a.stdout, r.job.Stdout), Stderr: a.output(a.stderr, r.job.Stderr),
 	}
+	a.GuardsReads, a.UserRead = r.guardsReads(), r.userRead
 	if r.job.Stdin != nil {
 		a.Stdin = pinningReader{a, r.job.Stdin}
 	}
+	if r.config.Installer != nil {
+		a.Registry = r.cutoff.Guard(r.config.Installer.Registry())
+	}
 	var err error
 	a.Network, err = netpolicy.New(netpolicy.Config{
-		Allow: r.job.Permissions.Net, Services: a.services(), Resolver: r.resolver, Dialer: r.dialer,
+		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff,
+		Resolver: r.config.Resolver, Dialer: r.config.Dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
 	})
 	if err != nil {
 		return nil, err
 	}
-	files := workspace.Run{Files: r.files(), Packages: packages, BeforeHostWrite: func() error { return a.pin("wrote to the host's disk") }}
+	files := workspace.Run{
+		Files: r.files(), Packages: packages,
+		BeforeHostWrite: func() error { return a.pin("wrote to the host's disk") },
+	}
 	if r.program != nil {
 		files.Script, files.PackageJSON = r.program.Code, r.packageJSON()
 	}
-	a.FS, err = r.workspace.Begin(files)
-	return a, err
+	if a.FS, err = r.workspace.Begin(files); err != nil {
+		return nil, err
+	}
+	a.memory = r.budget.Open()
+	a.Grow, a.Shrink = a.memory.Grow, a.memory.Shrink
+	return a, nil
 }
 
 func (r *run) packageJSON() string {
@@ -126,33 +142,46 @@ func (r pinningReader) Read(p []byte) (int, error) {
 	if err := r.attempt.pin("read its standard input"); err != nil {
 		return 0, err
 	}
-	return r.Reader.Read(p)
+	n, err := r.Reader.Read(p)
+	if n > 0 {
+		r.attempt.UserRead("its standard input")
+	}
+	return n, err
 }
 
 // timed starts the clock, with what earlier attempts have left of the timeout.
-func (a *attempt) timed(ctx context.Context) (context.Context, context.CancelFunc) {
-	a.started = time.Now()
-	return context.WithTimeoutCause(ctx, a.Limits.Timeout-a.run.spent, failure.Timeout(a.Limits.Timeout))
+func (a *attempt) timed(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, a.clock, stop = backend.StartClock(ctx, a.Limits.Timeout-a.run.spent, failure.Timeout(a.Limits.Timeout))
+	return ctx, stop
+}
+
+// release gives back the attempt's network and memory.
+func (a *attempt) release() {
+	_ = a.Network.Close()
+	a.memory.Close()
 }
 
 // drop forgets an attempt, but for the time that it took.
 func (a *attempt) drop() {
-	if !a.started.IsZero() {
-		a.run.spent += time.Since(a.started)
+	if a.clock != nil {
+		a.run.spent += a.clock.Elapsed()
 	}
 	a.FS.Discard()
-	_ = a.Network.Close()
+	a.release()
 }
 
-// finish commits an attempt's files and words its result. ctx is the one that it ran under.
-func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *Result {
+// finish commits an attempt's files and makes its result. ctx is the one that it ran under.
+func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Result {
+	if !a.inBackground {
+		defer a.release()
+	}
 	a.held.release()
-	result := &Result{
+	result := &job.Result{
 		Stdout: a.stdout.String(), Stderr: a.stderr.String(), Value: outcome.Value, ExitCode: outcome.ExitCode,
-		Fuel: outcome.Fuel, PeakMemory: outcome.PeakMemory, Duration: a.run.spent + time.Since(a.started),
+		Fuel: outcome.Fuel, PeakMemory: outcome.PeakMemory, Duration: a.run.spent + a.clock.Elapsed(),
 	}
 	if outcome.Stopped != nil {
-		result.Error = asError(ctx, outcome.Stopped)
+		result.Error = failure.AsError(ctx, outcome.Stopped)
 	} else {
 		result.Error = failure.Of(outcome, failure.Script{Program: a.Program, TextLimit: a.Limits.Output})
 	}
@@ -165,7 +194,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *Result {
 		slices.SortStableFunc(result.Files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
 	}
 	if err != nil && result.Error == nil {
-		result.Error = asError(context.Background(), err)
+		result.Error = failure.AsError(context.Background(), err)
 	}
 	if result.Error != nil {
 		result.ExitCode = cmp.Or(result.ExitCode, 1)

@@ -1,4 +1,4 @@
-package jsandbox
+package router
 
 import (
 	"path"
@@ -8,12 +8,9 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// ReadFile returns what a script whose FilesDir is filesDir would read at ./files/name, so no
-// secret and nothing that a link leads out to. A file of more than limit bytes gives an *[Error]
-// of code limit.
-func (s *Sandbox) ReadFile(filesDir, name string, limit int64) ([]byte, error) {
-	s.init()
-	space, err := s.newWorkspace(filesDir, s.Limits(), Permissions{}, nil)
+// ReadFile returns what a script would read at ./files/name, up to limit bytes.
+func (r *Router) ReadFile(filesDir, name string, limit int64) ([]byte, error) {
+	space, err := r.newWorkspace(filesDir, r.Limits(), job.Permissions{}, nil)
 	if err != nil {
 		return nil, err
 	}

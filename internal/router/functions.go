@@ -1,4 +1,4 @@
-package jsandbox
+package router
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 // extensionPrefix is how assets/common/setup.ts marks the calls of a prelude.
 const extensionPrefix = "extension:"
 
-func checkFunctions(functions map[string]Function) *Error {
+func checkFunctions(functions map[string]job.Function) *job.Error {
 	for name, function := range functions {
 		valid := name != "" && !unicode.IsDigit(rune(name[0])) &&
 			!strings.ContainsFunc(name, func(c rune) bool { return c != '_' && c != '$' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
@@ -78,7 +78,7 @@ func (a *attempt) call(ctx context.Context, name string, argsJSON json.RawMessag
 	}
 	defer func() {
 		if recovered := recover(); recovered != nil {
-			a.run.options.Logger.Error("a Go function panicked", "function", name, "panic", recovered)
+			a.run.config.Logger.Error("a Go function panicked", "function", name, "panic", recovered)
 			result, err = nil, fmt.Errorf("the host's function %s panicked", name)
 		}
 	}()

@@ -1,4 +1,4 @@
-package jsandbox
+package router
 
 import (
 	"maps"
@@ -13,7 +13,7 @@ import (
 
 // environment returns a script's process.env: what it is granted of the host's, under the fixed
 // variables that describe its own world, under the job's.
-func environment(j *Job, secrets func() []string) map[string]string {
+func environment(j *job.Job, secrets func() []string) map[string]string {
 	env := map[string]string{}
 	if len(j.Permissions.Env) > 0 {
 		hidden := secrets()

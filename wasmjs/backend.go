@@ -1,0 +1,49 @@
+package wasmjs
+
+import (
+	"context"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// platform is what the engine tells scripts that they run on.
+var platform = deps.Platform{OS: "linux", CPU: "x64", Libc: "glibc"}
+
+// Name implements backend.Backend.
+func (*Engine) Name() string { return job.BackendWasm }
+
+// Traits implements backend.Backend.
+func (*Engine) Traits() backend.Traits {
+	return backend.Traits{
+		Title:    "the embedded engine",
+		Platform: platform,
+		MissingModules: []string{
+			"child_process", "cluster", "dgram", "dns", "domain", "http2", "inspector", "repl", "node:sqlite", "tls",
+			"trace_events", "v8", "wasi", "worker_threads",
+		},
+	}
+}
+
+// Available implements backend.Backend. The engine is part of the program, so it always is.
+func (*Engine) Available(context.Context) error { return nil }
+
+// Acquire implements backend.Backend. It waits until the engine is compiled.
+func (e *Engine) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance, error) {
+	if err := e.Warm(ctx); err != nil {
+		return nil, err
+	}
+	return instance{e}, nil
+}
+
+// instance holds nothing between runs: each starts from the engine's snapshot.
+type instance struct{ engine *Engine }
+
+func (i instance) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+	return i.engine.layer.Run(ctx, attempt)
+}
+
+func (instance) Platform() deps.Platform                       { return platform }
+func (instance) Stage(context.Context, *backend.Attempt) error { return nil }
+func (instance) Close() error                                  { return nil }
