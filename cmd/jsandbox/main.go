@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsandbox/jsandbox/internal/buildinfo"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -20,6 +21,7 @@ func main() {
 	// The first signal begins the clean-up, and a second ends the process at once.
 	context.AfterFunc(ctx, stop)
 	surviveClosedPipes()
+	option.UseFlags()
 
 	err := newRootCommand().ExecuteContext(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -73,11 +73,11 @@ func (n *Network) refusal(host target, port int, granted reach) *job.Error {
 	fmt.Fprintf(&text, "Requires net access to %q", place)
 	switch granted {
 	case reachPrivate:
-		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s", setting.AllowNet)
+		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s", option.AllowNet)
 	case reachPublic:
-		fmt.Fprintf(&text, ", which is not a public address: run again with %s", setting.AllowNet.With(place))
+		fmt.Fprintf(&text, ", which is not a public address: run again with %s", option.AllowNet.With(place))
 	default:
-		fmt.Fprintf(&text, ": run again with %s", setting.AllowNet.With(place))
+		fmt.Fprintf(&text, ": run again with %s", option.AllowNet.With(place))
 	}
 	return &job.Error{Code: job.CodePermission, Name: "PermissionDenied", Message: text.String()}
 }

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -76,7 +76,7 @@ type Network struct {
 func New(config Config) (*Network, error) {
 	parsed, err := parseRules(config.Allow)
 	if err != nil {
-		return nil, job.Errorf(job.CodeInvalidInput, "%s: %v", setting.AllowNet, err)
+		return nil, job.Errorf(job.CodeInvalidInput, "%s: %v", option.AllowNet, err)
 	}
 	if config.Resolver == nil {
 		config.Resolver = net.DefaultResolver

@@ -59,14 +59,14 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	var err error
 	a.Network, err = netpolicy.New(netpolicy.Config{
 		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff,
-		Resolver: r.config.Resolver, Dialer: r.config.Dialer,
+		Resolver: r.resolver, Dialer: r.dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
 	})
 	if err != nil {
 		return nil, err
 	}
 	files := workspace.Run{
-		Files: r.files(), Packages: packages,
+		Files: r.files(), Packages: packages, BeforeUserRead: r.userRead,
 		BeforeHostWrite: func() error { return a.pin("wrote to the host's disk") },
 	}
 	if r.program != nil {

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
-	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 )
 
 // Config is jsandbox.Options, which describes the fields, with the defaults filled in.
@@ -24,9 +23,6 @@ type Config struct {
 	Backends []backend.Backend
 	// Installer may be nil.
 	Installer deps.Installer
-	// Resolver and Dialer are nil, for the host's own, except in tests.
-	Resolver netpolicy.Resolver
-	Dialer   netpolicy.Dialer
 
 	Limits      job.Limits
 	Route       job.Route
@@ -97,16 +93,9 @@ func (c Config) imageFor(asked string) (image string, special bool, err *job.Err
 	if len(asked) > 512 || !imageName.MatchString(asked) {
 		return "", true, invalid("%.100q is not the name of an image: give one such as %s.", asked, job.DefaultImage)
 	}
-	allows := func(pattern string) bool { return matches(pattern, asked) }
-	if len(c.AllowImages) > 0 && !slices.ContainsFunc(c.AllowImages, allows) {
+	if len(c.AllowImages) > 0 && !wildcard.MatchAny(c.AllowImages, asked) {
 		return "", true, job.Errorf(job.CodePermission, "The image %s is not allowed: %s accepts %s.",
-			asked, setting.AllowImage, strings.Join(c.AllowImages, ", "))
+			asked, option.AllowImage, strings.Join(c.AllowImages, ", "))
 	}
 	return asked, true, nil
-}
-
-// matches compares text with a pattern in which * stands for any text, slashes included.
-func matches(pattern, text string) bool {
-	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", text)
-	return matched
 }

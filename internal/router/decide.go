@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -119,7 +119,7 @@ func (f facts) conflict(lacking *need) *job.Error {
 	switch {
 	case isFixed(f.configured) && isFixed(f.asked) && f.asked != f.configured:
 		return invalid("The backend %s was asked for, but this server runs with %s: leave the backend out.",
-			f.asked, setting.Route.With(string(f.configured)))
+			f.asked, option.Route.With(string(f.configured)))
 	case f.fuel && f.route() == job.RouteDocker:
 		return invalid(fuelIsEmbedded + "the backend is docker: leave one of them out.")
 	case lacking == nil || f.configured == job.RouteWasm:

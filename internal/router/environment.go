@@ -9,6 +9,8 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
+	"github.com/jsandbox/jsandbox/internal/configfile"
 )
 
 // environment returns a script's process.env: what it is granted of the host's, under the fixed
@@ -36,22 +38,22 @@ func environment(j *job.Job, secrets func() []string) map[string]string {
 
 func granted(list []string, name string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool {
-		prefix, isPrefix := strings.CutSuffix(entry, "*")
-		return entry == job.All || entry != job.None && (entry == name || isPrefix && strings.HasPrefix(name, prefix))
+		return entry == job.All || entry != job.None && wildcard.Match(entry, name)
 	})
 }
 
 // steersNode reports variables that describe the host, and would make the backends differ.
 func steersNode(name string) bool {
-	return strings.HasPrefix(name, "LC_") || strings.HasPrefix(name, "LD_") ||
-		slices.Contains([]string{"NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS", "TMPDIR", "TMP", "TEMP", "LANGUAGE"}, name)
+	return strings.HasPrefix(name, "LC_") || strings.HasPrefix(name, "LD_") || slices.Contains([]string{
+		"NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS", "TMPDIR", "TMP", "TEMP", "LANGUAGE",
+	}, name)
 }
 
 // wellKnownSecrets are hidden even from a sandbox that has no installer and no Docker to name them.
 // So is /proc, where the host's variables and memory can be read.
 func wellKnownSecrets() []string {
 	paths := []string{"/proc"}
-	if home, err := os.UserHomeDir(); err == nil {
+	if home := configfile.Home(); home != "" {
 		paths = append(paths, filepath.Join(home, ".npmrc"), filepath.Join(home, ".docker"))
 	}
 	return paths

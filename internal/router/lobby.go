@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -40,7 +40,7 @@ func (r *run) await(ctx context.Context, wait func(context.Context) error) error
 			seated <- true
 		default:
 			refuse(job.Errorf(job.CodeBusy, "The server is busy: %d jobs are waiting for packages or containers.",
-				cap(r.lobby.seats)).WithHint(fmt.Sprintf("Try again shortly, or raise %s.", setting.MaxWaiting)))
+				cap(r.lobby.seats)).WithHint(fmt.Sprintf("Try again shortly, or raise %s.", option.MaxWaiting)))
 			seated <- false
 		}
 	})

@@ -2,7 +2,7 @@ package router
 
 import (
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -37,7 +37,7 @@ func (r *run) userRead(what string) {
 	refusal := job.Errorf(job.CodePermission,
 		"Requires net access, which ended when this %s read %.200s, so that the user's data cannot be sent out. "+
 			"Fetch first and read afterwards, or run again with %s or a list of hosts",
-		reader, what, setting.AllowNet.With(job.Public))
+		reader, what, option.AllowNet.With(job.Public))
 	refusal.Name = "PermissionDenied"
 	r.cutoff.Cut(refusal)
 }

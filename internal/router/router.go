@@ -20,6 +20,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 )
 
 // Router runs jobs and keeps sessions. It is safe for concurrent use, and its creator closes it.
@@ -31,6 +32,9 @@ type Router struct {
 	budget *admission.Budget
 	// secrets is worked out once, and only for a job that is granted something.
 	secrets func() (paths, variables []string)
+	// resolver and dialer are nil, for the host's own, except in tests.
+	resolver netpolicy.Resolver
+	dialer   netpolicy.Dialer
 
 	// alive ends with Close.
 	alive context.Context
@@ -76,6 +80,11 @@ func (r *Router) listSecrets() (paths, variables []string) {
 		paths, variables = append(paths, npmPaths...), append(variables, npmVariables...)
 	}
 	return append(paths, wellKnownSecrets()...), variables
+}
+
+// UseNetwork replaces the host's resolver and dialler for the jobs that start from now on.
+func (r *Router) UseNetwork(resolver netpolicy.Resolver, dialer netpolicy.Dialer) {
+	r.resolver, r.dialer = resolver, dialer
 }
 
 // Run runs one job in a workspace of its own. The error is only for a router that is closed, or a

@@ -13,7 +13,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/extension"
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
@@ -154,7 +154,7 @@ func (r *run) checkRequest() *job.Error {
 	case len(j.Code) > r.limits.Code:
 		return job.Errorf(job.CodeLimit, "The code is %d bytes, over the code size limit of %s.",
 			len(j.Code), backend.Size(int64(r.limits.Code))).
-			WithHint(fmt.Sprintf("Put data in a file and read it, rather than in the script, or raise %s.", setting.MaxCode))
+			WithHint(fmt.Sprintf("Put data in a file and read it, rather than in the script, or raise %s.", option.MaxCode))
 	case f.shell && (strings.TrimSpace(r.command) == "" || strings.ContainsRune(r.command, 0)):
 		return invalid("The command is blank or holds a NUL character: give shell text, such as ls -l.")
 	case f.port && r.session == nil:

@@ -16,7 +16,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/setting"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -104,7 +104,7 @@ func (r *Router) register(session *Session) error {
 	if len(r.sessions) >= r.config.MaxSessions {
 		return job.Errorf(job.CodeBusy, "The limit of %d sessions is reached.", r.config.MaxSessions).
 			WithHint(fmt.Sprintf("Stop a sandbox that you no longer need, run the script on its own, or raise %s.",
-				setting.MaxSessions))
+				option.MaxSessions))
 	}
 	r.sessions[session.id] = session
 	session.alive, session.end = context.WithCancelCause(context.Background())

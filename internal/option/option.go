@@ -1,11 +1,11 @@
-// Package setting names settings in error messages.
+// Package option names settings in error messages.
 //
 // One setting has two names: a Go program sets the option Limits.Memory, and a user of the command
 // passes --memory. A remedy helps only if it uses the name that its reader knows. Messages are made
 // deep inside the sandbox, and many reach a script as exceptions, so they cannot be translated
 // afterwards. They are therefore formatted with a [Name], which prints as the option unless the
 // process is the jsandbox command.
-package setting
+package option
 
 import (
 	"fmt"
