@@ -123,8 +123,8 @@ func TestRefusedHostsAreNeverDialled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			result, dialled := runOnline(t, jsandbox.Job{Code: c.code, Permissions: allowing(c.allow)})
 			e := result.Error
-			if e == nil || e.Code != job.CodePermission || e.Name != "PermissionDenied" || !strings.Contains(e.Message, "--allow-net="+c.refused) {
-				t.Errorf("got %+v, want a refusal that names the flag for %s", e, c.refused)
+			if e == nil || e.Code != job.CodePermission || e.Name != "PermissionDenied" || !strings.Contains(e.Message, c.refused+`" in Permissions.Net`) {
+				t.Errorf("got %+v, want a refusal that names the option for %s", e, c.refused)
 			}
 			var want []string
 			if strings.Contains(c.code, via) {

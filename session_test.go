@@ -45,7 +45,7 @@ func TestSessionsWithoutDocker(t *testing.T) {
 	wantCode(t, result, job.CodeNotFound)
 
 	_, err = s.OpenSession(t.Context(), jsandbox.SessionOptions{Image: "other/x"})
-	wantRefusal(t, err, job.CodePermission, "--allow-image")
+	wantRefusal(t, err, job.CodePermission, "Options.AllowImages")
 	_, err = s.OpenSession(t.Context(), jsandbox.SessionOptions{Image: "library/a/b:1"})
 	wantRefusal(t, err, job.CodeDockerUnavailable, "the image library/a/b:1")
 	if open := s.Stats().Sessions; open != 0 {

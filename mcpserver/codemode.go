@@ -181,7 +181,7 @@ func schemaFailure(err error) *mcp.CallToolResult {
 	if !strings.HasPrefix(text, "Tool '") {
 		text = "Error getting tool schema: " + text
 	}
-	return runResult(refused(asJobError(err)), text)
+	return runResult(refused(err), text)
 }
 
 // runResult is one block of text, with a run's _meta.
@@ -203,11 +203,11 @@ func (s *Server) executor(tools *bridge.Toolset) bridge.Executor {
 func (s *Server) executeWithWrappers(ctx context.Context, c *call) *mcp.CallToolResult {
 	j := s.newJob(c)
 	if strings.TrimSpace(j.Code) == "" {
-		return failure(job.Errorf(job.CodeInvalidInput, "code parameter is required and must be a string"))
+		return failedCall(job.Errorf(job.CodeInvalidInput, "code parameter is required and must be a string"))
 	}
 	tools, err := s.options.CodeMode.Bridge.Toolset(c.args.texts("wrappers")...)
 	if err != nil {
-		return runResult(refused(asJobError(err)), err.Error())
+		return runResult(refused(err), err.Error())
 	}
 	result := s.run(ctx, s.executor(tools), j)
 	return runResult(result, describeExecution(result, cmp.Or(j.Limits.Timeout, s.sandbox.Limits().Timeout)))

@@ -100,6 +100,14 @@ func (s *Server) describeFiles() string {
 func (s *Server) hasNetwork() bool { return grants(s.options.Permissions.Net) }
 
 func (s *Server) describeNetwork() string {
+	permissions := s.options.Permissions
+	if permissions.OfflineAfterRead && s.hasNetwork() && (s.options.FilesDir != "" || grants(permissions.Read)) {
+		return s.describeHosts() + " It ends once the user's files are read or listed, so fetch first."
+	}
+	return s.describeHosts()
+}
+
+func (s *Server) describeHosts() string {
 	switch hosts := s.options.Permissions.Net; {
 	case !s.hasNetwork():
 		return "Network: none."

@@ -27,9 +27,15 @@ type HTTPOptions struct {
 	// ClientTimeout is how long a client may take to send a request, or to accept a part of the
 	// answer. Default: 30 s.
 	ClientTimeout time.Duration
+	// MaxRate is how many requests a second one client address may send. Default: 5,000. Negative:
+	// no limit.
+	MaxRate int
 
 	// TLS makes Serve speak HTTPS. It must hold a certificate or a way to get one.
 	TLS *tls.Config
+	// MaxConnections is how many connections Serve keeps open for one client address. Default:
+	// 1,024. Negative: no limit.
+	MaxConnections int
 	// DrainTimeout is how long Serve lets calls finish once its context has ended. Default: five
 	// seconds more than the time limit of a script.
 	DrainTimeout time.Duration
@@ -67,6 +73,12 @@ func (o HTTPOptions) clientTimeout() time.Duration { return cmp.Or(o.ClientTimeo
 func (s *Server) Serve(ctx context.Context, listener net.Listener, options HTTPOptions) error {
 	if options.Token == "" && !isLocal(listener.Addr()) {
 		return errors.Join(fmt.Errorf("listening on %s, beyond loopback, needs a token", listener.Addr()), listener.Close())
+	}
+	if most := cmp.Or(options.MaxConnections, 1024); most > 0 {
+		listener = &cappedListener{Listener: listener, most: most, open: map[string]int{}, refused: func(remote string) {
+			s.metrics.refusal(http.StatusTooManyRequests)
+			s.logger.Info("connection refused", "remote", remote, "limit", most, "setting", optionConnections.String())
+		}}
 	}
 	calls, cancelCalls := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancelCalls()

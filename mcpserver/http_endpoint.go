@@ -90,12 +90,12 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := &refusalCatcher{impatientWriter: impatientWriter{w, e.gate.options.ClientTimeout}}
 	e.protocol.ServeHTTP(answer, r.WithContext(withCaller(r.Context(), call)))
 	if answer.status != 0 {
-		e.reword(w, r, request, answer)
+		e.resend(w, r, request, answer)
 	}
 }
 
-// reword sends the SDK's refusal as a JSON-RPC error, which a client can match with its request.
-func (e *endpoint) reword(w http.ResponseWriter, r *http.Request, request *jsonrpc.Request, refusal *refusalCatcher) {
+// resend sends the SDK's refusal as a JSON-RPC error, which a client can match with its request.
+func (e *endpoint) resend(w http.ResponseWriter, r *http.Request, request *jsonrpc.Request, refusal *refusalCatcher) {
 	var id []byte
 	if request != nil && request.IsCall() {
 		id, _ = json.Marshal(map[string]any{"id": request.ID.Raw()}) // A string or a number.
@@ -145,7 +145,7 @@ func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.
 	body, err := io.ReadAll(io.LimitReader(r.Body, int64(e.limit)+1))
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		e.gate.deny(w, r, http.StatusRequestTimeout, "the request did not arrive in time (--client-timeout)")
+		e.gate.deny(w, r, http.StatusRequestTimeout, fmt.Sprintf("the request did not arrive in time (%s)", optionClientTimeout))
 		return nil, false
 	case err != nil:
 		e.gate.deny(w, r, http.StatusBadRequest, "the request was cut short")

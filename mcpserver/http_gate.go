@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
@@ -8,25 +9,30 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/jsandbox/jsandbox/internal/frame"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 )
 
-// gate decides who may reach the server: by host, by origin and by token.
+// gate decides who may reach the server: by rate, by host, by origin and by token.
 type gate struct {
 	server  *Server
 	options HTTPOptions
 	// Digests are compared, so that timing tells nothing of the token's length either.
 	tokenDigest [sha256.Size]byte
+	requests    requestLimiter
 }
 
 func newGate(server *Server, options HTTPOptions) *gate {
-	return &gate{server: server, options: options, tokenDigest: sha256.Sum256([]byte(options.Token))}
+	return &gate{
+		server: server, options: options, tokenDigest: sha256.Sum256([]byte(options.Token)),
+		requests: requestLimiter{perSecond: cmp.Or(options.MaxRate, 5000)},
+	}
 }
 
 func (g *gate) guard(next http.Handler) http.Handler {
@@ -35,14 +41,19 @@ func (g *gate) guard(next http.Handler) http.Handler {
 		local := address == nil || isLocal(address)
 		origin := r.Header.Get("Origin")
 		switch {
+		case g.requests.perSecond > 0 && !g.requests.allow(r.RemoteAddr, time.Now()):
+			w.Header().Set("Retry-After", "1")
+			g.deny(w, r, http.StatusTooManyRequests,
+				fmt.Sprintf("this client is over its limit of %d requests a second (%s)", g.requests.perSecond, optionRate))
+			return
 		case g.options.Token == "" && !local:
-			g.deny(w, r, http.StatusForbidden, "this server has no token, so it serves only loopback (--token)")
+			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("this server has no token, so it serves only loopback (%s)", optionToken))
 			return
 		case !g.allowsHost(r.Host, local):
-			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the host %.100q is not allowed (--allow-host)", r.Host))
+			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the host %.100q is not allowed (%s)", r.Host, optionAllowHost))
 			return
 		case origin != "" && !g.allowsOrigin(origin, r.Host):
-			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the origin %.100q is not allowed (--allow-origin)", origin))
+			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the origin %.100q is not allowed (%s)", origin, optionAllowOrigin))
 			return
 		}
 		if origin != "" && allowCrossOrigin(w, r, origin) {
@@ -115,9 +126,7 @@ func (g *gate) refuse(w http.ResponseWriter, r *http.Request, status int, answer
 func matchesAny(patterns []string, name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.TrimSuffix(strings.ToLower(pattern), "/")
-		matched, _ := path.Match(pattern, name) // A malformed pattern matches only itself.
-		return matched || pattern == name || pattern == "*"
+		return wildcard.Match(strings.TrimSuffix(strings.ToLower(pattern), "/"), name)
 	})
 }
 

@@ -2,10 +2,10 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -85,7 +85,7 @@ func (s *Server) run(ctx context.Context, in runner, j job.Job) *job.Result {
 
 func (s *Server) settle(result *job.Result, err error) *job.Result {
 	if err != nil {
-		result = refused(asJobError(err))
+		result = refused(err)
 	}
 	if result.Error != nil && result.Error.Code == job.CodeInternal {
 		s.logger.Error("a job failed inside jsandbox", "error", result.Error.Message)
@@ -94,17 +94,7 @@ func (s *Server) settle(result *job.Result, err error) *job.Result {
 	return result
 }
 
-// refused is the result of a job that never began.
-func refused(err *job.Error) *job.Result {
-	return &job.Result{ExitCode: 1, Error: err}
-}
-
-func asJobError(err error) *job.Error {
-	if known, ok := errors.AsType[*job.Error](err); ok {
-		return known
-	}
-	if errors.Is(err, context.Canceled) {
-		return job.Errorf(job.CodeCanceled, "the call was canceled")
-	}
-	return job.Errorf(job.CodeInternal, "%v", err)
+// refused is the result of a call that ended before a backend was chosen, so it names none.
+func refused(err error) *job.Result {
+	return &job.Result{ExitCode: 1, Error: failure.Coded(err)}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm"
 )
@@ -64,7 +65,7 @@ func (p packageTools) search(ctx context.Context, c *call) *mcp.CallToolResult {
 		BoostExact: qualifiers.text("boostExact"),
 	})
 	if err != nil {
-		return failureAfter(fmt.Sprintf("Failed to search npm packages for %.200q. Error: ", term), asJobError(err))
+		return failureAfter(fmt.Sprintf("Failed to search npm packages for %.200q. Error: ", term), failure.Coded(err))
 	}
 	if len(found) == 0 {
 		return textResult("No packages found.")
@@ -105,7 +106,7 @@ type typesEntry struct {
 func (p packageTools) types(ctx context.Context, c *call) *mcp.CallToolResult {
 	dependencies := dependenciesOf(c.args)
 	if len(dependencies) > maxTypeLookups {
-		return failure(job.Errorf(job.CodeInvalidInput, "dependencies has %d entries, and one call reads at most %d", len(dependencies), maxTypeLookups))
+		return failedCall(job.Errorf(job.CodeInvalidInput, "dependencies has %d entries, and one call reads at most %d", len(dependencies), maxTypeLookups))
 	}
 	entries := make([]typesEntry, len(dependencies))
 	var lookups sync.WaitGroup
@@ -117,7 +118,7 @@ func (p packageTools) types(ctx context.Context, c *call) *mcp.CallToolResult {
 	}
 	lookups.Wait()
 	if err := ctx.Err(); err != nil {
-		return failure(asJobError(err))
+		return failedCall(failure.Coded(err))
 	}
 	return jsonResult(entries, "")
 }
@@ -136,7 +137,7 @@ func (p packageTools) lookUpTypes(ctx context.Context, dependency job.Dependency
 		entry.TypesPackage = types.Package
 	}
 	if len(types.Text) > room {
-		entry.Types = strings.ToValidUTF8(types.Text[:room], "") + fmt.Sprintf("\n// ... %d more bytes were cut (--max-inline-total)\n", len(types.Text)-room)
+		entry.Types = strings.ToValidUTF8(types.Text[:room], "") + fmt.Sprintf("\n// ... %d more bytes were cut (%s)\n", len(types.Text)-room, optionInlineTotal)
 	}
 	return entry
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -122,8 +123,8 @@ func wholeMilliseconds(d time.Duration) int64 { return (d + time.Millisecond - 1
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// failure is the result of a call that failed before any script ran.
-func failure(err *job.Error) *mcp.CallToolResult { return failureAfter("Error: ", err) }
+// failedCall is the result of a call that failed before any script ran.
+func failedCall(err *job.Error) *mcp.CallToolResult { return failureAfter("Error: ", err) }
 
 func failureAfter(preface string, err *job.Error) *mcp.CallToolResult {
 	refusal := refused(err)
@@ -143,7 +144,7 @@ func jsonResult(value any, indent string) *mcp.CallToolResult {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
-		return failure(asJobError(err))
+		return failedCall(failure.Coded(err))
 	}
 	return textResult(strings.TrimSuffix(text.String(), "\n"))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -106,8 +107,8 @@ func (s *Server) inline(file job.File, uri string, room int) ([]mcp.Content, int
 
 func (s *Server) reference(file job.File, uri string, readable bool) string {
 	if !readable {
-		return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files (--max-kept-files). "+
-			"Write a smaller file, or start the server with --files-dir.",
+		return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files ("+optionKeptFiles.String()+"). "+
+			"Write a smaller file, or start the server with "+option.FilesDir.String()+".",
 			file.Path, file.Size, formatSize(int64(s.options.Limits.KeptFiles)))
 	}
 	return fmt.Sprintf("%s (%d bytes) is too large to include here. It is at %s", file.Path, file.Size, uri)
@@ -118,7 +119,7 @@ func (s *Server) omission(count int) string {
 	if s.options.FilesDir != "" {
 		remedy = "They are saved under " + fileURI(s.options.FilesDir)
 	}
-	return fmt.Sprintf("%d more files do not fit in a result of %s (--max-inline-total). %s",
+	return fmt.Sprintf("%d more files do not fit in a result of %s ("+optionInlineTotal.String()+"). %s",
 		count, formatSize(int64(s.options.Limits.InlineTotal)), remedy)
 }
 

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -33,7 +34,7 @@ func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceReques
 	}
 	content, err := s.readFile(name)
 	if refusal, ok := errors.AsType[*job.Error](err); ok && refusal.Code == job.CodeLimit {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Message + " See --max-resource."}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("%s See %s.", refusal.Message, optionResource)}
 	}
 	if err != nil {
 		// One answer for all, so that a client learns nothing of the host's other files.

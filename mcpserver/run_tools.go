@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox"
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -71,7 +72,7 @@ func (s *Server) runEphemeral(ctx context.Context, c *call) *mcp.CallToolResult 
 func (s *Server) runInSandbox(ctx context.Context, c *call) *mcp.CallToolResult {
 	session, err := s.session(c)
 	if err != nil {
-		return s.renderRun(refused(asJobError(err)))
+		return s.renderRun(refused(err))
 	}
 	j := s.newJob(c)
 	j.ListenOnPort = int(c.args.integer("listenOnPort"))
@@ -96,7 +97,7 @@ func (s *Server) initializeSandbox(ctx context.Context, c *call) *mcp.CallToolRe
 		Progress:    c.progress,
 	})
 	if err != nil {
-		return failureAfter("Failed to initialize sandbox container: ", asJobError(err))
+		return failureAfter("Failed to initialize sandbox container: ", failure.Coded(err))
 	}
 	return textResult(session.ID())
 }
@@ -107,7 +108,7 @@ func (s *Server) stopSandbox(_ context.Context, c *call) *mcp.CallToolResult {
 		err = session.Close()
 	}
 	if err != nil {
-		return failureAfter(fmt.Sprintf("Error removing container %.100s: ", c.args.text("container_id")), asJobError(err))
+		return failureAfter(fmt.Sprintf("Error removing container %.100s: ", c.args.text("container_id")), failure.Coded(err))
 	}
 	return textResult(fmt.Sprintf("Container %s removed.", session.ID()))
 }
@@ -116,7 +117,7 @@ func (s *Server) stopSandbox(_ context.Context, c *call) *mcp.CallToolResult {
 func (s *Server) execInSandbox(ctx context.Context, c *call) *mcp.CallToolResult {
 	session, err := s.session(c)
 	if err != nil {
-		return failure(asJobError(err))
+		return failedCall(failure.Coded(err))
 	}
 	transcript := s.newShellTranscript(c.args.texts("commands"))
 	for _, command := range transcript.commands {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"path"
 	"path/filepath"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +18,7 @@ import (
 	"github.com/jsandbox/jsandbox"
 	"github.com/jsandbox/jsandbox/internal/buildinfo"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/mcpserver/internal/keep"
 	"github.com/jsandbox/jsandbox/mcpserver/internal/stdio"
@@ -35,7 +35,7 @@ type Options struct {
 	// FilesDir is the host folder that those scripts see as ./files. Default: none, and returned
 	// files are kept in memory for an hour.
 	FilesDir string
-	// Tools lists the built-in tools to offer, as patterns of [path.Match]. Default: all.
+	// Tools lists the built-in tools to offer, as patterns such as "run_js*". Default: all.
 	Tools []string
 	// CodeMode adds the tools whose scripts call other MCP servers.
 	CodeMode CodeMode
@@ -70,7 +70,7 @@ func (l Limits) withDefaults() Limits {
 }
 
 // Server is an MCP server. It is safe for concurrent use, and may serve several transports at
-// once. Its maker must close it.
+// once. Its creator must close it.
 type Server struct {
 	options Options
 	sandbox *jsandbox.Sandbox
@@ -127,7 +127,7 @@ func New(options Options) (*Server, error) {
 
 func (o *Options) normalize() error {
 	for _, pattern := range o.Tools {
-		if _, err := path.Match(pattern, ""); err != nil {
+		if wildcard.Check(pattern) != nil {
 			return fmt.Errorf("the tool pattern %q is malformed", pattern)
 		}
 	}

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"log/slog"
-	"path"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -60,8 +60,7 @@ func (s *Server) addTool(t tool) {
 
 func (s *Server) offers(name string) bool {
 	return len(s.options.Tools) == 0 || slices.ContainsFunc(s.options.Tools, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // New has checked the pattern.
-		return matched || pattern == job.All
+		return wildcard.Match(pattern, name) || pattern == job.All
 	})
 }
 
@@ -69,12 +68,12 @@ func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequ
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.logger.Error("a tool panicked", "tool", t.name, "cause", cause, "stack", string(debug.Stack()))
-			result = failure(job.Errorf(job.CodeInternal, "%s failed inside jsandbox; the server's log has the details", t.name))
+			result = failedCall(job.Errorf(job.CodeInternal, "%s failed inside jsandbox; the server's log has the details", t.name))
 		}
 	}()
 	args, err := parseArguments(request.Params.Arguments, t.input)
 	if err != nil {
-		return failure(job.Errorf(job.CodeInvalidInput, "Invalid arguments for %s. %v", t.name, err))
+		return failedCall(job.Errorf(job.CodeInvalidInput, "Invalid arguments for %s. %v", t.name, err))
 	}
 	c := &call{args: args}
 	if token := request.Params.GetProgressToken(); token != nil {
@@ -129,9 +128,9 @@ func (s *Server) tailorToolList(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		for i, listed := range list.Tools {
 			if r := rank(listed); r < len(s.tools) && s.tools[r].withoutDocker != "" && s.tools[r].description == listed.Description {
-				reworded := *listed
-				reworded.Description = s.tools[r].withoutDocker
-				list.Tools[i] = &reworded
+				tailored := *listed
+				tailored.Description = s.tools[r].withoutDocker
+				list.Tools[i] = &tailored
 			}
 		}
 		return list, nil

@@ -203,11 +203,11 @@ func TestSessionFailuresKeepTheirMarkers(t *testing.T) {
 	client.call("sandbox_initialize", object{"port": 3000}).want("docker_unavailable", "Failed to initialize sandbox container: ")
 }
 
-func TestALimitOrARefusalNamesItsFlagAndItsPlace(t *testing.T) {
+func TestALimitOrARefusalNamesItsOptionAndItsPlace(t *testing.T) {
 	var options Options
 	options.Sandbox.Limits.Code, options.Sandbox.Limits.Disk, options.Sandbox.Limits.Files = 200, 1000, 5
 	client := newTestClient(t, options)
-	client.run(strings.Repeat(";", 201)).want("limit", "--max-code")
+	client.run(strings.Repeat(";", 201)).want("limit", "Limits.Code")
 	client.run(`require('fs').writeFileSync('/tmp/a', 'x'.repeat(2000))`).want("limit", "--max-disk")
 	client.run(`for (let i = 0; ; i++) require('fs').writeFileSync('/tmp/' + i, '')`).want("limit", "--max-files")
 	client.run("\nrequire('fs').readFileSync('/srv/a')").want("permission", "--allow-read", "at /workspace/index.js:2:")

@@ -119,7 +119,7 @@ func BenchmarkFootprint(b *testing.B) {
 
 // BenchmarkHTTP makes hello-world calls on loopback, and fails on any error.
 func BenchmarkHTTP(b *testing.B) {
-	url := launchServer(b, program(b, "--timeout", "10m"))
+	url := launchServer(b, program(b, "--timeout", "10m", "--no-token", "--max-rate", "none"))
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
 	for _, load := range []struct {
 		name           string

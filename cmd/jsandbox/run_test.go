@@ -108,7 +108,7 @@ func TestSmallCommands(t *testing.T) {
 	for want, args := range map[string][]string{
 		"did you mean serve":      {"serv"},
 		"--allow-net=example.com": {"--allow-net", "example.com"},
-		"needs a token":           {"serve", "--listen", ":0"},
+		"needs a token":           {"serve", "--listen", ":0", "--no-token"},
 		"both --tls-cert":         {"serve", "--tls-cert", "a.pem"},
 		"unknown flag: --nope":    {"--nope"},
 		"Example: --memory=512m":  {"--memory", "much"},

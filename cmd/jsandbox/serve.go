@@ -34,7 +34,11 @@ func newServeCommand(c *config) *cobra.Command {
 
 func serveHTTP(c *config, cmd *cobra.Command, _ []string) error {
 	options, scheme := c.http, "http"
-	options.Token = c.token
+	token, tokenFile, err := c.serveToken()
+	if err != nil {
+		return err
+	}
+	c.token, options.Token = token, token
 	if c.tlsCert != "" || c.tlsKey != "" {
 		pair, err := loadKeyPair(c.tlsCert, c.tlsKey, c.logger)
 		if err != nil {
@@ -55,7 +59,7 @@ func serveHTTP(c *config, cmd *cobra.Command, _ []string) error {
 	}
 	defer closeAll()
 	metrics.ExposeMetadata(true)
-	c.logger.Info("listening", "url", scheme+"://"+listener.Addr().String()+"/mcp", "version", cmd.Root().Version, "replica", c.sandbox.Replica)
+	c.logger.Info("listening", "url", scheme+"://"+listener.Addr().String()+"/mcp", "version", cmd.Root().Version, "replica", c.sandbox.Replica, "token_file", tokenFile)
 	return server.Serve(cmd.Context(), listener, options)
 }
 

@@ -121,8 +121,8 @@ func TestServeOverTLSAndRenewItsCertificate(t *testing.T) {
 }
 
 func TestAnotherReplicasSessionIsNamed(t *testing.T) {
-	one := connect(t, overHTTP(launchServer(t, program(t, "--replica", "one")), "", http.DefaultTransport))
-	two := connect(t, overHTTP(launchServer(t, program(t, "--replica", "two")), "", http.DefaultTransport))
+	one := connect(t, overHTTP(launchServer(t, program(t, "--replica", "one", "--no-token")), "", http.DefaultTransport))
+	two := connect(t, overHTTP(launchServer(t, program(t, "--replica", "two", "--no-token")), "", http.DefaultTransport))
 	_, id := callTool(t, one, "sandbox_initialize", nil)
 	got, _ := callTool(t, two, "run_js", object{"container_id": id, "code": "1"})
 	wantAll(t, got, `"not_found"`, "replica")
@@ -135,7 +135,7 @@ func TestConformance(t *testing.T) {
 	}
 	dir := t.TempDir()
 	succeed(t, exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "@modelcontextprotocol/conformance@0.1.16"))
-	url := launchServer(t, program(t))
+	url := launchServer(t, program(t, "--no-token"))
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
 		cmd := exec.Command(filepath.Join(dir, "node_modules", ".bin", "conformance"), "server", "--url", url, "--scenario", scenario)
 		cmd.Dir = dir

@@ -32,6 +32,8 @@ type config struct {
 	codeMode    codeModeConfig
 
 	listen, token   string
+	tokenFile       string
+	noToken         bool
 	http            mcpserver.HTTPOptions
 	tlsCert, tlsKey string
 
@@ -101,7 +103,7 @@ func (c *config) permissionSettings() []setting {
 		return entry.text, nil
 	}
 	return []setting{
-		{flag: "allow-net", usage: "Hosts, or public, none or all (default public; in code mode none)", example: "api.example.com,*.example.org:443",
+		{flag: "allow-net", usage: "Hosts, or public, none or all (default: public until a file is read)", example: "api.example.com,*.example.org:443",
 			parse: permission(&p.Net, lower).then(func() error { return netpolicy.Validate(p.Net) })},
 		{flag: "allow-read", usage: "Host paths that scripts may read (default none)", example: "/srv/data,~/notes", parse: permission(&p.Read, resolvePath)},
 		{flag: "allow-write", usage: "Host paths that scripts may write (default none)", example: "/srv/out", parse: permission(&p.Write, resolvePath)},
@@ -168,7 +170,15 @@ func (c *config) dockerSettings() []setting {
 func (c *config) httpSettings() []setting {
 	return []setting{
 		{flag: "listen", usage: "Address to listen on (default " + defaultListen + ")", example: defaultListen, parse: into("address", &c.listen, parseListen)},
-		{flag: "token", usage: "Bearer token; required beyond loopback", example: "$(openssl rand -hex 32)", parse: word("token", &c.token), secret: true},
+		{flag: "token", usage: "Bearer token (default: the one in --token-file)", example: "$(openssl rand -hex 32)", parse: word("token", &c.token), secret: true},
+		{flag: "token-file", usage: "File of the token, made if missing (default: in the user's configuration)",
+			example: "/run/secrets/token", parse: hostPath(&c.tokenFile)},
+		{flag: "no-token", usage: "Serve loopback with no token, to every user of this machine", example: "true",
+			parse: boolean(&c.noToken)},
+		{flag: "max-connections", usage: "Open connections of one client address, or none (default 1024)", example: "1024",
+			parse: orWord(count(&c.http.MaxConnections), &c.http.MaxConnections, job.None, -1)},
+		{flag: "max-rate", usage: "Requests a second from one client address, or none (default 5000)", example: "5000",
+			parse: orWord(count(&c.http.MaxRate), &c.http.MaxRate, job.None, -1)},
 		{flag: "allow-host", usage: "Patterns of the names by which clients address the server", example: "sandbox.example.com", parse: list(&c.http.AllowHosts)},
 		{flag: "allow-origin", usage: "Patterns of the web origins that may call (default none)", example: "https://app.example.com", parse: list(&c.http.AllowOrigins)},
 		{flag: "tls-cert", usage: "Certificate chain in PEM, for HTTPS", example: "tls.crt", parse: hostPath(&c.tlsCert)},
@@ -243,7 +253,7 @@ func (c *config) load(cmd *cobra.Command) error {
 	}
 
 	c.sandbox.CacheDir = cmp.Or(c.sandbox.CacheDir, cachedir.Default())
-	for _, secret := range []string{c.file, c.tlsKey, c.sandbox.CacheDir} {
+	for _, secret := range []string{c.file, c.tlsKey, c.tokenFile, c.sandbox.CacheDir} {
 		if secret != "" {
 			c.sandbox.SecretPaths = append(c.sandbox.SecretPaths, secret)
 		}

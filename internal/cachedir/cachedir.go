@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/jsandbox/jsandbox/internal/option"
 )
 
 // Default returns jsandbox's folder in the user's cache, or "" if the user has none.
@@ -22,7 +24,7 @@ func Default() string {
 // users could write to or replace.
 func Open(dir string) (string, error) {
 	if dir == "" {
-		return "", errors.New("no cache folder is known; name one with --cache-dir")
+		return "", fmt.Errorf("no cache folder is known; name one with %s", option.CacheDir)
 	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {

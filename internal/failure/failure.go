@@ -10,6 +10,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/capture"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
@@ -28,7 +29,8 @@ func Timeout(limit time.Duration) *job.Error {
 	return &job.Error{
 		Code:    job.CodeTimeout,
 		Message: "ETIMEDOUT: the script did not finish within the time limit of " + strconv.FormatInt(limit.Milliseconds(), 10) + " ms.",
-		Hint:    "Look for an endless loop, or for a timer or server that is never closed; otherwise do less work, or raise --timeout.",
+		Hint: "Look for an endless loop, or for a timer or server that is never closed; " +
+			"otherwise do less work, or raise " + option.Timeout.String() + ".",
 	}
 }
 

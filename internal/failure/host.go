@@ -11,18 +11,23 @@ import (
 // went wrong.
 func AsError(ctx context.Context, err error) *job.Error {
 	if ctx.Err() != nil {
-		err = context.Cause(ctx)
+		err = errors.Join(context.Cause(ctx), ctx.Err())
 	}
-	if coded, ok := errors.AsType[*job.Error](err); ok {
-		return coded
-	}
+	return Coded(err)
+}
+
+// Coded returns the *job.Error within err, or makes one.
+func Coded(err error) *job.Error {
+	coded, ok := errors.AsType[*job.Error](err)
 	switch {
-	case ctx.Err() == nil:
-		return job.Errorf(job.CodeInternal, "%v", err)
-	case errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(err, context.DeadlineExceeded):
+	case ok:
+		return coded
+	case errors.Is(err, context.DeadlineExceeded):
 		return job.Errorf(job.CodeTimeout, "ETIMEDOUT: the caller's deadline passed.")
+	case errors.Is(err, context.Canceled):
+		return job.Errorf(job.CodeCanceled, "The call was canceled.")
 	}
-	return job.Errorf(job.CodeCanceled, "The call was canceled.")
+	return job.Errorf(job.CodeInternal, "%v", err)
 }
 
 // Refused returns the result of a job whose script never started.

@@ -130,8 +130,8 @@ func TestPolicy(t *testing.T) {
 		if strings.Join(w.dialled, " ") != test.dialled || hasCode(err, job.CodePermission) != refused || (pins == 0) != refused {
 			t.Errorf("%+v: dialled %v with %d pins: %v", test, w.dialled, pins, err)
 		}
-		if err != nil && !strings.Contains(err.Error(), "--allow-net") {
-			t.Errorf("%v does not name the flag", err)
+		if err != nil && !strings.Contains(err.Error(), "Permissions.Net") {
+			t.Errorf("%v does not name the option", err)
 		}
 	}
 }

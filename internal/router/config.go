@@ -12,8 +12,8 @@ import (
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/option"
-	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/internal/wildcard"
+	"github.com/jsandbox/jsandbox/job"
 )
 
 // Config is jsandbox.Options, which describes the fields, with the defaults filled in.

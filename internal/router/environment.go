@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/configfile"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
-	"github.com/jsandbox/jsandbox/internal/wildcard"
-	"github.com/jsandbox/jsandbox/internal/configfile"
 )
 
 // environment returns a script's process.env: what it is granted of the host's, under the fixed
@@ -55,6 +55,9 @@ func wellKnownSecrets() []string {
 	paths := []string{"/proc"}
 	if home := configfile.Home(); home != "" {
 		paths = append(paths, filepath.Join(home, ".npmrc"), filepath.Join(home, ".docker"))
+	}
+	if private := configfile.PrivateDir(); private != "" {
+		paths = append(paths, private)
 	}
 	return paths
 }

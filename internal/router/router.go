@@ -19,8 +19,8 @@ import (
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/failure"
-	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/job"
 )
 
 // Router runs jobs and keeps sessions. It is safe for concurrent use, and its creator closes it.
