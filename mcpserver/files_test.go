@@ -80,14 +80,14 @@ func TestResourcesShowOnlyWhatScriptsSee(t *testing.T) {
 	if got, err := client.read(fileURI(plain)); got != "plain" {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := client.read(fileURI(large)); err == nil || !strings.Contains(err.Error(), "--max-resource") {
+	if _, err := client.read(fileURI(large)); err == nil || !strings.Contains(err.Error(), "Limits.Resource") {
 		t.Errorf("a file over the limit: %v", err)
 	}
 }
 
 func TestAFileThatCannotBeKeptSaysSo(t *testing.T) {
 	client := newTestClient(t, Options{Limits: Limits{KeptFiles: 1000, InlineText: 10}})
-	client.run(`require('fs').writeFileSync('a.txt', 'x'.repeat(1001))`).want("", "a.txt (1001 bytes) was not kept", "--files-dir")
+	client.run(`require('fs').writeFileSync('a.txt', 'x'.repeat(1001))`).want("", "a.txt (1001 bytes) was not kept", "FilesDir")
 }
 
 func TestResultsStayWithinTheInlineLimit(t *testing.T) {
