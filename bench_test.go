@@ -50,13 +50,15 @@ func medianMs(b *testing.B, s *jsandbox.Sandbox, j jsandbox.Job) float64 {
 }
 
 func BenchmarkHello(b *testing.B) {
-	b.ReportMetric(nodepeer.StartMs(b)/medianMs(b, sandbox, jsandbox.Job{Code: `console.log('hello')`}), "calls/node-start")
+	b.ReportMetric(nodepeer.StartMs(b)/medianMs(b, sandbox, jsandbox.Job{Code: `console.log('hello')`}),
+		"calls/node-start")
 }
 
 // BenchmarkImport reports the most that importing any one built-in module adds.
 func BenchmarkImport(b *testing.B) {
 	var names []string
-	if err := json.Unmarshal(mustSucceed(b, sandbox, jsandbox.Job{Code: `require('module').builtinModules`}).Value, &names); err != nil {
+	if err := json.Unmarshal(mustSucceed(b, sandbox, jsandbox.Job{Code: `require('module').builtinModules`}).Value,
+		&names); err != nil {
 		b.Fatal(err)
 	}
 	best := map[string]time.Duration{}
@@ -66,7 +68,8 @@ func BenchmarkImport(b *testing.B) {
 			if name != "" {
 				code = "import * as m from " + strconv.Quote(name)
 			}
-			if took := mustSucceed(b, sandbox, jsandbox.Job{Code: code + ";0"}).Duration; best[name] == 0 || took < best[name] {
+			if took := mustSucceed(b, sandbox, jsandbox.Job{Code: code + ";0"}).Duration; best[name] == 0 ||
+				took < best[name] {
 				best[name] = took
 			}
 		}
@@ -86,15 +89,18 @@ func BenchmarkHostWork(b *testing.B) {
 		"gzip":   `require('zlib').gzipSync(data)`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			code := `const lines = Array.from({ length: 20000 }, (_, i) => JSON.stringify({ id: i, name: 'user' + (i * 7919 % 10007), x: Math.sin(i) }));
+			code := `const lines = Array.from({ length: 20000 }, (_, i) => JSON.stringify({ id: i, name:
+				'user' + (i * 7919 % 10007), x: Math.sin(i) }));
 				const data = Buffer.alloc(16 << 20, lines.join('\n'));
 				let best = Infinity;
-				for (let i = 0; i < 5; i++) { const start = performance.now(); ` + call + `; best = Math.min(best, performance.now() - start); }
+				for (let i = 0; i < 5; i++) { const start = performance.now(); ` + call +
+				`; best = Math.min(best, performance.now() - start); }
 				console.log(best);`
 			var ours, nodes float64
 			for b.Loop() {
 				out, err := exec.CommandContext(b.Context(), nodepeer.Path(b), "-e", code).Output()
-				if _, scanErr := fmt.Sscan(string(out)+mustSucceed(b, sandbox, jsandbox.Job{Code: code}).Stdout, &nodes, &ours); err != nil || scanErr != nil {
+				if _, scanErr := fmt.Sscan(string(out)+mustSucceed(b, sandbox, jsandbox.Job{Code: code}).Stdout,
+					&nodes, &ours); err != nil || scanErr != nil {
 					b.Fatal(err, scanErr)
 				}
 			}
@@ -115,9 +121,11 @@ func BenchmarkRepeatedPackage(b *testing.B) {
 	}
 	defer installer.Close()
 	s := newSandbox(b, jsandbox.Options{Installer: installer})
-	for name, use := range map[string]string{"lodash": "m.chunk([1, 2, 3], 2)", "dayjs": "m(0).add(1, 'day').format()"} {
+	uses := map[string]string{"lodash": "m.chunk([1, 2, 3], 2)", "dayjs": "m(0).add(1, 'day').format()"}
+	for name, use := range uses {
 		b.Run(name, func(b *testing.B) {
-			j := jsandbox.Job{Code: fmt.Sprintf("import m from %q; console.log(%s)", name, use), Dependencies: []jsandbox.Dependency{{Name: name}}}
+			j := jsandbox.Job{Code: fmt.Sprintf("import m from %q; console.log(%s)", name, use),
+				Dependencies: []jsandbox.Dependency{{Name: name}}}
 			b.ReportMetric(medianMs(b, s, j)/nodepeer.StartMs(b), "node-starts")
 		})
 	}
@@ -141,13 +149,18 @@ func BenchmarkTenTimesTheInput(b *testing.B) {
 	}{
 		"50 MB CSV": {
 			func(dir string, tenths int) {
-				write(dir, "a.csv", bytes.Repeat([]byte("12345,some name,2024-01-02,17.25,a longer comment\n"), 100_000*tenths))
+				write(dir, "a.csv",
+					bytes.Repeat([]byte("12345,some name,2024-01-02,17.25,a longer comment\n"), 100_000*tenths))
 			},
-			`let sum = 0; for (const line of require('fs').readFileSync('files/a.csv', 'utf8').split('\n')) sum += +line.split(',')[3] || 0; sum`,
+			`let sum = 0; for (const line of require('fs').readFileSync('files/a.csv', ` +
+				`'utf8').split('\n')) sum += +line.split(',')[3] || 0; sum`,
 		},
-		"10,000 files read":      {manyFiles, `const fs = require('fs'); fs.readdirSync('files').map((name) => fs.readFileSync('files/' + name).length).length`},
+		"10,000 files read": {manyFiles,
+			`const fs = require('fs'); fs.readdirSync('files').map((name) => fs.readFileSync('files/' + ` +
+				`name).length).length`},
 		"10,000 files untouched": {manyFiles, `console.log('hello')`},
-		"100,000 log lines":      {func(string, int) {}, `for (let i = 0; i < 10000 * input; i++) console.log('line', i)`},
+		"100,000 log lines": {func(string, int) {},
+			`for (let i = 0; i < 10000 * input; i++) console.log('line', i)`},
 	} {
 		b.Run(name, func(b *testing.B) {
 			var jobs [2]jsandbox.Job
@@ -158,7 +171,8 @@ func BenchmarkTenTimesTheInput(b *testing.B) {
 			}
 			for b.Loop() {
 				for round := range 6 {
-					if result, i := mustSucceed(b, sandbox, jobs[round%2]), round%2; best[i] == nil || result.Duration < best[i].Duration {
+					if result, i := mustSucceed(b, sandbox, jobs[round%2]), round%2; best[i] == nil ||
+						result.Duration < best[i].Duration {
 						best[i] = result
 					}
 				}
@@ -195,12 +209,13 @@ func BenchmarkWaitingJob(b *testing.B) {
 		waiting.Add(jobs)
 		for range jobs {
 			done.Go(func() {
-				_, _ = s.Run(context.Background(), jsandbox.Job{Code: `await wait()`, Value: job.IgnoreValue, Functions: map[string]jsandbox.Function{
-					"wait": notify(func() {
-						waiting.Done()
-						<-release
-					}),
-				}})
+				_, _ = s.Run(context.Background(),
+					jsandbox.Job{Code: `await wait()`, Value: job.IgnoreValue, Functions: map[string]jsandbox.Function{
+						"wait": notify(func() {
+							waiting.Done()
+							<-release
+						}),
+					}})
 			})
 		}
 		waiting.Wait()

@@ -47,7 +47,8 @@ func (c recordedCase) check(t *testing.T, result *jsandbox.Result) {
 	}
 	compareLines(t, result.Stdout, c.Stdout)
 	for _, name := range c.Files {
-		if !strings.HasPrefix(name, ".") && !slices.ContainsFunc(result.Files, func(f jsandbox.File) bool { return f.Path == name }) {
+		if !strings.HasPrefix(name, ".") &&
+			!slices.ContainsFunc(result.Files, func(f jsandbox.File) bool { return f.Path == name }) {
 			t.Errorf("the file %s is missing", name)
 		}
 	}

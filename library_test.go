@@ -82,22 +82,30 @@ func TestFailuresAreData(t *testing.T) {
 		parts []string
 	}{
 		{jsandbox.Job{Code: "let a = ;"}, job.CodeSyntax, 1, []string{"SyntaxError", "index.js:1:9"}},
-		{jsandbox.Job{Code: "function f(): void {\n  throw new RangeError('bad');\n}\nf()"}, job.CodeException, 1, []string{"RangeError: bad\n    at f (/workspace/index.js:2:", "index.js:4:"}},
-		{jsandbox.Job{Code: "Promise.reject(new Error('lost', { cause: 5 })); 0"}, job.CodeException, 1, []string{"Error: lost", "[cause]: 5"}},
+		{jsandbox.Job{Code: "function f(): void {\n  throw new RangeError('bad');\n}\nf()"}, job.CodeException, 1,
+			[]string{"RangeError: bad\n    at f (/workspace/index.js:2:", "index.js:4:"}},
+		{jsandbox.Job{Code: "Promise.reject(new Error('lost', { cause: 5 })); 0"}, job.CodeException, 1,
+			[]string{"Error: lost", "[cause]: 5"}},
 		{jsandbox.Job{Code: "throw 'text'"}, job.CodeException, 1, []string{"Uncaught 'text'"}},
-		{jsandbox.Job{Code: "process.on('uncaughtException', () => { throw new Error('again'); }); throw 1"}, job.CodeException, 7, []string{"again"}},
+		{jsandbox.Job{Code: "process.on('uncaughtException', () => { throw new Error('again'); }); throw 1"},
+			job.CodeException, 7, []string{"again"}},
 		{jsandbox.Job{Code: "process.exit(3)"}, job.CodeExit, 3, []string{"code 3"}},
 		{jsandbox.Job{Code: "process.exitCode = 4; setTimeout(() => {}, 1)"}, job.CodeExit, 4, nil},
 		{jsandbox.Job{Code: "await new Promise(() => {})"}, job.CodeExit, 13, []string{"top-level await"}},
-		{jsandbox.Job{Code: "import '@scope/left-pad/x'"}, job.CodeException, 1, []string{`add {"name": "@scope/left-pad"} to dependencies`}},
-		{jsandbox.Job{Code: "require('child_process').execSync('ls')"}, job.CodeUnsupported, 1, []string{"child_process.execSync", "Docker"}},
-		{jsandbox.Job{Code: "1", Dependencies: []jsandbox.Dependency{{Name: "a"}}}, job.CodeInstall, 1, []string{"Installer"}},
+		{jsandbox.Job{Code: "import '@scope/left-pad/x'"}, job.CodeException, 1,
+			[]string{`add {"name": "@scope/left-pad"} to dependencies`}},
+		{jsandbox.Job{Code: "require('child_process').execSync('ls')"}, job.CodeUnsupported, 1,
+			[]string{"child_process.execSync", "Docker"}},
+		{jsandbox.Job{Code: "1", Dependencies: []jsandbox.Dependency{{Name: "a"}}}, job.CodeInstall, 1,
+			[]string{"Installer"}},
 		{jsandbox.Job{Code: "1", Image: "other"}, job.CodeDockerUnavailable, 1, []string{"the image other"}},
 		{jsandbox.Job{Code: "1", Image: "-v"}, job.CodeInvalidInput, 1, []string{"image"}},
 		{jsandbox.Job{Code: "1", Route: "fast"}, job.CodeInvalidInput, 1, []string{"prefer-wasm"}},
-		{jsandbox.Job{Code: "1", Route: job.RouteDocker, Limits: jsandbox.Limits{Fuel: 1}}, job.CodeInvalidInput, 1, []string{"Fuel"}},
+		{jsandbox.Job{Code: "1", Route: job.RouteDocker, Limits: jsandbox.Limits{Fuel: 1}}, job.CodeInvalidInput, 1,
+			[]string{"Fuel"}},
 		{jsandbox.Job{Code: "1", Input: func() {}}, job.CodeInvalidInput, 1, []string{"JSON"}},
-		{jsandbox.Job{Code: "1", Functions: map[string]jsandbox.Function{"a-b": notify(nil)}}, job.CodeInvalidInput, 1, []string{"identifier"}},
+		{jsandbox.Job{Code: "1", Functions: map[string]jsandbox.Function{"a-b": notify(nil)}}, job.CodeInvalidInput,
+			1, []string{"identifier"}},
 	} {
 		t.Run(c.job.Code, func(t *testing.T) {
 			result := run(t, c.job)
@@ -110,7 +118,8 @@ func TestFailuresAreData(t *testing.T) {
 }
 
 func TestCaughtUnsupportedIsReported(t *testing.T) {
-	result := run(t, jsandbox.Job{Code: `import { Worker } from 'worker_threads'; try { new Worker('x'); } catch (e) { console.log(e.code); }`})
+	result := run(t, jsandbox.Job{Code: `import { Worker } from 'worker_threads'; try { new Worker('x'); ` +
+		`} catch (e) { console.log(e.code); }`})
 	wantOutput(t, result, "ERR_SANDBOX_UNSUPPORTED\n")
 	if len(result.Unsupported) != 1 || result.Unsupported[0] != "worker_threads.Worker" {
 		t.Errorf("got %v", result.Unsupported)
@@ -122,13 +131,15 @@ func TestStreamsAndEnvironment(t *testing.T) {
 	t.Setenv("APP_TOKEN", "secret")
 	t.Setenv("OTHER", "hidden")
 	var streamed bytes.Buffer
-	result, err := newSandbox(t, jsandbox.Options{SecretVariables: []string{"APP_TOKEN"}}).Run(t.Context(), jsandbox.Job{
-		Code: `for await (const chunk of process.stdin) process.stdout.write(chunk);
+	result, err := newSandbox(t, jsandbox.Options{SecretVariables: []string{"APP_TOKEN"}}).Run(t.Context(),
+		jsandbox.Job{
+			Code: `for await (const chunk of process.stdin) process.stdout.write(chunk);
 			const { APP_COLOUR, APP_TOKEN, OTHER, OWN } = process.env;
 			console.log(APP_COLOUR, APP_TOKEN, OTHER, OWN, process.argv.slice(2));`,
-		Stdin: strings.NewReader("piped "), Stdout: &streamed, Args: []string{"-x"}, Env: map[string]string{"OWN": "1"},
-		Permissions: jsandbox.Permissions{Env: []string{"APP_*"}},
-	})
+			Stdin: strings.NewReader("piped "), Stdout: &streamed, Args: []string{"-x"},
+			Env:         map[string]string{"OWN": "1"},
+			Permissions: jsandbox.Permissions{Env: []string{"APP_*"}},
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,7 +155,8 @@ func TestOverloadAndClose(t *testing.T) {
 	started, results := make(chan struct{}), make(chan *jsandbox.Result)
 	submit := func() {
 		result, _ := s.Run(t.Context(), jsandbox.Job{
-			Code: `await started(); for (;;) {}`, Functions: map[string]jsandbox.Function{"started": notify(func() { close(started) })},
+			Code:      `await started(); for (;;) {}`,
+			Functions: map[string]jsandbox.Function{"started": notify(func() { close(started) })},
 		})
 		results <- result
 	}
@@ -170,9 +182,10 @@ func TestMemoryBudgetIsShared(t *testing.T) {
 	s := newSandbox(t, jsandbox.Options{MemoryBudget: 64 << 20})
 	var inner *jsandbox.Result
 	hold := `globalThis.held = new Uint8Array(40e6); await beside(); console.log('kept')`
-	outer, _ := s.Run(t.Context(), jsandbox.Job{Code: hold, Functions: map[string]jsandbox.Function{"beside": notify(func() {
-		inner, _ = s.Run(t.Context(), jsandbox.Job{Code: hold})
-	})}})
+	outer, _ := s.Run(t.Context(),
+		jsandbox.Job{Code: hold, Functions: map[string]jsandbox.Function{"beside": notify(func() {
+			inner, _ = s.Run(t.Context(), jsandbox.Job{Code: hold})
+		})}})
 	wantOutput(t, outer, "kept\n")
 	wantCode(t, inner, job.CodeBusy, "memory")
 	if used := s.Stats().MemoryInUse; used != 0 {
@@ -183,7 +196,8 @@ func TestMemoryBudgetIsShared(t *testing.T) {
 func TestBadCacheCostsOnlyTime(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	hello := func() {
-		result, err := newSandbox(t, jsandbox.Options{CacheDir: dir}).Run(t.Context(), jsandbox.Job{Code: `console.log('hi')`})
+		result, err := newSandbox(t, jsandbox.Options{CacheDir: dir}).Run(t.Context(),
+			jsandbox.Job{Code: `console.log('hi')`})
 		if err != nil || result.Stdout != "hi\n" {
 			t.Errorf("got %+v, %v", result, err)
 		}

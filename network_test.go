@@ -68,7 +68,8 @@ func (c countedConn) Close() error {
 func (f *fakeInternet) leftovers() string {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		for _, mark := range []string{"ops/http.", "ops/zlib.", "netpolicy.", "http.(*persistConn)", "http.(*Transport)"} {
+		for _, mark := range []string{"ops/http.", "ops/zlib.", "netpolicy.", "http.(*persistConn)",
+			"http.(*Transport)"} {
 			if strings.Contains(stack, mark) {
 				return stack
 			}
@@ -106,24 +107,29 @@ func allowing(list string) jsandbox.Permissions { return jsandbox.Permissions{Ne
 func TestRefusedHostsAreNeverDialled(t *testing.T) {
 	const via = "http://site.test/redirect?status=302&to="
 	for name, c := range map[string]struct{ allow, code, refused string }{
-		"no permission":           {"none", `await fetch('http://site.test/')`, "site.test:80"},
-		"another host":            {"site.test", `await fetch('https://other.test/')`, "other.test:443"},
-		"another port":            {"site.test:80", `await fetch('http://site.test:8080/')`, "site.test:8080"},
-		"a private address":       {"public", `await fetch('http://10.0.0.7/')`, "10.0.0.7:80"},
-		"a respelled address":     {"public", `http.get({ host: '0x7f.1' })`, "127.0.0.1:80"},
-		"a private name":          {"public", `await fetch('http://private.test/')`, "private.test:80"},
-		"a loopback name":         {"public", `https.get('https://loop.test/')`, "loop.test:443"},
-		"a forged Host":           {"site.test", `http.get('http://other.test/', { headers: { host: 'site.test' } })`, "other.test:80"},
-		"redirected to a host":    {"site.test", `await fetch('` + via + `http://other.test/')`, "other.test:80"},
-		"redirected to a name":    {"public", `await fetch('` + via + `http://private.test/')`, "private.test:80"},
-		"redirected to loopback":  {"public", `await fetch('` + via + `http://[::1]:8080/')`, "[::1]:8080"},
-		"with a body on its way":  {"none", `await fetch('http://site.test/', { method: 'POST', duplex: 'half', body: new ReadableStream() })`, "site.test:80"},
-		"with a write on its way": {"none", `http.request('http://site.test/', { method: 'POST' }).write('a')`, "site.test:80"},
+		"no permission":       {"none", `await fetch('http://site.test/')`, "site.test:80"},
+		"another host":        {"site.test", `await fetch('https://other.test/')`, "other.test:443"},
+		"another port":        {"site.test:80", `await fetch('http://site.test:8080/')`, "site.test:8080"},
+		"a private address":   {"public", `await fetch('http://10.0.0.7/')`, "10.0.0.7:80"},
+		"a respelled address": {"public", `http.get({ host: '0x7f.1' })`, "127.0.0.1:80"},
+		"a private name":      {"public", `await fetch('http://private.test/')`, "private.test:80"},
+		"a loopback name":     {"public", `https.get('https://loop.test/')`, "loop.test:443"},
+		"a forged Host": {"site.test", `http.get('http://other.test/', { headers: { host: 'site.test' } })`,
+			"other.test:80"},
+		"redirected to a host":   {"site.test", `await fetch('` + via + `http://other.test/')`, "other.test:80"},
+		"redirected to a name":   {"public", `await fetch('` + via + `http://private.test/')`, "private.test:80"},
+		"redirected to loopback": {"public", `await fetch('` + via + `http://[::1]:8080/')`, "[::1]:8080"},
+		"with a body on its way": {"none",
+			`await fetch('http://site.test/', { method: 'POST', duplex: 'half', body: new ReadableStream() })`,
+			"site.test:80"},
+		"with a write on its way": {"none", `http.request('http://site.test/', { method: 'POST' }).write('a')`,
+			"site.test:80"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, dialled := runOnline(t, jsandbox.Job{Code: c.code, Permissions: allowing(c.allow)})
 			e := result.Error
-			if e == nil || e.Code != job.CodePermission || e.Name != "PermissionDenied" || !strings.Contains(e.Message, c.refused+`" in Permissions.Net`) {
+			if e == nil || e.Code != job.CodePermission || e.Name != "PermissionDenied" ||
+				!strings.Contains(e.Message, c.refused+`" in Permissions.Net`) {
 				t.Errorf("got %+v, want a refusal that names the option for %s", e, c.refused)
 			}
 			var want []string
@@ -159,8 +165,10 @@ func TestHostileResponsesEndWithinTheLimits(t *testing.T) {
 		"a bomb discarded":      {fmt.Sprintf(discard, "?as=gzip"), brief, job.CodeTimeout},
 		"no answer":             {`await fetch('http://site.test/silent')`, brief, job.CodeTimeout},
 		"a stalled body":        {`await (await fetch('http://site.test/stalled')).text()`, brief, job.CodeTimeout},
-		"a stalled upload":      {`http.request('http://site.test/', { method: 'POST' }).write('a')`, brief, job.CodeTimeout},
-		"a flood of requests":   {`for (;;) fetch('http://site.test/silent')`, jsandbox.Limits{Memory: 16 << 20}, job.CodeMemory},
+		"a stalled upload": {`http.request('http://site.test/', { method: 'POST' }).write('a')`, brief,
+			job.CodeTimeout},
+		"a flood of requests": {`for (;;) fetch('http://site.test/silent')`, jsandbox.Limits{Memory: 16 << 20},
+			job.CodeMemory},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, _ := runOnline(t, jsandbox.Job{Code: c.code, Limits: c.limits, Permissions: allowing("public")})
@@ -180,22 +188,29 @@ func TestRequestsOnline(t *testing.T) {
 			`for (let i = 0; i < 5; i++) await (await fetch('http://site.test/bytes?count=100000')).text();
 			http.get('http://site.test/', (r) => console.log(r.resume().req.reusedSocket))`, "true", 1,
 		},
-		"an unread body does not hold the job": {`console.log((await fetch('http://site.test/endless?as=gzip')).status)`, "200", 1},
+		"an unread body does not hold the job": {`console.log((await ` +
+			`fetch('http://site.test/endless?as=gzip')).status)`, "200", 1},
 		"a download larger than the memory": {
 			`let size = 0;
-			for await (const piece of (await fetch('http://site.test/endless')).body) if ((size += piece.length) > 100e6) break;
+			for await (const piece of (await fetch('http://site.test/endless')).body) if ((size += piece.length) >
+				100e6) break;
 			console.log('done')`, "done", 1,
 		},
 		"an unknown name": {
-			`await fetch('http://unknown.test/').catch(({ cause }) => console.log(cause.message, JSON.stringify(cause)))`,
-			`getaddrinfo ENOTFOUND unknown.test {"errno":-3008,"code":"ENOTFOUND","syscall":"getaddrinfo","hostname":"unknown.test"}`, 0,
+			`await fetch('http://unknown.test/').catch(({ cause }) => console.log(cause.message, ` +
+				`JSON.stringify(cause)))`,
+			`getaddrinfo ENOTFOUND unknown.test {"errno":-3008,"code":"ENOTFOUND","syscall":"getaddrinfo",` +
+				`"hostname":"unknown.test"}`, 0,
 		},
-		"a refusal can be caught": {`await fetch('http://private.test/').catch((e) => console.log(e.name, e.cause))`, "PermissionDenied undefined", 0},
+		"a refusal can be caught": {`await fetch('http://private.test/').catch((e) => console.log(e.name, e.cause))`,
+			"PermissionDenied undefined", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result, dialled := runOnline(t, jsandbox.Job{Code: c.code, Limits: jsandbox.Limits{Memory: 32 << 20}, Permissions: allowing("public")})
+			result, dialled := runOnline(t,
+				jsandbox.Job{Code: c.code, Limits: jsandbox.Limits{Memory: 32 << 20}, Permissions: allowing("public")})
 			if result.Error != nil || result.Stdout != c.want+"\n" || len(dialled) != c.dials {
-				t.Errorf("got %q and %+v after %d dials, want %q after %d", result.Stdout, result.Error, len(dialled), c.want, c.dials)
+				t.Errorf("got %q and %+v after %d dials, want %q after %d", result.Stdout, result.Error, len(dialled),
+					c.want, c.dials)
 			}
 		})
 	}

@@ -41,12 +41,15 @@ func (d *failingDocker) BackendDriver() job.Driver                     { return 
 func (d *failingDocker) Available(context.Context) error               { return d.step("answer") }
 func (d *failingDocker) Stage(context.Context, *backend.Attempt) error { return d.step("stage") }
 func (*failingDocker) Name() string                                    { return job.BackendDocker }
-func (*failingDocker) Traits() backend.Traits                          { return backend.Traits{Features: backend.Images} }
-func (*failingDocker) Platform() deps.Platform                         { return deps.Platform{} }
-func (*failingDocker) Close() error                                    { return nil }
+func (*failingDocker) Traits() backend.Traits {
+	return backend.Traits{Features: backend.Images}
+}
+func (*failingDocker) Platform() deps.Platform { return deps.Platform{} }
+func (*failingDocker) Close() error            { return nil }
 
 func TestAFailingContainerNeverCostsAResult(t *testing.T) {
-	const slow = `console.log('once'); for (let i = 0; i < 3e6; i++); await new Promise((done) => setTimeout(done, 50));`
+	const slow = `console.log('once'); for (let i = 0; i < 3e6; i++); ` +
+		`await new Promise((done) => setTimeout(done, 50));`
 	const lacking = `console.log('once'); try { process.getBuiltinModule('dgram').createSocket('udp4'); } catch {}`
 	for _, failAt := range []string{"answer", "acquire", "stage", "hurry"} {
 		s := newSandbox(t, jsandbox.Options{Docker: &failingDocker{failAt: failAt}, QuickFuel: 1e5})
@@ -75,7 +78,8 @@ func TestWhatMovesAndWhatStays(t *testing.T) {
 	}{
 		{jsandbox.Job{Code: `1`}, job.BackendWasm, job.ReasonDefault},
 		{jsandbox.Job{Code: lacking}, job.BackendDocker, job.ReasonUnsupported},
-		{jsandbox.Job{Code: `(function deep(n) { if (n) deep(n - 1); })(9000)`}, job.BackendDocker, job.ReasonUnsupported},
+		{jsandbox.Job{Code: `(function deep(n) { if (n) deep(n - 1); })(9000)`}, job.BackendDocker,
+			job.ReasonUnsupported},
 		{jsandbox.Job{Code: `for (;;);`}, job.BackendDocker, job.ReasonSpeed},
 		{jsandbox.Job{Code: `import 'node:dgram'`}, job.BackendDocker, job.ReasonNodeOnly},
 		{jsandbox.Job{Code: `await effect();` + lacking}, job.BackendWasm, job.ReasonPinned},

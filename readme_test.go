@@ -21,7 +21,8 @@ func readText(t *testing.T, file string) string {
 
 func readmeBlocks(t *testing.T, language string) (blocks []string) {
 	t.Helper()
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(readText(t, "README.md"), -1) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(readText(t,
+		"README.md"), -1) {
 		blocks = append(blocks, match[1])
 	}
 	if len(blocks) == 0 {
@@ -60,7 +61,8 @@ func TestReadmeCommands(t *testing.T) {
 func TestReadmeConfigurations(t *testing.T) {
 	for _, block := range readmeBlocks(t, "json") {
 		var config map[string]map[string]struct{ Command string }
-		if err := json.Unmarshal([]byte(block), &config); err != nil || config["mcpServers"]["jsandbox"].Command+config["servers"]["jsandbox"].Command != "jsandbox" {
+		if err := json.Unmarshal([]byte(block), &config); err != nil ||
+			config["mcpServers"]["jsandbox"].Command+config["servers"]["jsandbox"].Command != "jsandbox" {
 			t.Errorf("%s: %v", block, err)
 		}
 	}
@@ -69,7 +71,8 @@ func TestReadmeConfigurations(t *testing.T) {
 func TestManualLinks(t *testing.T) {
 	pages, _ := filepath.Glob("docs/*.md")
 	for _, page := range append(pages, "README.md") {
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(readText(t, page), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(readText(t,
+			page), -1) {
 			target := strings.ToLower(readText(t, filepath.Join(filepath.Dir(page), link[1])))
 			if link[2] != "" && !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")+"\n") {
 				t.Errorf("%s links to a heading that %s lacks: %s", page, link[1], link[2])

@@ -30,7 +30,8 @@ func run(t testing.TB, j jsandbox.Job) *jsandbox.Result {
 
 // underNode runs code as index.js of an empty folder, which it returns too.
 // The real npm installs the dependencies.
-func underNode(t *testing.T, code string, dependencies ...jsandbox.Dependency) (stdout string, failed bool, dir string) {
+func underNode(t *testing.T, code string, dependencies ...jsandbox.Dependency) (stdout string, failed bool,
+	dir string) {
 	t.Helper()
 	program, err := source.Prepare(code, source.Options{Value: job.IgnoreValue})
 	if err != nil {
@@ -50,7 +51,8 @@ func underNode(t *testing.T, code string, dependencies ...jsandbox.Dependency) (
 		t.Fatal(err)
 	}
 	if len(dependencies) > 0 {
-		install := exec.CommandContext(t.Context(), "npm", "install", "--no-save", "--ignore-scripts", "--no-audit", "--prefer-offline")
+		install := exec.CommandContext(t.Context(), "npm", "install", "--no-save", "--ignore-scripts", "--no-audit",
+			"--prefer-offline")
 		for _, d := range dependencies {
 			install.Args = append(install.Args, d.Name+"@"+d.Version)
 		}
@@ -114,7 +116,8 @@ func TestNodeScripts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			result := run(t, jsandbox.Job{Code: string(code), Value: job.IgnoreValue, Limits: jsandbox.Limits{Output: 1 << 20}})
+			result := run(t,
+				jsandbox.Job{Code: string(code), Value: job.IgnoreValue, Limits: jsandbox.Limits{Output: 1 << 20}})
 			if result.Error != nil {
 				t.Error(result.Error.Backtrace())
 			}

@@ -12,7 +12,8 @@ import (
 
 func wantRefusal(t *testing.T, err error, code job.ErrorCode, part string) {
 	t.Helper()
-	if refusal, ok := errors.AsType[*jsandbox.Error](err); !ok || refusal.Code != code || !strings.Contains(refusal.Message, part) {
+	if refusal, ok := errors.AsType[*jsandbox.Error](err); !ok || refusal.Code != code ||
+		!strings.Contains(refusal.Message, part) {
 		t.Errorf("got %v, want %s with %q", err, code, part)
 	}
 }
@@ -37,9 +38,10 @@ func TestSessionsWithoutDocker(t *testing.T) {
 	wantCode(t, result, job.CodeDockerUnavailable, "port")
 
 	// Closing stops the script that is running.
-	result, _ = session.Run(t.Context(), jsandbox.Job{Code: `await stop(); for (;;) {}`, Functions: map[string]jsandbox.Function{
-		"stop": notify(func() { go session.Close() }),
-	}})
+	result, _ = session.Run(t.Context(),
+		jsandbox.Job{Code: `await stop(); for (;;) {}`, Functions: map[string]jsandbox.Function{
+			"stop": notify(func() { go session.Close() }),
+		}})
 	wantCode(t, result, job.CodeCanceled, "stopped")
 	result, _ = session.Run(t.Context(), jsandbox.Job{Code: "1"})
 	wantCode(t, result, job.CodeNotFound)

@@ -29,7 +29,8 @@ func (s stalled) wait(ctx context.Context) error {
 	}
 }
 
-func (s stalled) Install(ctx context.Context, _ []job.Dependency, _ deps.Platform, _ func(job.Progress)) (*deps.Tree, error) {
+func (s stalled) Install(ctx context.Context, _ []job.Dependency, _ deps.Platform, _ func(job.Progress)) (*deps.Tree,
+	error) {
 	return nil, s.wait(ctx)
 }
 

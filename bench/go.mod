@@ -1,7 +1,7 @@
 // A module of its own, so that the peers are not dependencies of jsandbox.
 module github.com/jsandbox/jsandbox/bench
 
-go 1.26.8
+go 1.26.0
 
 replace github.com/jsandbox/jsandbox => ../
 

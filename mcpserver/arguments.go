@@ -30,7 +30,7 @@ type field struct {
 	// nonEmpty refuses a blank string or an empty array.
 	nonEmpty bool
 	enum     []string
-	// open lets a value that is not in enum through, for the handler to refuse in its own words.
+	// open lets a value that is not in enum through, for the handler to refuse with its own message.
 	open bool
 	// maximum bounds an integer, if it is not zero. Every integer must be positive.
 	maximum int64
@@ -131,7 +131,8 @@ func checkProperties(prefix string, object map[string]any, fields []field) error
 	for _, f := range fields {
 		value := object[f.name]
 		if value == nil && f.required {
-			return fmt.Errorf("%s%s is required, as %s%s", prefix, f.name, f.kind.withArticle(), unknownNames(object, fields))
+			return fmt.Errorf("%s%s is required, as %s%s", prefix, f.name, f.kind.withArticle(),
+				unknownNames(object, fields))
 		}
 		if value == nil {
 			continue

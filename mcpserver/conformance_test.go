@@ -66,7 +66,8 @@ func wantSame(t *testing.T, embedded, docker reply) {
 	a, b := strings.Split(essence(embedded), "\n"), strings.Split(essence(docker), "\n")
 	for i := range max(len(a), len(b)) {
 		if i >= len(a) || i >= len(b) || a[i] != b[i] {
-			t.Fatalf("the results part at line %d\n--- wasm\n%.700s\n--- docker\n%.700s", i+1, strings.Join(a[min(i, len(a)):], "\n"), strings.Join(b[min(i, len(b)):], "\n"))
+			t.Fatalf("the results part at line %d\n--- wasm\n%.700s\n--- docker\n%.700s", i+1,
+				strings.Join(a[min(i, len(a)):], "\n"), strings.Join(b[min(i, len(b)):], "\n"))
 		}
 	}
 }
@@ -154,7 +155,8 @@ func compareCases(t *testing.T, file string) {
 		t.Skip("it starts a container for each case")
 	}
 	client := newTestClient(t, withDocker(t, Options{}))
-	isNode24 := strings.Contains(client.on("docker", "run_js_ephemeral", object{"code": "console.log(process.version)"}).text(), "v24.")
+	isNode24 := strings.Contains(client.on("docker", "run_js_ephemeral",
+		object{"code": "console.log(process.version)"}).text(), "v24.")
 	lines, err := os.ReadFile("../testdata/cases/" + file)
 	if err != nil {
 		t.Fatal(err)
@@ -169,9 +171,11 @@ func compareCases(t *testing.T, file string) {
 			t.Fatal(err)
 		}
 		t.Run(recorded.Area+"/"+recorded.Name, func(t *testing.T) {
-			client, args := testClient{client.ClientSession, t}, object{"code": recorded.Code, "dependencies": recorded.Dependencies}
+			client, args := testClient{client.ClientSession, t},
+				object{"code": recorded.Code, "dependencies": recorded.Dependencies}
 			docker := client.on("docker", "run_js_ephemeral", args)
-			if printed := docker.Content[0].(*mcp.TextContent).Text; printed != "Node.js process output:\n"+recorded.Stdout || docker.IsError != recorded.Fails {
+			if printed := docker.Content[0].(*mcp.TextContent).Text; printed != "Node.js process "+
+				"output:\n"+recorded.Stdout || docker.IsError != recorded.Fails {
 				if !isNode24 {
 					t.Skip("the case was recorded under Node 24, and the image's Node differs from that")
 				}
@@ -191,7 +195,8 @@ func compareCases(t *testing.T, file string) {
 
 func TestConformanceOfEndings(t *testing.T) {
 	client := newTestClient(t, withDocker(t, Options{Sandbox: jsandbox.Options{
-		Installer: testInstaller(t), Limits: job.Limits{Memory: 96 << 20, Disk: 1 << 20, Files: 20, Code: 10_000, Output: 1000},
+		Installer: testInstaller(t),
+		Limits:    job.Limits{Memory: 96 << 20, Disk: 1 << 20, Files: 20, Code: 10_000, Output: 1000},
 	}}))
 	const fs = `import fs from 'node:fs'; `
 	const describe = `const tell = (e) => console.log(e.name, e.code, e instanceof Error, Object.keys(e), e.message); `
@@ -199,20 +204,27 @@ func TestConformanceOfEndings(t *testing.T) {
 		name, code, script string
 		more               object
 	}{
-		{"world", "", `console.log(Object.entries(process.env).sort(), process.argv.slice(1), process.cwd(), import.meta.url, require('fs').readdirSync('.'))`, nil},
-		{"user", "", `import os from 'node:os'; console.log(os.userInfo(), os.hostname(), os.tmpdir(), os.platform())`, nil},
+		{"world", "", `console.log(Object.entries(process.env).sort(), process.argv.slice(1), process.cwd(), ` +
+			`import.meta.url, require('fs').readdirSync('.'))`, nil},
+		{"user", "",
+			`import os from 'node:os'; console.log(os.userInfo(), os.hostname(), os.tmpdir(), os.platform())`, nil},
 		{"stderr", "", `console.error('warning'); console.log('x'.repeat(5000))`, nil},
-		{"files", "", fs + `fs.mkdirSync('files/a'); fs.writeFileSync('files/a/b.txt', 'b'); fs.writeFileSync('c.bin', Buffer.of(0, 255)); fs.writeFileSync('/tmp/t', '')`, nil},
-		{"typescript", "exception", "interface A { a: number }\nconst a: A = { a: 1 };\nthrow new RangeError(String(a.a))", nil},
+		{"files", "", fs + `fs.mkdirSync('files/a'); fs.writeFileSync('files/a/b.txt', 'b'); ` +
+			`fs.writeFileSync('c.bin', Buffer.of(0, 255)); fs.writeFileSync('/tmp/t', '')`, nil},
+		{"typescript", "exception",
+			"interface A { a: number }\nconst a: A = { a: 1 };\nthrow new RangeError(String(a.a))", nil},
 		{"syntax", "syntax", `console.log(1 +)`, nil},
-		{"exception", "exception", fs + `fs.writeFileSync('kept.txt', 'k'); console.log('a'); console.error('b'); throw new TypeError('no', { cause: new Error('why') })`, nil},
+		{"exception", "exception", fs +
+			`fs.writeFileSync('kept.txt', 'k'); console.log('a'); console.error('b'); ` +
+			`throw new TypeError('no', { cause: new Error('why') })`, nil},
 		{"rejection", "exception", `Promise.reject({ not: 'an error' })`, nil},
 		{"missing file", "exception", fs + `fs.readFileSync('absent.txt')`, nil},
 		{"missing package", "exception", `import 'absent'`, nil},
 		{"exit", "exit", `console.log('a'); process.exit(3)`, nil},
 		{"exit code", "exit", `process.exitCode = 2`, nil},
 		{"timeout", "timeout", `for (;;);`, object{"timeout_ms": 300}},
-		{"memory", "memory", `console.log('a'); const all = []; for (;;) all.push(new Uint8Array(1 << 20).fill(1))`, nil},
+		{"memory", "memory", `console.log('a'); const all = []; for (;;) all.push(new Uint8Array(1 << 20).fill(1))`,
+			nil},
 		{"disk", "limit", fs + `fs.writeFileSync('/tmp/big', Buffer.alloc(2 << 20))`, nil},
 		{"file count", "limit", fs + `for (let i = 0; i < 30; i++) fs.writeFileSync('/tmp/' + i, '')`, nil},
 		{"code size", "limit", strings.Repeat(" ", 10_001) + "1", nil},
@@ -228,7 +240,8 @@ func TestConformanceOfEndings(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			client, args := testClient{client.ClientSession, t}, object{"code": test.script}
 			maps.Copy(args, test.more)
-			wantSame(t, client.on("wasm", "run_js_ephemeral", args).want(test.code), client.on("docker", "run_js_ephemeral", args).want(test.code))
+			wantSame(t, client.on("wasm", "run_js_ephemeral", args).want(test.code),
+				client.on("docker", "run_js_ephemeral", args).want(test.code))
 		})
 	}
 }
@@ -239,7 +252,8 @@ func TestConformanceOfRefusals(t *testing.T) {
 	client := connectTo(t, server, nil)
 	client.call("run_js_ephemeral", object{"code": "for (;;);", "fuel": 1e5}).want("fuel")
 	client.on("docker", "run_js_ephemeral", object{"code": "1", "fuel": 1e5}).want("invalid_input")
-	client.on("wasm", "run_js_ephemeral", object{"code": "require('child_process').execSync('true')"}).want("unsupported")
+	client.on("wasm", "run_js_ephemeral",
+		object{"code": "require('child_process').execSync('true')"}).want("unsupported")
 
 	results := map[string]string{}
 	for _, backend := range []string{"wasm", "docker"} {

@@ -15,7 +15,7 @@ import (
 const instructions = "Runs JavaScript and TypeScript in a sandbox with Node's API. " +
 	"Use it to compute, to transform data and to make files, rather than working such things out yourself. " +
 	"Scripts start quickly, so many small runs are fine, and calls may run in parallel. " +
-	"Print what you need with console.log. An error names its cause and the remedy: mend the script and run it again."
+	"Print what you need with console.log. An error names its cause and the remedy: fix the script and run it again."
 
 const (
 	execDescription = "Runs shell commands in a sandbox's container, in /workspace, each in its own sh. " +
@@ -27,14 +27,17 @@ const (
 func (s *Server) describeEphemeral(docker bool) string {
 	limits := s.sandbox.Limits()
 	lines := []string{
-		"Runs one script in a fresh sandbox, and returns its output and the files that it wrote. Nothing else is kept between calls.",
-		"Code: JavaScript or TypeScript with Node's API; import, require and top-level await all work. Print results with console.log.",
+		"Runs one script in a fresh sandbox, and returns its output and the files that it wrote. " +
+			"Nothing else is kept between calls.",
+		"Code: JavaScript or TypeScript with Node's API; import, require and top-level await all work. " +
+			"Print results with console.log.",
 		s.describeRuntime(docker),
 		s.describePackages(docker),
 		s.describeFiles(),
 		s.describeNetwork(),
 		s.describeGrants(),
-		fmt.Sprintf("Limits: %v, %s of memory, %s of output.", limits.Timeout, formatSize(limits.Memory), formatSize(int64(limits.Output))),
+		fmt.Sprintf("Limits: %v, %s of memory, %s of output.", limits.Timeout, formatSize(limits.Memory),
+			formatSize(int64(limits.Output))),
 	}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
@@ -71,11 +74,13 @@ func (s *Server) describeRuntime(docker bool) string {
 	case s.options.Sandbox.Route == job.RouteDocker:
 		return "Runtime: Docker only, and Docker does not answer now, so runs fail until it does."
 	case docker:
-		return "Runtime: an embedded engine. A script that needs child_process, worker_threads, sockets, native modules " +
+		return "Runtime: an embedded engine. A script that needs child_process, worker_threads, sockets, " +
+			"native modules " +
 			"or heavy computing moves to Node in Docker by itself."
 	}
 	return "Runtime: an embedded engine with fs, path, crypto, zlib, stream, util, URL, fetch and the like. " +
-		"This server has no Docker now, so child_process, worker_threads, sockets, servers, WebAssembly and other images " +
+		"This server has no Docker now, so child_process, worker_threads, sockets, servers, " +
+		"WebAssembly and other images " +
 		"are unavailable, and heavy computing is about ten times slower than in Node."
 }
 
@@ -86,7 +91,8 @@ func (s *Server) describePackages(docker bool) string {
 	case docker:
 		return "Packages: list each npm package that you import in dependencies."
 	}
-	return "Packages: list each npm package that you import in dependencies. Only pure JavaScript ones run (not sharp or canvas)."
+	return "Packages: list each npm package that you import in dependencies. " +
+		"Only pure JavaScript ones run (not sharp or canvas)."
 }
 
 func (s *Server) describeFiles() string {

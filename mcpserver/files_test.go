@@ -70,7 +70,8 @@ func TestResourcesShowOnlyWhatScriptsSee(t *testing.T) {
 	root := fileURI(dir)
 	for _, uri := range []string{
 		fileURI(outside), fileURI(sibling), fileURI(settings), fileURI(cached), root, root + "/sub", root + "/missing",
-		root + "/../outside.txt", root + "/%2e%2e/outside.txt", root + "/out", root + "/up/outside.txt", root + "/alias",
+		root + "/../outside.txt", root + "/%2e%2e/outside.txt", root + "/out", root + "/up/outside.txt", root +
+			"/alias",
 		"file://elsewhere" + plain, "file://", "file:///jsandbox/00/a.txt",
 	} {
 		if got, err := client.read(uri); err == nil || !strings.Contains(err.Error(), "not found") {
@@ -87,7 +88,8 @@ func TestResourcesShowOnlyWhatScriptsSee(t *testing.T) {
 
 func TestAFileThatCannotBeKeptSaysSo(t *testing.T) {
 	client := newTestClient(t, Options{Limits: Limits{KeptFiles: 1000, InlineText: 10}})
-	client.run(`require('fs').writeFileSync('a.txt', 'x'.repeat(1001))`).want("", "a.txt (1001 bytes) was not kept", "FilesDir")
+	client.run(`require('fs').writeFileSync('a.txt', 'x'.repeat(1001))`).want("", "a.txt (1001 bytes) was not kept",
+		"FilesDir")
 }
 
 func TestResultsStayWithinTheInlineLimit(t *testing.T) {
@@ -99,17 +101,20 @@ func TestResultsStayWithinTheInlineLimit(t *testing.T) {
 		for i := range count {
 			content := []byte(strings.Repeat(starts[random.IntN(len(starts))], 1+random.IntN(300_000/count)))
 			name := fmt.Sprintf("%s%d", strings.Repeat("é", random.IntN(100)), i)
-			result.Files = append(result.Files, job.File{Path: name, Change: job.Created, Size: int64(len(content)), Content: content})
+			result.Files = append(result.Files,
+				job.File{Path: name, Change: job.Created, Size: int64(len(content)), Content: content})
 		}
 		rendered := reply{server.renderRun(result), t}
 		if encoded, _ := json.Marshal(rendered.Content); len(encoded) > 900<<10 {
 			t.Errorf("%d files: %d bytes", count, len(encoded))
 		}
 		accounted := len(rendered.resources()) + strings.Count(rendered.text(), "is too large to include")
-		if omitted := fmt.Sprintf("\n%d more files do not fit", count-accounted); accounted != count && !strings.Contains(rendered.text(), omitted) {
+		if omitted := fmt.Sprintf("\n%d more files do not fit", count-accounted); accounted != count &&
+			!strings.Contains(rendered.text(), omitted) {
 			t.Errorf("%d files: only %d are accounted for", count, accounted)
 		}
-		if last := rendered.Content[len(rendered.Content)-1].(*mcp.TextContent); !strings.HasPrefix(last.Text, telemetryMarker) {
+		if last := rendered.Content[len(rendered.Content)-1].(*mcp.TextContent); !strings.HasPrefix(last.Text,
+			telemetryMarker) {
 			t.Errorf("%d files: the last block is %.40q", count, last.Text)
 		}
 	}

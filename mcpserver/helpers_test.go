@@ -54,7 +54,8 @@ func connectTo(t testing.TB, server *Server, options *mcp.ClientOptions) testCli
 
 func connectOver(t testing.TB, transport mcp.Transport, options *mcp.ClientOptions) testClient {
 	t.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(context.Background(), transport, nil)
+	session,
+		err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(context.Background(), transport, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

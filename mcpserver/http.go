@@ -72,13 +72,16 @@ func (o HTTPOptions) clientTimeout() time.Duration { return cmp.Or(o.ClientTimeo
 // listener, and refuses one beyond loopback that has no token.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, options HTTPOptions) error {
 	if options.Token == "" && !isLocal(listener.Addr()) {
-		return errors.Join(fmt.Errorf("listening on %s, beyond loopback, needs a token", listener.Addr()), listener.Close())
+		return errors.Join(fmt.Errorf("listening on %s, beyond loopback, needs a token", listener.Addr()),
+			listener.Close())
 	}
 	if most := cmp.Or(options.MaxConnections, 1024); most > 0 {
-		listener = &cappedListener{Listener: listener, most: most, open: map[string]int{}, refused: func(remote string) {
-			s.metrics.refusal(http.StatusTooManyRequests)
-			s.logger.Info("connection refused", "remote", remote, "limit", most, "setting", optionConnections.String())
-		}}
+		listener = &cappedListener{Listener: listener, most: most, open: map[string]int{},
+			refused: func(remote string) {
+				s.metrics.refusal(http.StatusTooManyRequests)
+				s.logger.Info("connection refused", "remote", remote, "limit", most, "setting",
+					optionConnections.String())
+			}}
 	}
 	calls, cancelCalls := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancelCalls()

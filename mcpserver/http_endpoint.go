@@ -45,7 +45,9 @@ type callID struct {
 func newEndpoint(serving context.Context, s *Server, gate *gate) *endpoint {
 	return &endpoint{
 		gate: gate, limit: s.options.Limits.Request, serving: serving,
-		protocol: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{
+		protocol: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+			return s.mcp
+		}, &mcp.StreamableHTTPOptions{
 			Stateless:                    true,
 			PropagateRequestCancellation: true,
 			StreamKeepAlive:              15 * time.Second,
@@ -107,7 +109,8 @@ func (e *endpoint) resend(w http.ResponseWriter, r *http.Request, request *jsonr
 	}
 	// Before protocol 2026-07-28, an unknown method is no failure of the transport.
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(frame.Refusal(id, jsonrpc.CodeMethodNotFound, fmt.Sprintf("method not found: %.100q", request.Method)))
+	_, _ = w.Write(frame.Refusal(id, jsonrpc.CodeMethodNotFound,
+		fmt.Sprintf("method not found: %.100q", request.Method)))
 }
 
 // refusalCatcher holds back the refusals that the SDK writes as plain text.
@@ -145,7 +148,8 @@ func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.
 	body, err := io.ReadAll(io.LimitReader(r.Body, int64(e.limit)+1))
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		e.gate.deny(w, r, http.StatusRequestTimeout, fmt.Sprintf("the request did not arrive in time (%s)", optionClientTimeout))
+		e.gate.deny(w, r, http.StatusRequestTimeout,
+			fmt.Sprintf("the request did not arrive in time (%s)", optionClientTimeout))
 		return nil, false
 	case err != nil:
 		e.gate.deny(w, r, http.StatusBadRequest, "the request was cut short")

@@ -44,16 +44,20 @@ func (g *gate) guard(next http.Handler) http.Handler {
 		case g.requests.perSecond > 0 && !g.requests.allow(r.RemoteAddr, time.Now()):
 			w.Header().Set("Retry-After", "1")
 			g.deny(w, r, http.StatusTooManyRequests,
-				fmt.Sprintf("this client is over its limit of %d requests a second (%s)", g.requests.perSecond, optionRate))
+				fmt.Sprintf("this client is over its limit of %d requests a second (%s)", g.requests.perSecond,
+					optionRate))
 			return
 		case g.options.Token == "" && !local:
-			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("this server has no token, so it serves only loopback (%s)", optionToken))
+			g.deny(w, r, http.StatusForbidden,
+				fmt.Sprintf("this server has no token, so it serves only loopback (%s)", optionToken))
 			return
 		case !g.allowsHost(r.Host, local):
-			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the host %.100q is not allowed (%s)", r.Host, optionAllowHost))
+			g.deny(w, r, http.StatusForbidden,
+				fmt.Sprintf("the host %.100q is not allowed (%s)", r.Host, optionAllowHost))
 			return
 		case origin != "" && !g.allowsOrigin(origin, r.Host):
-			g.deny(w, r, http.StatusForbidden, fmt.Sprintf("the origin %.100q is not allowed (%s)", origin, optionAllowOrigin))
+			g.deny(w, r, http.StatusForbidden,
+				fmt.Sprintf("the origin %.100q is not allowed (%s)", origin, optionAllowOrigin))
 			return
 		}
 		if origin != "" && allowCrossOrigin(w, r, origin) {
@@ -61,7 +65,8 @@ func (g *gate) guard(next http.Handler) http.Handler {
 		}
 		if !g.allowsToken(r.Header.Get("Authorization")) {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="jsandbox"`)
-			g.deny(w, r, http.StatusUnauthorized, `the token is missing or wrong: send the header "Authorization: Bearer <token>"`)
+			g.deny(w, r, http.StatusUnauthorized,
+				`the token is missing or wrong: send the header "Authorization: Bearer <token>"`)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -82,7 +87,8 @@ func (g *gate) allowsHost(host string, local bool) bool {
 
 func (g *gate) allowsOrigin(origin, host string) bool {
 	parsed, err := url.Parse(origin)
-	return err == nil && parsed.Host != "" && strings.EqualFold(parsed.Host, host) || matchesAny(g.options.AllowOrigins, origin)
+	return err == nil && parsed.Host != "" && strings.EqualFold(parsed.Host, host) ||
+		matchesAny(g.options.AllowOrigins, origin)
 }
 
 func (g *gate) allowsToken(authorization string) bool {

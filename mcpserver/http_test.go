@@ -49,7 +49,8 @@ type answer struct {
 // an answer is status 0.
 func (s *site) request(ctx context.Context, method, path, body string, headers ...string) answer {
 	request, _ := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, strings.NewReader(body))
-	usual := []string{"Content-Type", "application/json", "Accept", "application/json, text/event-stream", "Authorization", "Bearer " + s.token}
+	usual := []string{"Content-Type", "application/json", "Accept", "application/json, text/event-stream",
+		"Authorization", "Bearer " + s.token}
 	for headers = append(usual, headers...); len(headers) > 0; headers = headers[2:] {
 		request.Header.Set(headers[0], headers[1])
 	}
@@ -133,12 +134,14 @@ func TestHTTPNeedsATokenBeyondLoopback(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := server.Serve(t.Context(), publicListener{listener}, HTTPOptions{}); err == nil || !strings.Contains(err.Error(), "token") {
+	if err := server.Serve(t.Context(), publicListener{listener}, HTTPOptions{}); err == nil ||
+		!strings.Contains(err.Error(), "token") {
 		t.Errorf("Serve: %v", err)
 	}
 	ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, publicListener{}.Addr())
 	recorder := httptest.NewRecorder()
-	server.Handler(HTTPOptions{}).ServeHTTP(recorder, httptest.NewRequestWithContext(ctx, "GET", "http://localhost/metrics", nil))
+	server.Handler(HTTPOptions{}).ServeHTTP(recorder,
+		httptest.NewRequestWithContext(ctx, "GET", "http://localhost/metrics", nil))
 	if recorder.Code != http.StatusForbidden {
 		t.Errorf("Handler: status %d", recorder.Code)
 	}
@@ -183,7 +186,8 @@ func TestHTTPDroppedRequestStopsItsScript(t *testing.T) {
 	}
 	ctx, hangUp := context.WithCancel(t.Context())
 	go func() {
-		_, _ = client.CallTool(ctx, &mcp.CallToolParams{Name: "run_js_ephemeral", Arguments: object{"code": "for (;;);"}})
+		_, _ = client.CallTool(ctx,
+			&mcp.CallToolParams{Name: "run_js_ephemeral", Arguments: object{"code": "for (;;);"}})
 	}()
 	awaitRunning(t, server, 1)
 	hangUp()
@@ -243,7 +247,8 @@ func TestMetricsAndLogsCountCallsAndHoldNoSecrets(t *testing.T) {
 	}
 	s.drain()
 	<-s.served
-	if text := log.String(); strings.Contains(text+scrape.body, "secret") || !strings.Contains(text, `"tool":"run_js_ephemeral","outcome":"exception"`) {
+	if text := log.String(); strings.Contains(text+scrape.body, "secret") ||
+		!strings.Contains(text, `"tool":"run_js_ephemeral","outcome":"exception"`) {
 		t.Errorf("the log:\n%s", text)
 	}
 }
@@ -251,10 +256,12 @@ func TestMetricsAndLogsCountCallsAndHoldNoSecrets(t *testing.T) {
 func TestHTTPErrorsAreThoseOfTheClientsProtocol(t *testing.T) {
 	site := serveOnLoopback(t, newTestServer(t, Options{}), HTTPOptions{})
 	site.want(site.post(`{"jsonrpc":"2.0","id":7,"method":"no/such"}`), http.StatusOK, `"id":7,"error":{"code":-32601`)
-	site.want(site.post(`{"jsonrpc":"2.0","id":7,"method":"ping"}`, "Accept", "text/html"), http.StatusBadRequest, `"id":7,"error":{"code":-32600`)
+	site.want(site.post(`{"jsonrpc":"2.0","id":7,"method":"ping"}`, "Accept", "text/html"), http.StatusBadRequest,
+		`"id":7,"error":{"code":-32600`)
 	const read = `{"jsonrpc":"2.0","id":7,"method":"resources/read","params":{"uri":"file:///absent"`
 	site.want(site.post(read+`}}`), http.StatusOK, `"code":-32002`)
-	newest := site.post(read+`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`,
+	newest := site.post(read+`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
+		`"io.modelcontextprotocol/clientCapabilities":{}}}}`,
 		"MCP-Protocol-Version", "2026-07-28", "Mcp-Method", "resources/read", "Mcp-Name", "file:///absent")
 	if !strings.Contains(newest.body, `"code":-32602`) {
 		t.Errorf("got %+v", newest)

@@ -37,7 +37,8 @@ func fuelField() field {
 func backendField() field {
 	return field{
 		name: "backend", kind: kindString, description: "Rarely needed",
-		enum: []string{string(job.RouteAuto), string(job.RoutePreferWasm), string(job.RouteWasm), string(job.RouteDocker)},
+		enum: []string{string(job.RouteAuto), string(job.RoutePreferWasm), string(job.RouteWasm),
+			string(job.RouteDocker)},
 	}
 }
 

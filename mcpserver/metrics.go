@@ -48,7 +48,8 @@ func (m *metrics) job(result *job.Result) {
 		outcome = string(result.Error.Code)
 	}
 	backend := label("backend", cmp.Or(result.Backend, "none"))
-	m.count("jsandbox_jobs_total", backend, label("reason", cmp.Or(string(result.Reason), "none")), label("outcome", outcome))
+	m.count("jsandbox_jobs_total", backend, label("reason", cmp.Or(string(result.Reason), "none")),
+		label("outcome", outcome))
 	if result.Backend != "" {
 		m.observe("jsandbox_job_duration_seconds", backend, result.Duration)
 	}

@@ -29,9 +29,10 @@ func (s *Server) addPackageTools(client *npm.Client) {
 	dependencies.required = true
 	s.addTool(tool{
 		name: "get_dependency_types", title: "Read npm packages' types", readOnly: true,
-		description: "Returns the TypeScript declarations of npm packages, their own or from @types. Use it to learn a package's API.",
-		input:       []field{dependencies},
-		handle:      p.types,
+		description: "Returns the TypeScript declarations of npm packages, their own or from @types. " +
+			"Use it to learn a package's API.",
+		input:  []field{dependencies},
+		handle: p.types,
 	})
 	s.addTool(tool{
 		name: "search_npm_packages", title: "Search npm", readOnly: true,
@@ -106,7 +107,8 @@ type typesEntry struct {
 func (p packageTools) types(ctx context.Context, c *call) *mcp.CallToolResult {
 	dependencies := dependenciesOf(c.args)
 	if len(dependencies) > maxTypeLookups {
-		return failedCall(job.Errorf(job.CodeInvalidInput, "dependencies has %d entries, and one call reads at most %d", len(dependencies), maxTypeLookups))
+		return failedCall(job.Errorf(job.CodeInvalidInput,
+			"dependencies has %d entries, and one call reads at most %d", len(dependencies), maxTypeLookups))
 	}
 	entries := make([]typesEntry, len(dependencies))
 	var lookups sync.WaitGroup
@@ -137,7 +139,8 @@ func (p packageTools) lookUpTypes(ctx context.Context, dependency job.Dependency
 		entry.TypesPackage = types.Package
 	}
 	if len(types.Text) > room {
-		entry.Types = strings.ToValidUTF8(types.Text[:room], "") + fmt.Sprintf("\n// ... %d more bytes were cut (%s)\n", len(types.Text)-room, optionInlineTotal)
+		entry.Types = strings.ToValidUTF8(types.Text[:room], "") +
+			fmt.Sprintf("\n// ... %d more bytes were cut (%s)\n", len(types.Text)-room, optionInlineTotal)
 	}
 	return entry
 }

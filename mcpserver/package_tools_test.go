@@ -32,7 +32,8 @@ func newTestRegistry(t *testing.T) *npm.Client {
 		name, wantsTarball := strings.CutSuffix(r.URL.Path[1:], ".tgz")
 		switch text := r.URL.Query().Get("text"); {
 		case text == "two words author:someone":
-			fmt.Fprint(w, `{"objects": [{"package": {"name": "typed", "description": "A & B"}}, {"package": {"name": "plain"}}]}`)
+			fmt.Fprint(w,
+				`{"objects": [{"package": {"name": "typed", "description": "A & B"}}, {"package": {"name": "plain"}}]}`)
 		case text == "broken":
 			http.Error(w, "no", http.StatusBadRequest)
 		case text != "":
@@ -44,15 +45,18 @@ func newTestRegistry(t *testing.T) *npm.Client {
 		default:
 			sum := sha512.Sum512(tarball(name, packages[name]))
 			_ = json.NewEncoder(w).Encode(object{
-				"name": name, "dist-tags": object{"latest": "1.0.0"}, "readme": map[string]string{"typed": strings.Repeat("é", 600)}[name],
+				"name": name, "dist-tags": object{"latest": "1.0.0"},
+				"readme": map[string]string{"typed": strings.Repeat("é", 600)}[name],
 				"versions": object{"1.0.0": object{"name": name, "version": "1.0.0", "dist": object{
-					"tarball": "http://" + r.Host + "/" + name + ".tgz", "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
+					"tarball": "http://" + r.Host + "/" + name + ".tgz", "integrity": "sha512-" +
+						base64.StdEncoding.EncodeToString(sum[:]),
 				}}},
 			})
 		}
 	}))
 	t.Cleanup(registry.Close)
-	client, err := npm.New(npm.Options{Registry: registry.URL, ConfigFiles: []string{}, Environ: []string{}, NoCache: true})
+	client, err := npm.New(npm.Options{Registry: registry.URL, ConfigFiles: []string{}, Environ: []string{},
+		NoCache: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +79,8 @@ func tarball(name string, files map[string]string) []byte {
 func TestPackageTools(t *testing.T) {
 	client := newTestClient(t, Options{Sandbox: jsandbox.Options{Installer: newTestRegistry(t)}})
 
-	found := client.call("search_npm_packages", object{"searchTerm": "two words", "qualifiers": object{"author": "someone"}}).want("").text()
+	found := client.call("search_npm_packages",
+		object{"searchTerm": "two words", "qualifiers": object{"author": "someone"}}).want("").text()
 	if want := `[
   {
     "name": "typed",
@@ -91,13 +96,18 @@ func TestPackageTools(t *testing.T) {
 		t.Errorf("got %s", found)
 	}
 	client.call("search_npm_packages", object{"searchTerm": "nothing"}).want("", "No packages found.")
-	client.call("search_npm_packages", object{"searchTerm": "broken"}).want("install", `Failed to search npm packages for "broken". Error: `)
+	client.call("search_npm_packages", object{"searchTerm": "broken"}).want("install",
+		`Failed to search npm packages for "broken". Error: `)
 
-	client.call("get_dependency_types", object{"dependencies": []object{{"name": "typed", "version": "^1"}, {"name": "plain"}, {"name": "bare"}, {"name": "absent"}}}).want("",
+	client.call("get_dependency_types", object{"dependencies": []object{{"name": "typed", "version": "^1"},
+		{"name": "plain"}, {"name": "bare"}, {"name": "absent"}}}).want("",
 		`[{"name":"typed","hasTypes":true,"types":"export const a: Array<1>;","version":"1.0.0"},`+
-			`{"name":"plain","hasTypes":true,"types":"export const b: 2;","typesPackage":"@types/plain","version":"1.0.0"},`+
+			`{"name":"plain","hasTypes":true,"types":"export const b: `+
+			`2;","typesPackage":"@types/plain","version":"1.0.0"},`+
 			`{"name":"bare","hasTypes":false},{"name":"absent","hasTypes":false,"error":"`)
 
-	client.call("run_js_ephemeral", object{"code": "console.log(require('typed'))", "dependencies": []object{{"name": "typed"}}}).want("", outputMarker+"typed!\n")
-	client.call("run_js_ephemeral", object{"code": "1", "dependencies": []object{{"name": "absent"}}}).want("install", "absent")
+	client.call("run_js_ephemeral", object{"code": "console.log(require('typed'))",
+		"dependencies": []object{{"name": "typed"}}}).want("", outputMarker+"typed!\n")
+	client.call("run_js_ephemeral", object{"code": "1", "dependencies": []object{{"name": "absent"}}}).want("install",
+		"absent")
 }

@@ -98,11 +98,13 @@ func unsupportedNote(result *job.Result) string {
 	remedy := "Do without it, or use a server that has Docker."
 	switch result.Reason {
 	case job.ReasonPinned:
-		remedy = `The script could not move to Docker, since it had already had an outside effect. Pass backend "docker" to start there.`
+		remedy = `The script could not move to Docker, since it had already had an outside effect. ` +
+			`Pass backend "docker" to start there.`
 	case job.ReasonFuel:
 		remedy = "Do without it, or leave fuel out so that the script can move to Docker."
 	}
-	return fmt.Sprintf("Note: the script caught an error because the embedded engine does not support %s, so its result may differ from Node's. %s",
+	return fmt.Sprintf("Note: the script caught an error because the embedded engine does not support %s, "+
+		"so its result may differ from Node's. %s",
 		strings.Join(result.Unsupported, ", "), remedy)
 }
 

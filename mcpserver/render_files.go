@@ -107,7 +107,8 @@ func (s *Server) inline(file job.File, uri string, room int) ([]mcp.Content, int
 
 func (s *Server) reference(file job.File, uri string, readable bool) string {
 	if !readable {
-		return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files ("+optionKeptFiles.String()+"). "+
+		return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files "+
+			"("+optionKeptFiles.String()+"). "+
 			"Write a smaller file, or start the server with "+option.FilesDir.String()+".",
 			file.Path, file.Size, formatSize(int64(s.options.Limits.KeptFiles)))
 	}

@@ -34,7 +34,8 @@ func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceReques
 	}
 	content, err := s.readFile(name)
 	if refusal, ok := errors.AsType[*job.Error](err); ok && refusal.Code == job.CodeLimit {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("%s See %s.", refusal.Message, optionResource)}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
+			Message: fmt.Sprintf("%s See %s.", refusal.Message, optionResource)}
 	}
 	if err != nil {
 		// One answer for all, so that a client learns nothing of the host's other files.
@@ -58,13 +59,15 @@ func tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
 		if !ok || read.Params == nil {
 			return next(ctx, method, request)
 		}
-		if name, ok := pathOf(read.Params.URI); ok && strings.ContainsFunc(read.Params.URI, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if name, ok := pathOf(read.Params.URI); ok &&
+			strings.ContainsFunc(read.Params.URI, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			read.Params.URI = fileURI(name)
 		}
 		result, err := next(ctx, method, request)
 		const notFoundBefore2026 = -32002
 		refusal, ok := errors.AsType[*jsonrpc.Error](err)
-		if ok && refusal.Message == mcp.ResourceNotFoundError("").Error() && read.Params.Meta[mcp.MetaKeyProtocolVersion] == nil {
+		if ok && refusal.Message == mcp.ResourceNotFoundError("").Error() &&
+			read.Params.Meta[mcp.MetaKeyProtocolVersion] == nil {
 			return nil, &jsonrpc.Error{Code: notFoundBefore2026, Message: refusal.Message, Data: refusal.Data}
 		}
 		return result, err

@@ -15,8 +15,10 @@ import (
 
 func (s *Server) addRunTools() {
 	const maxPort = 65535
-	id := field{name: "container_id", kind: kindString, required: true, nonEmpty: true, description: "From sandbox_initialize"}
-	image := field{name: "image", kind: kindString, description: "A Docker image that has Node. Default: " + s.defaultImage()}
+	id := field{name: "container_id", kind: kindString, required: true, nonEmpty: true,
+		description: "From sandbox_initialize"}
+	image := field{name: "image", kind: kindString, description: "A Docker image that has Node. Default: " +
+		s.defaultImage()}
 	code := codeField("JavaScript or TypeScript")
 	local := !s.hasNetwork()
 
@@ -25,7 +27,8 @@ func (s *Server) addRunTools() {
 		description: s.describeInitialize(true), withoutDocker: s.describeInitialize(false),
 		input: []field{
 			image,
-			{name: "port", kind: kindInteger, maximum: maxPort, description: "A port to publish on the host's localhost"},
+			{name: "port", kind: kindInteger, maximum: maxPort,
+				description: "A port to publish on the host's localhost"},
 		},
 		handle: s.initializeSandbox,
 	})
@@ -43,7 +46,8 @@ func (s *Server) addRunTools() {
 		description: s.describeRun(true), withoutDocker: s.describeRun(false),
 		input: []field{
 			id, code, dependenciesField(),
-			{name: "listenOnPort", kind: kindInteger, maximum: maxPort, description: "Leaves the script running as a server on this port"},
+			{name: "listenOnPort", kind: kindInteger, maximum: maxPort,
+				description: "Leaves the script running as a server on this port"},
 			timeoutField(), fuelField(), backendField(),
 		},
 		handle: s.runInSandbox,
@@ -83,7 +87,8 @@ func (s *Server) session(c *call) (*jsandbox.Session, error) {
 	id := strings.TrimSpace(c.args.text("container_id"))
 	session, err := s.sandbox.Session(id)
 	if err != nil && !regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`).MatchString(id) {
-		return nil, job.Errorf(job.CodeInvalidInput, "Invalid container ID %.100q.", id).WithHint("Pass the id that sandbox_initialize returned, and nothing else.")
+		return nil, job.Errorf(job.CodeInvalidInput, "Invalid container ID %.100q.",
+			id).WithHint("Pass the id that sandbox_initialize returned, and nothing else.")
 	}
 	return session, err
 }
@@ -108,7 +113,8 @@ func (s *Server) stopSandbox(_ context.Context, c *call) *mcp.CallToolResult {
 		err = session.Close()
 	}
 	if err != nil {
-		return failureAfter(fmt.Sprintf("Error removing container %.100s: ", c.args.text("container_id")), failure.Coded(err))
+		return failureAfter(fmt.Sprintf("Error removing container %.100s: ", c.args.text("container_id")),
+			failure.Coded(err))
 	}
 	return textResult(fmt.Sprintf("Container %s removed.", session.ID()))
 }

@@ -32,7 +32,8 @@ func TestStdioServesOthersWhileOneRunsAndCancelsIt(t *testing.T) {
 func TestStdioDoesNotAnswerACancelledSessionlessCall(t *testing.T) {
 	server := newTestServer(t, patient())
 	wire := dialStdio(t, server)
-	meta := `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}},`
+	meta := `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientCapabilities":{}},`
 	wire.send(strings.Replace(runLine(1, "for (;;);"), `"name"`, meta+`"name"`, 1))
 	awaitRunning(t, server, 1)
 	wire.send(cancelLine(1))
@@ -73,7 +74,8 @@ func TestStdioSurvivesHugeAndDeepLines(t *testing.T) {
 	wire := dialStdio(t, newTestServer(t, Options{})).initialize()
 	wire.send(runLine(1, strings.Repeat("x", 9<<20)))
 	wire.expect(`"id":1,"error":{"code":-32600,"message":"the request is over the limit of 4194304 bytes`)
-	wire.send(`{"jsonrpc":"2.0","id":2,"method":"ping","params":` + strings.Repeat("[", 1e6) + strings.Repeat("]", 1e6) + "}\r\n")
+	wire.send(`{"jsonrpc":"2.0","id":2,"method":"ping","params":` + strings.Repeat("[", 1e6) +
+		strings.Repeat("]", 1e6) + "}\r\n")
 	wire.expect(`"id":2,"error"`)
 	wire.send(runLine(3, strings.Repeat(" ", 2<<20)+"1"))
 	wire.expect(`"jsandbox/error":"limit"`)

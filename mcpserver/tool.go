@@ -68,7 +68,8 @@ func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequ
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.logger.Error("a tool panicked", "tool", t.name, "cause", cause, "stack", string(debug.Stack()))
-			result = failedCall(job.Errorf(job.CodeInternal, "%s failed inside jsandbox; the server's log has the details", t.name))
+			result = failedCall(job.Errorf(job.CodeInternal,
+				"%s failed inside jsandbox; the server's log has the details", t.name))
 		}
 	}()
 	args, err := parseArguments(request.Params.Arguments, t.input)
@@ -127,7 +128,8 @@ func (s *Server) tailorToolList(next mcp.MethodHandler) mcp.MethodHandler {
 			return list, nil
 		}
 		for i, listed := range list.Tools {
-			if r := rank(listed); r < len(s.tools) && s.tools[r].withoutDocker != "" && s.tools[r].description == listed.Description {
+			if r := rank(listed); r < len(s.tools) && s.tools[r].withoutDocker != "" &&
+				s.tools[r].description == listed.Description {
 				tailored := *listed
 				tailored.Description = s.tools[r].withoutDocker
 				list.Tools[i] = &tailored

@@ -45,7 +45,8 @@ func TestToolsFilterAndGoTools(t *testing.T) {
 		t.Errorf("run_js must describe itself when it stands alone: %s", description)
 	}
 	client.call("added", nil).want("", "from Go")
-	if _, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_js_ephemeral", Arguments: object{"code": "1"}}); err == nil {
+	if _, err := client.CallTool(t.Context(),
+		&mcp.CallToolParams{Name: "run_js_ephemeral", Arguments: object{"code": "1"}}); err == nil {
 		t.Error("a tool that is not offered was called")
 	}
 }
@@ -54,7 +55,8 @@ func TestDescriptionsFitWhateverIsGranted(t *testing.T) {
 	long := slices.Repeat([]string{"service.example.com"}, 200)
 	paths := slices.Repeat([]string{t.TempDir()}, 200)
 	for _, tools := range [][]string{nil, {"run_js"}} {
-		options := Options{FilesDir: t.TempDir(), Tools: tools, Permissions: job.Permissions{Net: long, Read: paths, Write: paths, Env: long}}
+		options := Options{FilesDir: t.TempDir(), Tools: tools,
+			Permissions: job.Permissions{Net: long, Read: paths, Write: paths, Env: long}}
 		options.Sandbox.Installer = newTestRegistry(t)
 		listed := newTestClient(t, options).tools()
 		for _, tool := range listed {
@@ -99,12 +101,14 @@ func TestBackendChoosesOnlyWhereTheServerLetsIt(t *testing.T) {
 		{job.RouteAuto, object{"image": "node:lts-slim"}, ""},
 	} {
 		test.args["code"] = "1"
-		newTestClient(t, Options{Sandbox: jsandbox.Options{Route: test.server}}).call("run_js_ephemeral", test.args).want(test.code)
+		newTestClient(t, Options{Sandbox: jsandbox.Options{Route: test.server}}).call("run_js_ephemeral",
+			test.args).want(test.code)
 	}
 }
 
 func TestCaughtUnsupportedFeatureIsNoted(t *testing.T) {
-	result := newTestClient(t, Options{}).run(`try { require('child_process').execSync('true') } catch { console.log('caught') }`)
+	result := newTestClient(t,
+		Options{}).run(`try { require('child_process').execSync('true') } catch { console.log('caught') }`)
 	result.want("", "caught", "\nNote: ", "child_process")
 	if features, _ := result.Meta[metaUnsupported].([]any); len(features) != 1 {
 		t.Errorf("_meta: %v", result.Meta)
@@ -118,12 +122,14 @@ func TestSessionWithoutDocker(t *testing.T) {
 	id := client.call("sandbox_initialize", nil).want("", "js-sbx-").text()
 	run := func(code string) reply { return client.call("run_js", object{"container_id": id, "code": code}) }
 
-	run(`const fs = require('fs'); fs.writeFileSync('kept.txt', process.env.GRANTED); fs.writeFileSync('files/out.txt', 'x')`).
+	run(`const fs = require('fs'); fs.writeFileSync('kept.txt', process.env.GRANTED); `+
+		`fs.writeFileSync('files/out.txt', 'x')`).
 		want("", filesMarker+"\n- out.txt was created\n"+telemetryMarker)
 	if _, err := os.Stat(filepath.Join(dir, "out.txt")); err != nil {
 		t.Error(err)
 	}
-	run(`const fs = require('fs'); console.log(fs.readFileSync('kept.txt', 'utf8')); fs.rmSync('files/out.txt')`).want("", outputMarker+"yes\n", "- out.txt was deleted")
+	run(`const fs = require('fs'); console.log(fs.readFileSync('kept.txt', 'utf8')); `+
+		`fs.rmSync('files/out.txt')`).want("", outputMarker+"yes\n", "- out.txt was deleted")
 	client.call("sandbox_exec", object{"container_id": id, "commands": []string{"ls"}}).want("docker_unavailable")
 	client.call("sandbox_stop", object{"container_id": id}).want("", "Container "+id+" removed.")
 	run("1").want("not_found")
@@ -141,7 +147,8 @@ func TestShellCommands(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	exec("echo out; echo err >&2").want("", "out\n\n"+stderrMarker+"err\n")
-	exec("echo early", "echo why >&2; exit 3", "touch never").want("exit", "early", "Command failed: echo why", "\nwhy", "3", "Commands not run: 1")
+	exec("echo early", "echo why >&2; exit 3", "touch never").want("exit", "early", "Command failed: echo why",
+		"\nwhy", "3", "Commands not run: 1")
 	exec("test ! -e never").want("")
 	if text := exec(slices.Repeat([]string{"yes | head -c 60000"}, 5)...).want("").text(); len(text) > 66<<10 {
 		t.Errorf("five commands gave %d bytes", len(text))
@@ -161,7 +168,8 @@ func TestProgressGrowsAndEndsWithTheCall(t *testing.T) {
 		return textResult("done")
 	}})
 	wire := dialStdio(t, server).initialize()
-	wire.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow","_meta":{"progressToken":"p"}}}` + "\n")
+	wire.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow",` +
+		`"_meta":{"progressToken":"p"}}}` + "\n")
 	wire.expect(`"progressToken":"p","message":"Pulling (100%)","progress":1}`)
 	wire.expect(`"message":"Installing (100%)","progress":2}`)
 	wire.expect(`done`)
@@ -179,7 +187,8 @@ func TestAPanicFailsOnlyItsCall(t *testing.T) {
 }
 
 func FuzzArguments(f *testing.F) {
-	for _, seed := range []string{`{"code":"1"}`, `{"code":"","dependencies":[{"name":"a"}],"timeout_ms":1e308,"fuel":3}`, `[`, `null`, `{"code":null}`} {
+	for _, seed := range []string{`{"code":"1"}`,
+		`{"code":"","dependencies":[{"name":"a"}],"timeout_ms":1e308,"fuel":3}`, `[`, `null`, `{"code":null}`} {
 		f.Add([]byte(seed))
 	}
 	server := newTestServer(f, Options{})
@@ -200,7 +209,8 @@ func TestSessionFailuresKeepTheirMarkers(t *testing.T) {
 	client := newTestClient(t, Options{})
 	client.call("run_js", object{"container_id": "a; b", "code": "1"}).want("invalid_input", "Invalid container ID")
 	client.call("sandbox_stop", object{"container_id": "gone"}).want("not_found", "Error removing container gone: ")
-	client.call("sandbox_initialize", object{"port": 3000}).want("docker_unavailable", "Failed to initialize sandbox container: ")
+	client.call("sandbox_initialize", object{"port": 3000}).want("docker_unavailable",
+		"Failed to initialize sandbox container: ")
 }
 
 func TestALimitOrARefusalNamesItsOptionAndItsPlace(t *testing.T) {

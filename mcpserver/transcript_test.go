@@ -109,7 +109,8 @@ func (w *stdioWire) expect(fragment string) {
 	}
 }
 
-const initializeLine = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
+const initializeLine = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18",` +
+	`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
 
 func (w *stdioWire) initialize() *stdioWire {
 	w.send(initializeLine)
@@ -118,7 +119,8 @@ func (w *stdioWire) initialize() *stdioWire {
 }
 
 func runLine(id int, code string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"run_js_ephemeral","arguments":{"code":%q}}}`+"\n", id, code)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"run_js_ephemeral",`+
+		`"arguments":{"code":%q}}}`+"\n", id, code)
 }
 
 func cancelLine(id int) string {

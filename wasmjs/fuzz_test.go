@@ -39,12 +39,15 @@ func (o obliging) IsNullish(i int) bool    { return o.at(i+100).IntN(4) == 0 }
 func (o obliging) Bool(i int) (bool, bool) { return o.at(i).IntN(2) == 0, true }
 
 func (o obliging) Number(i int) (float64, bool) {
-	return pick(o.at(i), 0, 1, 1, 2, 2, 3, 4, 5, 8, 12, 16, 32, -1, 255, 4096, 1<<31, 1<<32, -1<<31, 1<<53-1, -1<<53+1, 0.5, math.NaN(), math.Inf(1)), true
+	return pick(o.at(i), 0, 1, 1, 2, 2, 3, 4, 5, 8, 12, 16, 32, -1, 255, 4096, 1<<31, 1<<32, -1<<31, 1<<53-1,
+		-1<<53+1, 0.5, math.NaN(), math.Inf(1)), true
 }
 
 func (o obliging) String(i int) (string, bool) {
-	return pick(o.at(i), o.text, o.text, "", "{}", "[]", "null", "/workspace/a", "/workspace/a/b", "/workspace", "/workspace/files", "/", "../../x", "\x00",
-		"en", "de-DE", "UTC", "Europe/Paris", "sha256", "md5", "aes-128-cbc", "aes-256-gcm", "rsa", "ec", "gzip", "utf-8", "shift_jis", "GET",
+	return pick(o.at(i), o.text, o.text, "", "{}", "[]", "null", "/workspace/a", "/workspace/a/b", "/workspace",
+		"/workspace/files", "/", "../../x", "\x00",
+		"en", "de-DE", "UTC", "Europe/Paris", "sha256", "md5", "aes-128-cbc", "aes-256-gcm", "rsa", "ec", "gzip",
+		"utf-8", "shift_jis", "GET",
 		"http://unreachable.invalid/", strings.Repeat("é", 5000)), true
 }
 
@@ -97,7 +100,8 @@ func newAttempt(t testing.TB) *backend.Attempt {
 	}
 	t.Cleanup(func() { _ = network.Close() })
 	return &backend.Attempt{
-		FS: files, Network: network, Limits: limits, Setup: json.RawMessage("{}"), Stdout: io.Discard, Stderr: io.Discard,
+		FS: files, Network: network, Limits: limits, Setup: json.RawMessage("{}"), Stdout: io.Discard,
+		Stderr:      io.Discard,
 		Unsupported: func(string) {}, Grow: func(int64) bool { return true },
 		Detach: func(_ context.Context, prepare func() (*source.Program, error)) (*source.Program, error) {
 			return prepare()
@@ -116,13 +120,16 @@ func FuzzOps(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64, text string) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		area, _, _ := strings.Cut(pick(random, names...), ".")
-		inArea := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, area+".") })
+		inArea := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return !strings.HasPrefix(name, area+".")
+		})
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		defer cancel()
 		running := &hostcall.Job{Attempt: newAttempt(t), Meter: &strictMeter{ctx: ctx}, Context: ctx}
 		defer running.Close()
 		for range 60 {
-			callHostile(t, pick(random, inArea...), all, &hostcall.Call{Job: running, Args: obliging{random.Uint64(), text}})
+			callHostile(t, pick(random, inArea...), all,
+				&hostcall.Call{Job: running, Args: obliging{random.Uint64(), text}})
 		}
 	})
 }

@@ -32,7 +32,8 @@ func BenchmarkStdio(b *testing.B) {
 	node := nodepeer.StartMs(b)
 	for _, call := range []struct{ name, line, want string }{
 		{"hello", runLine(hello), `hello\n`},
-		{"refused", strings.Replace(runLine(hello), `"code"`, `"backend":"docker","fuel":1,"code"`, 1), "invalid_input"},
+		{"refused", strings.Replace(runLine(hello), `"code"`, `"backend":"docker","fuel":1,"code"`, 1),
+			"invalid_input"},
 	} {
 		b.Run(call.name, func(b *testing.B) {
 			exchange := func() time.Duration {

@@ -24,7 +24,8 @@ func newCacheCommand(c *config) *cobra.Command {
 	cache.AddCommand(
 		&cobra.Command{Use: "dir", Short: "Print the cache folder", Args: noArguments, RunE: c.action(printCacheDir)},
 		&cobra.Command{
-			Use: "prune", Short: "Remove compiled code, and the packages that no job is using", Args: noArguments, RunE: c.action(pruneCache),
+			Use: "prune", Short: "Remove compiled code, and the packages that no job is using", Args: noArguments,
+			RunE: c.action(pruneCache),
 		},
 	)
 	return cache
@@ -53,13 +54,15 @@ func pruneCache(c *config, cmd *cobra.Command, _ []string) error {
 
 	pruned, npmErr := p.npm.Prune(cmd.Context())
 	if npmErr == nil {
-		fmt.Fprintf(out, "npm: removed %d packages (%s), kept %d in use\n", pruned.Removed, megabytes(pruned.RemovedBytes), pruned.Kept)
+		fmt.Fprintf(out, "npm: removed %d packages (%s), kept %d in use\n", pruned.Removed,
+			megabytes(pruned.RemovedBytes), pruned.Kept)
 	}
 	if p.docker == nil {
 		return errors.Join(engineErr, npmErr)
 	}
 	removed, dockerErr := p.docker.Prune(cmd.Context())
-	if known, ok := errors.AsType[*job.Error](dockerErr); ok && (known.Code == job.CodeDockerUnavailable || known.Code == job.CodeBusy) {
+	if known, ok := errors.AsType[*job.Error](dockerErr); ok &&
+		(known.Code == job.CodeDockerUnavailable || known.Code == job.CodeBusy) {
 		fmt.Fprintf(out, "docker: skipped: %v\n", known)
 		dockerErr = nil
 	} else if removed {

@@ -56,7 +56,8 @@ func diagnose(c *config, cmd *cobra.Command, _ []string) error {
 	}
 	defer p.close()
 	r := &report{out: cmd.OutOrStdout()}
-	fmt.Fprintf(r.out, "jsandbox %s, %s/%s, backend %s\n", cmd.Root().Version, runtime.GOOS, runtime.GOARCH, cmp.Or(c.sandbox.Route, job.RouteAuto))
+	fmt.Fprintf(r.out, "jsandbox %s, %s/%s, backend %s\n", cmd.Root().Version, runtime.GOOS, runtime.GOARCH,
+		cmp.Or(c.sandbox.Route, job.RouteAuto))
 	c.checkEngine(cmd.Context(), r)
 	c.checkFolders(r)
 	c.checkContainers(cmd.Context(), r, p)
@@ -93,8 +94,10 @@ func (c *config) checkEngine(ctx context.Context, r *report) {
 		}
 		times[i] = time.Since(start)
 	}
-	r.add(gradeOK, "engine", "the first script took %v, and the next %v", times[0].Round(time.Millisecond), times[1].Round(10*time.Microsecond))
-	r.add(gradeOK, "memory", "%d MiB for a script, %d MiB for all together", sandbox.Limits().Memory>>20, sandbox.Stats().MemoryBudget>>20)
+	r.add(gradeOK, "engine", "the first script took %v, and the next %v", times[0].Round(time.Millisecond),
+		times[1].Round(10*time.Microsecond))
+	r.add(gradeOK, "memory", "%d MiB for a script, %d MiB for all together", sandbox.Limits().Memory>>20,
+		sandbox.Stats().MemoryBudget>>20)
 }
 
 func (c *config) checkFolders(r *report) {
@@ -103,7 +106,9 @@ func (c *config) checkFolders(r *report) {
 		err = tryWriting(dir)
 	}
 	if err != nil {
-		r.add(gradeWarn, "cache", "%v\nEach start compiles the engine and fetches packages again. Name a writable folder with --cache-dir.", err)
+		r.add(gradeWarn, "cache",
+			"%v\nEach start compiles the engine and fetches packages again. Name a writable folder with --cache-dir.",
+			err)
 	} else {
 		r.add(gradeOK, "cache", "%s", dir)
 	}
@@ -137,25 +142,32 @@ func (c *config) checkContainers(ctx context.Context, r *report, p parts) {
 	image := cmp.Or(c.sandbox.Image, job.DefaultImage)
 	found, err := p.docker.Diagnose(ctx, image)
 	if found.Version != "" {
-		r.add(gradeOK, "docker", "%s (API %s) at %s, from %s", found.Version, found.APIVersion, found.Host, found.Origin)
+		r.add(gradeOK, "docker", "%s (API %s) at %s, from %s", found.Version, found.APIVersion, found.Host,
+			found.Origin)
 	}
 	switch {
 	case err != nil && c.sandbox.Route == job.RouteDocker:
 		r.add(gradeFail, "docker", "%s", withHint(err))
 		return
 	case err != nil:
-		r.add(gradeWarn, "docker", "%s\nScripts still run. Shell commands, servers, native modules and child_process do not.", withHint(err))
+		r.add(gradeWarn, "docker",
+			"%s\nScripts still run. Shell commands, servers, native modules and child_process do not.", withHint(err))
 		return
 	case found.ImagePresent:
 		r.add(gradeOK, "image", "%s has Node %s", image, found.NodeVersion)
 	default:
-		r.add(gradeWarn, "image", "%s will be pulled on first use. Until then, slow scripts stay embedded.\nTo fetch it now: docker pull %s", image, image)
+		r.add(gradeWarn, "image",
+			"%s will be pulled on first use. Until then, slow scripts stay embedded.\nTo fetch it now: "+
+				"docker pull %s", image, image)
 	}
 	if len(found.Unenforced) > 0 {
-		r.add(gradeWarn, "docker", "the engine cannot enforce these limits: %s\nGive it those cgroup controllers, or use --backend wasm.", strings.Join(found.Unenforced, ", "))
+		r.add(gradeWarn, "docker",
+			"the engine cannot enforce these limits: %s\nGive it those cgroup controllers, or use --backend wasm.",
+			strings.Join(found.Unenforced, ", "))
 	}
 	if !found.SharesDisk {
-		r.add(gradeWarn, "docker", "the engine does not share this disk, so containers get no --allow-read or --allow-write folder")
+		r.add(gradeWarn, "docker",
+			"the engine does not share this disk, so containers get no --allow-read or --allow-write folder")
 	}
 }
 
@@ -169,7 +181,9 @@ func checkRegistry(ctx context.Context, r *report, p parts) {
 		err = errors.New("the registry did not answer in time")
 	}
 	if err != nil {
-		r.add(gradeWarn, "npm", "the package %s cannot be fetched: %s\nScripts without new dependencies still run. See --npm-registry.", smallPackage, withHint(err))
+		r.add(gradeWarn, "npm",
+			"the package %s cannot be fetched: %s\nScripts without new dependencies still run. See --npm-registry.",
+			smallPackage, withHint(err))
 		return
 	}
 	r.add(gradeOK, "npm", "the registry answers")

@@ -184,14 +184,17 @@ func runScript(t testing.TB, session *mcp.ClientSession, code string) string {
 	return whole
 }
 
-const initializeLine = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
+const initializeLine = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18",` +
+	`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
 
 func runLine(code string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"run_js_ephemeral","arguments":{"code":%q}}}`+"\n", code)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"run_js_ephemeral",`+
+		`"arguments":{"code":%q}}}`+"\n", code)
 }
 
 // post sends one message as a client of protocol 2025-03-26 would.
-func post(ctx context.Context, client *http.Client, url, message string, header http.Header) (string, http.Header, error) {
+func post(ctx context.Context, client *http.Client, url, message string, header http.Header) (string, http.Header,
+	error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(message))
 	if err != nil {
 		return "", nil, err

@@ -32,10 +32,12 @@ func buildImage(t *testing.T) string {
 	t.Cleanup(func() { _ = exec.Command("docker", "rmi", "--force", image, image+"-stage", builder).Run() })
 	script := exec.Command("bash", "-euo", "pipefail", "-c", `
 		mkdir "$DIR/source" "$DIR/builder"
-		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$DIR/source"
+		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C
+			"$DIR/source"
 		go mod vendor -o "$DIR/source/vendor"
 		cd "$DIR/builder"
-		tar -c -h -C "$(go env GOROOT)" --exclude=./test --exclude=./api --exclude=./src/cmd --exclude=testdata . >go.tar
+		tar -c -h -C "$(go env GOROOT)" --exclude=./test --exclude=./api --exclude=./src/cmd --exclude=testdata .
+			>go.tar
 		cp /etc/ssl/certs/ca-certificates.crt .
 		printf '%s\n' "FROM $BASE" 'USER root' 'ADD go.tar /usr/local/go' 'COPY ca-certificates.crt /etc/ssl/certs/' \
 			'ENV PATH=/usr/local/go/bin:$PATH HOME=/tmp' >Dockerfile
@@ -44,7 +46,8 @@ func buildImage(t *testing.T) string {
 		build --target build --tag "$IMAGE-stage" # Named, so that it can be removed.
 		build --tag "$IMAGE"`)
 	script.Dir = "../.."
-	script.Env = append(os.Environ(), "DIR="+t.TempDir(), "BASE="+dockertest.Image(), "BUILDER="+builder, "IMAGE="+image)
+	script.Env = append(os.Environ(), "DIR="+t.TempDir(), "BASE="+dockertest.Image(), "BUILDER="+builder,
+		"IMAGE="+image)
 	succeed(t, script)
 	return image
 }
@@ -60,15 +63,19 @@ func TestImage(t *testing.T) {
 	}
 
 	t.Run("stdio without a socket", func(t *testing.T) {
-		cmd := exec.Command("docker", "run", "-i", "--rm", "--network", "none", "-e", "FILES_DIR=/files", image, "stdio")
+		cmd := exec.Command("docker", "run", "-i", "--rm", "--network", "none", "-e", "FILES_DIR=/files", image,
+			"stdio")
 		session := connect(t, &mcp.CommandTransport{Command: cmd})
-		wantAll(t, runScript(t, session, "require('fs').writeFileSync('a.txt', 'A')"), `"jsandbox/backend":"wasm"`, "file:///files/a.txt")
+		wantAll(t, runScript(t, session, "require('fs').writeFileSync('a.txt', 'A')"), `"jsandbox/backend":"wasm"`,
+			"file:///files/a.txt")
 	})
 	t.Run("with a socket", func(t *testing.T) {
 		socket := engineSocket()
 		group := strings.TrimSpace(succeed(t, exec.Command("stat", "-c", "%g", socket)))
-		wantAll(t, docker(t, "run", "--rm", "--network", "none", "-v", socket+":/var/run/docker.sock", "--group-add", group,
-			image, "run", "--json", "--image", dockertest.Image(), "-e", "console.log(require('child_process').execSync('printf shell') + '')"),
+		wantAll(t,
+			docker(t, "run", "--rm", "--network", "none", "-v", socket+":/var/run/docker.sock", "--group-add", group,
+				image, "run", "--json", "--image", dockertest.Image(), "-e",
+				"console.log(require('child_process').execSync('printf shell') + '')"),
 			`"stdout":"shell\n"`, `"backend":"docker"`)
 	})
 	t.Run("two replicas behind nginx", func(t *testing.T) { testReplicas(t, image) })
@@ -79,8 +86,10 @@ func testReplicas(t *testing.T, image string) {
 	var names, addresses []string
 	for range 2 {
 		// As deploy/compose.yaml runs it.
-		name := docker(t, "run", "--detach", "--publish", "127.0.0.1::8080", "--env", "SANDBOX_TOKEN="+token, "--memory", "2g",
-			"--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges:true", "--tmpfs", "/tmp", "--volume", "/home/jsandbox/cache",
+		name := docker(t, "run", "--detach", "--publish", "127.0.0.1::8080", "--env", "SANDBOX_TOKEN="+token,
+			"--memory", "2g",
+			"--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges:true", "--tmpfs", "/tmp",
+			"--volume", "/home/jsandbox/cache",
 			image, "serve", "--listen", ":8080")
 		t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", name).Run() })
 		address := docker(t, "port", name, "8080")
@@ -110,12 +119,15 @@ func testReplicas(t *testing.T, image string) {
 		return body
 	}
 	send(url, initializeLine)
-	id := regexp.MustCompile(`js-sbx-[^"]+`).FindString(send(url, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sandbox_initialize"}}`))
-	inSession := strings.Replace(runLine(hello), `"run_js_ephemeral","arguments":{`, `"run_js","arguments":{"container_id":"`+id+`",`, 1)
+	id := regexp.MustCompile(`js-sbx-[^"]+`).FindString(send(url,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sandbox_initialize"}}`))
+	inSession := strings.Replace(runLine(hello), `"run_js_ephemeral","arguments":{`,
+		`"run_js","arguments":{"container_id":"`+id+`",`, 1)
 	for range 10 {
 		wantAll(t, send(url, inSession), `output:\nhello\n`)
 	}
-	wantAll(t, send("http://"+addresses[0]+"/mcp", inSession)+send("http://"+addresses[1]+"/mcp", inSession), `output:\nhello\n`, "not_found", "replica")
+	wantAll(t, send("http://"+addresses[0]+"/mcp", inSession)+send("http://"+addresses[1]+"/mcp", inSession),
+		`output:\nhello\n`, "not_found", "replica")
 
 	docker(t, "stop", names[0])
 	if status := docker(t, "wait", names[0]); status != "0" {
@@ -139,8 +151,10 @@ func launchNginx(t *testing.T, replicas []string) string {
 	}
 	address, dir := spare.Addr().String(), t.TempDir()
 	_ = spare.Close()
-	save(t, dir, "nginx.conf", fmt.Sprintf("daemon off; master_process off; pid nginx.pid; events {} http { access_log off; %s }",
-		strings.NewReplacer("jsandbox:8080", strings.Join(replicas, "; server "), "listen 8080", "listen "+address).Replace(string(site))))
+	save(t, dir, "nginx.conf",
+		fmt.Sprintf("daemon off; master_process off; pid nginx.pid; events {} http { access_log off; %s }",
+			strings.NewReplacer("jsandbox:8080", strings.Join(replicas, "; server "), "listen 8080",
+				"listen "+address).Replace(string(site))))
 	cmd := exec.Command("nginx", "-p", dir, "-e", "error.log", "-c", filepath.Join(dir, "nginx.conf"))
 	launch(t, cmd)
 	awaitHealthy(t, address)

@@ -69,7 +69,8 @@ func newRootCommand() *cobra.Command {
 	root.Flags().Lookup("no-server").Hidden = true
 	declareSettings(root, c.settingGroups())
 	root.AddCommand(
-		&cobra.Command{Use: "stdio", Short: "Serve MCP over standard input and output", Args: noArguments, RunE: c.action(serveStdio)},
+		&cobra.Command{Use: "stdio", Short: "Serve MCP over standard input and output", Args: noArguments,
+			RunE: c.action(serveStdio)},
 		newServeCommand(c),
 		newRunCommand(c),
 		newWrappersCommand(c),
@@ -117,7 +118,8 @@ func serveStdio(c *config, cmd *cobra.Command, _ []string) error {
 	}
 	defer closeAll()
 	if isDevice(cmd.InOrStdin()) && isDevice(cmd.OutOrStdout()) {
-		cmd.PrintErrln("jsandbox is waiting for an MCP client on standard input. For its other commands: jsandbox --help")
+		cmd.PrintErrln("jsandbox is waiting for an MCP client on standard input. " +
+			"For its other commands: jsandbox --help")
 	}
 	return server.ServeStdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 }

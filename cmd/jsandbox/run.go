@@ -82,7 +82,8 @@ func (r *runCommand) run(c *config, cmd *cobra.Command, args []string) error {
 }
 
 func (r *runCommand) newJob(c *config, cmd *cobra.Command, args []string) (job.Job, error) {
-	j := job.Job{Code: r.eval, Args: args, Permissions: c.scriptPermissions(), FilesDir: c.filesDir, Value: job.IgnoreValue}
+	j := job.Job{Code: r.eval, Args: args, Permissions: c.scriptPermissions(), FilesDir: c.filesDir,
+		Value: job.IgnoreValue}
 	for _, arg := range args {
 		if err := strayListValue(cmd, arg); err != nil {
 			return j, err
@@ -98,7 +99,8 @@ func (r *runCommand) newJob(c *config, cmd *cobra.Command, args []string) (job.J
 		return j, nil
 	}
 	if len(args) == 0 {
-		return j, errors.New("name a script: jsandbox run FILE, jsandbox run -e CODE, or jsandbox run - for standard input")
+		return j,
+			errors.New("name a script: jsandbox run FILE, jsandbox run -e CODE, or jsandbox run - for standard input")
 	}
 	source := cmd.InOrStdin()
 	if j.Args = args[1:]; args[0] == "-" {
@@ -140,7 +142,8 @@ func printEnding(out io.Writer, result *job.Result) {
 		}
 	}
 	if len(result.Unsupported) > 0 {
-		fmt.Fprintf(out, "Note: the script caught an error because the embedded engine does not support %s. For Node's result, run it with --backend docker.\n",
+		fmt.Fprintf(out, "Note: the script caught an error because the embedded engine does not support %s. "+
+			"For Node's result, run it with --backend docker.\n",
 			strings.Join(result.Unsupported, ", "))
 	}
 	var unsaved []string
@@ -150,7 +153,8 @@ func printEnding(out io.Writer, result *job.Result) {
 		}
 	}
 	if len(unsaved) > 0 {
-		fmt.Fprintf(out, "jsandbox: not saved: %.200s. To keep a script's files, name a writable folder with --files-dir.\n", strings.Join(unsaved, ", "))
+		fmt.Fprintf(out, "jsandbox: not saved: %.200s. To keep a script's files, "+
+			"name a writable folder with --files-dir.\n", strings.Join(unsaved, ", "))
 	}
 }
 
@@ -185,7 +189,9 @@ func printJSON(out io.Writer, result *job.Result) error {
 		RunTimeMs     float64    `json:"runTimeMs"`
 		InstallTimeMs float64    `json:"installTimeMs"`
 	}{
-		result.Stdout, result.Stderr, result.ExitCode, result.Error, result.Unsupported, files, result.Backend, result.Reason,
-		result.Fuel, result.PeakMemory, float64(result.Duration.Microseconds()) / 1000, float64(result.InstallDuration.Microseconds()) / 1000,
+		result.Stdout, result.Stderr, result.ExitCode, result.Error, result.Unsupported, files, result.Backend,
+		result.Reason,
+		result.Fuel, result.PeakMemory, float64(result.Duration.Microseconds()) / 1000,
+		float64(result.InstallDuration.Microseconds()) / 1000,
 	})
 }

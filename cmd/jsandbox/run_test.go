@@ -31,7 +31,8 @@ func TestRun(t *testing.T) {
 		{args: []string{"-e", "process.stdout.write(new Uint8Array([255, 0]))"}, stdout: "\xff\x00"},
 		{args: []string{"-e", "console.log('x'.repeat(1e6))"}, stdout: strings.Repeat("x", 1e6) + "\n"},
 		{args: []string{"-e", "process.exit(7)"}, status: 7},
-		{args: []string{"-e", "console.log('a');\nthrow new RangeError('b')"}, stdout: "a\n", stderr: "RangeError: b\n    at ", status: 1},
+		{args: []string{"-e", "console.log('a');\nthrow new RangeError('b')"}, stdout: "a\n",
+			stderr: "RangeError: b\n    at ", status: 1},
 		{args: []string{"-e", "for (;;);", "--timeout", "50"}, stderr: "ETIMEDOUT", status: 1},
 		{args: []string{"-e", "require('fs').writeFileSync('a.txt', '')"}, stderr: "not saved: a.txt"},
 		{args: []string{"--allow-read", dir, typed}, stderr: "--allow-read=" + dir, status: 1},
@@ -41,14 +42,16 @@ func TestRun(t *testing.T) {
 		cmd := program(t, append([]string{"run"}, test.args...)...)
 		cmd.Stdin = strings.NewReader(test.stdin)
 		got := finish(t, cmd)
-		if got.stdout != test.stdout || got.status != test.status || !strings.Contains(got.stderr, test.stderr) || test.stderr == "" && got.stderr != "" {
+		if got.stdout != test.stdout || got.status != test.status || !strings.Contains(got.stderr, test.stderr) ||
+			test.stderr == "" && got.stderr != "" {
 			t.Errorf("%q: got %.200q, %q, status %d", test.args, got.stdout, got.stderr, got.status)
 		}
 	}
 }
 
 func TestRunAsJSON(t *testing.T) {
-	cmd := program(t, "run", "--json", "--files-dir", "out", "-e", "require('fs').writeFileSync('a.txt', 'A'); console.log(1); null.x")
+	cmd := program(t, "run", "--json", "--files-dir", "out", "-e",
+		"require('fs').writeFileSync('a.txt', 'A'); console.log(1); null.x")
 	got := finish(t, cmd)
 	var result struct {
 		Stdout, Backend string
@@ -59,7 +62,8 @@ func TestRunAsJSON(t *testing.T) {
 	if err := json.Unmarshal([]byte(got.stdout), &result); err != nil {
 		t.Fatal(err, got)
 	}
-	if got.status != 1 || result.ExitCode != 1 || result.Stdout != "1\n" || result.Backend != "wasm" || result.Error.Name != "TypeError" || len(result.Files) != 1 {
+	if got.status != 1 || result.ExitCode != 1 || result.Stdout != "1\n" || result.Backend != "wasm" ||
+		result.Error.Name != "TypeError" || len(result.Files) != 1 {
 		t.Fatal(got)
 	}
 	if content, err := os.ReadFile(filepath.Join(cmd.Dir, "out", "a.txt")); string(content) != "A" {
@@ -69,7 +73,8 @@ func TestRunAsJSON(t *testing.T) {
 
 func TestRunPrintsOnceWhenItMovesToDocker(t *testing.T) {
 	dockertest.Require(t)
-	code := `console.log('x'.repeat(1e5)); console.log(require(['child', 'process'].join('_')).execSync('printf shell').toString())`
+	code := `console.log('x'.repeat(1e5)); console.log(require(['child', ` +
+		`'process'].join('_')).execSync('printf shell').toString())`
 	if got := succeed(t, withDocker(program(t, "run", "-e", code))); got != strings.Repeat("x", 1e5)+"\nshell\n" {
 		t.Errorf("got %d bytes, ending %q", len(got), got[max(0, len(got)-20):])
 	}
@@ -92,7 +97,8 @@ func TestScriptsNeverSeeTheServersSecrets(t *testing.T) {
 
 func TestParseDependency(t *testing.T) {
 	for text, want := range map[string]job.Dependency{
-		"a": {Name: "a"}, "a@^1": {Name: "a", Version: "^1"}, "@s/a": {Name: "@s/a"}, "@s/a@npm:@t/b@1": {Name: "@s/a", Version: "npm:@t/b@1"},
+		"a": {Name: "a"}, "a@^1": {Name: "a", Version: "^1"}, "@s/a": {Name: "@s/a"},
+		"@s/a@npm:@t/b@1": {Name: "@s/a", Version: "npm:@t/b@1"},
 	} {
 		if got := parseDependency(text); got != want {
 			t.Errorf("%s: got %+v", text, got)
@@ -113,7 +119,8 @@ func TestSmallCommands(t *testing.T) {
 		"unknown flag: --nope":    {"--nope"},
 		"Example: --memory=512m":  {"--memory", "much"},
 	} {
-		if got := finish(t, program(t, args...)); got.status != 1 || got.stdout != "" || !strings.Contains(got.stderr, want) {
+		if got := finish(t, program(t, args...)); got.status != 1 || got.stdout != "" ||
+			!strings.Contains(got.stderr, want) {
 			t.Errorf("%v: %+v", args, got)
 		}
 	}
@@ -127,8 +134,10 @@ func TestDoctorAndCache(t *testing.T) {
 		return append(args, "--cache-dir", cache, "--npm-registry", registry.URL)
 	}
 
-	wantAll(t, succeed(t, program(t, with("doctor")...)), "ok    engine", "ok    cache", "warn  docker", "Scripts still run", "warn  npm")
-	if got := finish(t, program(t, with("doctor", "--backend", "docker")...)); got.status != 1 || !strings.Contains(got.stdout, "FAIL  docker") {
+	wantAll(t, succeed(t, program(t, with("doctor")...)), "ok    engine", "ok    cache", "warn  docker",
+		"Scripts still run", "warn  npm")
+	if got := finish(t, program(t, with("doctor", "--backend", "docker")...)); got.status != 1 ||
+		!strings.Contains(got.stdout, "FAIL  docker") {
 		t.Errorf("under --backend docker: %+v", got)
 	}
 	if got := succeed(t, program(t, with("cache", "dir")...)); got != cache+"\n" {

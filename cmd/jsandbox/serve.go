@@ -59,7 +59,8 @@ func serveHTTP(c *config, cmd *cobra.Command, _ []string) error {
 	}
 	defer closeAll()
 	metrics.ExposeMetadata(true)
-	c.logger.Info("listening", "url", scheme+"://"+listener.Addr().String()+"/mcp", "version", cmd.Root().Version, "replica", c.sandbox.Replica, "token_file", tokenFile)
+	c.logger.Info("listening", "url", scheme+"://"+listener.Addr().String()+"/mcp", "version", cmd.Root().Version,
+		"replica", c.sandbox.Replica, "token_file", tokenFile)
 	return server.Serve(cmd.Context(), listener, options)
 }
 
@@ -70,7 +71,8 @@ func (c *config) checkListen(address string) (*net.TCPAddr, error) {
 		return nil, fmt.Errorf("bad value %q for --listen: %w. Example: --listen=%s", address, err, defaultListen)
 	}
 	if c.token == "" && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--listen %s reaches beyond loopback, so it needs a token: set SANDBOX_TOKEN or --token, or listen on %s", address, defaultListen)
+		return nil, fmt.Errorf("--listen %s reaches beyond loopback, so it needs a token: "+
+			"set SANDBOX_TOKEN or --token, or listen on %s", address, defaultListen)
 	}
 	return resolved, nil
 }

@@ -35,8 +35,10 @@ func TestStdioWithTheSDKClient(t *testing.T) {
 		t.Fatalf("got %+v, %v", list, err)
 	}
 	wantAll(t, list.Tools[4].Description, "no Docker", "the public internet", "30s, 512 MiB")
-	wantAll(t, runScript(t, session, `import fs from 'node:fs/promises'; await fs.writeFile('report.json', '[1]'); console.log('done')`),
-		`Node.js process output:\ndone\n`, "- report.json was created", `my%20files/report.json","mimeType":"application/json","text":"[1]"`)
+	wantAll(t, runScript(t, session,
+		`import fs from 'node:fs/promises'; await fs.writeFile('report.json', '[1]'); console.log('done')`),
+		`Node.js process output:\ndone\n`, "- report.json was created",
+		`my%20files/report.json","mimeType":"application/json","text":"[1]"`)
 	if content, err := os.ReadFile(filepath.Join(dir, "report.json")); string(content) != "[1]" {
 		t.Errorf("the saved file: %q, %v", content, err)
 	}
@@ -121,8 +123,10 @@ func TestServeOverTLSAndRenewItsCertificate(t *testing.T) {
 }
 
 func TestAnotherReplicasSessionIsNamed(t *testing.T) {
-	one := connect(t, overHTTP(launchServer(t, program(t, "--replica", "one", "--no-token")), "", http.DefaultTransport))
-	two := connect(t, overHTTP(launchServer(t, program(t, "--replica", "two", "--no-token")), "", http.DefaultTransport))
+	one := connect(t,
+		overHTTP(launchServer(t, program(t, "--replica", "one", "--no-token")), "", http.DefaultTransport))
+	two := connect(t,
+		overHTTP(launchServer(t, program(t, "--replica", "two", "--no-token")), "", http.DefaultTransport))
 	_, id := callTool(t, one, "sandbox_initialize", nil)
 	got, _ := callTool(t, two, "run_js", object{"container_id": id, "code": "1"})
 	wantAll(t, got, `"not_found"`, "replica")
@@ -134,10 +138,13 @@ func TestConformance(t *testing.T) {
 		t.Skip("skipped: it needs Node 22 and the npm registry; set JSANDBOX_TEST_ALL=1")
 	}
 	dir := t.TempDir()
-	succeed(t, exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "@modelcontextprotocol/conformance@0.1.16"))
+	succeed(t,
+		exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "@modelcontextprotocol/conformance@0.1.16"))
 	url := launchServer(t, program(t, "--no-token"))
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
-		cmd := exec.Command(filepath.Join(dir, "node_modules", ".bin", "conformance"), "server", "--url", url, "--scenario", scenario)
+	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list",
+		"dns-rebinding-protection"} {
+		cmd := exec.Command(filepath.Join(dir, "node_modules", ".bin", "conformance"), "server", "--url", url,
+			"--scenario", scenario)
 		cmd.Dir = dir
 		wantAll(t, succeed(t, cmd), " 0 failed")
 	}

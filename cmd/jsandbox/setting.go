@@ -99,7 +99,8 @@ func declareSettings(root *cobra.Command, groups []settingGroup) {
 			flags.VarPF(&flagText{parser: s.parse}, s.flag, "", s.usage).NoOptDefVal = s.parse.bare
 			if s.parse.choices != nil {
 				// It fails only for an unknown flag.
-				_ = root.RegisterFlagCompletionFunc(s.flag, cobra.FixedCompletions(s.parse.choices, cobra.ShellCompDirectiveNoFileComp))
+				_ = root.RegisterFlagCompletionFunc(s.flag,
+					cobra.FixedCompletions(s.parse.choices, cobra.ShellCompDirectiveNoFileComp))
 			}
 		}
 	}
@@ -161,7 +162,8 @@ func (s setting) synopsis() string {
 // strayListValue recognises `--allow-net example.com`, which would otherwise grant everything.
 func strayListValue(cmd *cobra.Command, argument string) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if at := slices.Index(os.Args, "--"+flag.Name); flag.NoOptDefVal == job.All && at >= 0 && at+1 < len(os.Args) && os.Args[at+1] == argument {
+		if at := slices.Index(os.Args, "--"+flag.Name); flag.NoOptDefVal == job.All && at >= 0 &&
+			at+1 < len(os.Args) && os.Args[at+1] == argument {
 			err = fmt.Errorf("--%s alone means all; to give it a list, write --%s=%s", flag.Name, flag.Name, argument)
 		}
 	})

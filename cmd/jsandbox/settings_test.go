@@ -71,13 +71,19 @@ func TestPrecedence(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	home := t.TempDir()
-	c := mustLoad(t, "HOME="+home, "USERPROFILE="+home, "JS_SANDBOX_OUTPUT_DIR=$HOME/my files", "NODE_CONTAINER_TIMEOUT=90",
-		"SANDBOX_MEMORY_LIMIT=1.5G", "SANDBOX_CPU_LIMIT=0.5", "SANDBOX_BACKEND=WASM", "--fuel=1e9", "--quick-fuel=never", "--max-output=2 KiB",
-		"--allow-net=A.example.com, b.example.com:443,", "--allow-net=public", "--allow-env", "--allow-read=~", "--min-release-age=3d", "--listen=9000")
-	got := []any{c.filesDir, c.sandbox.SessionTTL, c.sandbox.Limits, c.sandbox.Route, c.sandbox.QuickFuel, c.permissions, c.npm.MinReleaseAge, c.listen}
+	c := mustLoad(t, "HOME="+home, "USERPROFILE="+home, "JS_SANDBOX_OUTPUT_DIR=$HOME/my files",
+		"NODE_CONTAINER_TIMEOUT=90",
+		"SANDBOX_MEMORY_LIMIT=1.5G", "SANDBOX_CPU_LIMIT=0.5", "SANDBOX_BACKEND=WASM", "--fuel=1e9",
+		"--quick-fuel=never", "--max-output=2 KiB",
+		"--allow-net=A.example.com, b.example.com:443,", "--allow-net=public", "--allow-env", "--allow-read=~",
+		"--min-release-age=3d", "--listen=9000")
+	got := []any{c.filesDir, c.sandbox.SessionTTL, c.sandbox.Limits, c.sandbox.Route, c.sandbox.QuickFuel,
+		c.permissions, c.npm.MinReleaseAge, c.listen}
 	want := []any{
-		filepath.Join(home, "my files"), 90 * time.Second, job.Limits{Memory: 3 << 29, CPUs: 0.5, Fuel: 1e9, Output: 2048}, job.RouteWasm, int64(-1),
-		job.Permissions{Net: []string{"a.example.com", "b.example.com:443", "public"}, Read: []string{home}, Env: []string{"all"}}, 72 * time.Hour, "127.0.0.1:9000",
+		filepath.Join(home, "my files"), 90 * time.Second,
+		job.Limits{Memory: 3 << 29, CPUs: 0.5, Fuel: 1e9, Output: 2048}, job.RouteWasm, int64(-1),
+		job.Permissions{Net: []string{"a.example.com", "b.example.com:443", "public"}, Read: []string{home},
+			Env: []string{"all"}}, 72 * time.Hour, "127.0.0.1:9000",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -86,9 +92,12 @@ func TestValues(t *testing.T) {
 
 func TestBadValuesNameTheSettingAndAnExample(t *testing.T) {
 	for _, arg := range []string{
-		"SANDBOX_MEMORY_LIMIT=lots", "SANDBOX_MEMORY_LIMIT=512", "--memory=1e30g", "RUN_SCRIPT_TIMEOUT=-1", "--timeout=0", "--timeout=5 parsecs",
-		"--timeout=NaN", "--cpus=0", "--cpus=Inf", "--backend=v8", "--fuel=1.5", "--tools=[", "--tools=,", "--allow-net=host:port", "--allow-net=none,public",
-		"--allow-env=A=b", "--listen=here", "--listen=:99999", "--npm-registry=ftp://x", "--max-processes=2", "--install-scripts=maybe", "FILES_DIR=settings_test.go",
+		"SANDBOX_MEMORY_LIMIT=lots", "SANDBOX_MEMORY_LIMIT=512", "--memory=1e30g", "RUN_SCRIPT_TIMEOUT=-1",
+		"--timeout=0", "--timeout=5 parsecs",
+		"--timeout=NaN", "--cpus=0", "--cpus=Inf", "--backend=v8", "--fuel=1.5", "--tools=[", "--tools=,",
+		"--allow-net=host:port", "--allow-net=none,public",
+		"--allow-env=A=b", "--listen=here", "--listen=:99999", "--npm-registry=ftp://x", "--max-processes=2",
+		"--install-scripts=maybe", "FILES_DIR=settings_test.go",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		if _, err := loadWith(t, arg); err == nil {
@@ -129,10 +138,14 @@ func TestSettingsFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String,
 	}
 	for name, text := range map[string]string{
-		"s.yaml": "# ours\nTimeout: 5s\nfiles_dir: ' données '\nallow-net: [a.example.com, b.example.com]\nfuel: 2000000000\n",
-		"S.JSON": "{\n\t// ours\n\t\" timeout \": 5000, \"filesDir\": \"données\",\n\t\"ALLOW_NET\": \"a.example.com, b.example.com\", \"fuel\": 2e9,\n}\n",
-		"s.toml": "timeout = '5s'\nfiles-dir = 'données'\nallow-net = ['a.example.com', 'b.example.com']\nfuel = 2_000_000_000\n",
-		".env":   "RUN_SCRIPT_TIMEOUT=5000\nFILES_DIR=données\nSANDBOX_ALLOW_NET=a.example.com,b.example.com\nSANDBOX_FUEL=2e9\n",
+		"s.yaml": "# ours\nTimeout: 5s\nfiles_dir: ' données '\nallow-net: [a.example.com, b.example.com]\nfuel: " +
+			"2000000000\n",
+		"S.JSON": "{\n\t// ours\n\t\" timeout \": 5000, \"filesDir\": \"données\",\n\t\"ALLOW_NET\": " +
+			"\"a.example.com, b.example.com\", \"fuel\": 2e9,\n}\n",
+		"s.toml": "timeout = '5s'\nfiles-dir = 'données'\nallow-net = ['a.example.com', " +
+			"'b.example.com']\nfuel = 2_000_000_000\n",
+		".env": "RUN_SCRIPT_TIMEOUT=5000\nFILES_DIR=données\nSANDBOX_ALLOW_NET=a.example.com," +
+			"b.example.com\nSANDBOX_FUEL=2e9\n",
 		"config": "timeout = 5s\nfiles_dir = données\nallow_net = a.example.com,b.example.com\nfuel = 2e9\n",
 	} {
 		for encoding, encode := range encodings {
@@ -144,13 +157,16 @@ func TestSettingsFilesAsPeopleSaveThem(t *testing.T) {
 				t.Errorf("%s in %s: %v", name, encoding, err)
 				continue
 			}
-			if c.sandbox.Limits != (job.Limits{Timeout: 5 * time.Second, Fuel: 2e9}) || c.filesDir != filepath.Join(dir, "données") ||
-				!slices.Equal(c.permissions.Net, []string{"a.example.com", "b.example.com"}) || !slices.Contains(c.sandbox.SecretPaths, file) {
+			if c.sandbox.Limits != (job.Limits{Timeout: 5 * time.Second, Fuel: 2e9}) ||
+				c.filesDir != filepath.Join(dir, "données") ||
+				!slices.Equal(c.permissions.Net, []string{"a.example.com", "b.example.com"}) ||
+				!slices.Contains(c.sandbox.SecretPaths, file) {
 				t.Errorf("%s in %s: %+v, %s, %v", name, encoding, c.sandbox.Limits, c.filesDir, c.permissions.Net)
 			}
 		}
 	}
-	if c := mustLoad(t, "--config="+save(t, t.TempDir(), "s.yaml", "allow-net: []")); !slices.Equal(c.scriptPermissions().Net, []string{job.None}) {
+	if c := mustLoad(t, "--config="+save(t, t.TempDir(), "s.yaml",
+		"allow-net: []")); !slices.Equal(c.scriptPermissions().Net, []string{job.None}) {
 		t.Errorf("an empty list grants %v", c.scriptPermissions().Net)
 	}
 }
@@ -178,7 +194,8 @@ func TestMistakesInASettingsFile(t *testing.T) {
 }
 
 func FuzzSettingsFile(f *testing.F) {
-	for _, seed := range []string{"timeout: 5s\nmemory: 1g", `{"allow-net": ["a.b:1"], /**/}`, "FILES_DIR=~/a", "fuel = 1e400", "\xff\xfea\x00"} {
+	for _, seed := range []string{"timeout: 5s\nmemory: 1g", `{"allow-net": ["a.b:1"], /**/}`, "FILES_DIR=~/a",
+		"fuel = 1e400", "\xff\xfea\x00"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -190,7 +207,8 @@ func FuzzSettingsFile(f *testing.F) {
 				_ = s.parse.set(value)
 			}
 		}
-		if l := c.sandbox.Limits; l.Timeout < 0 || min(l.Memory, l.Fuel, l.Disk) < 0 || min(l.Code, l.Output, l.Files) < 0 || !(l.CPUs >= 0) {
+		if l := c.sandbox.Limits; l.Timeout < 0 || min(l.Memory, l.Fuel, l.Disk) < 0 ||
+			min(l.Code, l.Output, l.Files) < 0 || !(l.CPUs >= 0) {
 			t.Errorf("limits %+v", l)
 		}
 	})

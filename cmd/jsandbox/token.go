@@ -33,7 +33,8 @@ func (c *config) serveToken() (token, file string, err error) {
 		}
 	}
 	if err != nil {
-		return "", "", fmt.Errorf("the token file cannot be used: %w. Set SANDBOX_TOKEN, or give another --token-file", err)
+		return "", "",
+			fmt.Errorf("the token file cannot be used: %w. Set SANDBOX_TOKEN, or give another --token-file", err)
 	}
 	return token, file, nil
 }

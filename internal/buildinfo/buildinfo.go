@@ -1,4 +1,5 @@
-// Package buildinfo tells which jsandbox this is.
+// Package buildinfo tells which version of jsandbox this is, from what the Go toolchain recorded in
+// the binary.
 package buildinfo
 
 import (

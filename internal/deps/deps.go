@@ -1,4 +1,8 @@
 // Package deps describes installed npm packages, between the installer and the backends.
+//
+// No node_modules folder is ever built on the host. The installer returns a [Tree], which lists
+// where each package belongs and where its files are stored, and each backend shows that list to
+// its scripts in its own way.
 package deps
 
 import (
@@ -20,7 +24,7 @@ type Installer interface {
 	Secrets() (paths, variables []string)
 }
 
-// Platform chooses among optional dependencies, in npm's words: "linux", "x64", "glibc".
+// Platform chooses among optional dependencies, in npm's terms: "linux", "x64", "glibc".
 type Platform struct{ OS, CPU, Libc string }
 
 // Tree is a node_modules folder that exists only as a list. It is immutable and may be shared.

@@ -1,4 +1,8 @@
-// Package failure words how a script failed, in the same way for both backends.
+// Package failure turns the way that a run ended into a job.Error, alike for every backend.
+//
+// A backend reports only what happened: an exception, an exit status or a limit. This package picks
+// the error code, keeps the stack frames that lie in the script's own files, maps them back to the
+// code as it was sent, and adds a hint where the cause is a common mistake.
 package failure
 
 import (
@@ -16,7 +20,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// Script is what an error's wording depends on.
+// Script is what an error's text depends on.
 type Script struct {
 	// Program is nil for a shell command.
 	Program *source.Program
@@ -27,8 +31,9 @@ type Script struct {
 // Timeout reports that the time limit passed.
 func Timeout(limit time.Duration) *job.Error {
 	return &job.Error{
-		Code:    job.CodeTimeout,
-		Message: "ETIMEDOUT: the script did not finish within the time limit of " + strconv.FormatInt(limit.Milliseconds(), 10) + " ms.",
+		Code: job.CodeTimeout,
+		Message: "ETIMEDOUT: the script did not finish within the time limit of " +
+			strconv.FormatInt(limit.Milliseconds(), 10) + " ms.",
 		Hint: "Look for an endless loop, or for a timer or server that is never closed; " +
 			"otherwise do less work, or raise " + option.Timeout.String() + ".",
 	}
@@ -83,14 +88,16 @@ func IsStackOverflow(outcome backend.Outcome) bool {
 	return outcome.Thrown != nil && outcome.Thrown.Name == "RangeError" && outcome.Thrown.Message == stackOverflow
 }
 
-var framePattern = regexp.MustCompile(`^\s+at (?:async )?(?:(.+?) \()?(?:file://)?(/workspace/.+?):(\d{1,9}):(\d{1,9})\)?$`)
+var framePattern = regexp.MustCompile(
+	`^\s+at (?:async )?(?:(.+?) \()?(?:file://)?(/workspace/.+?):(\d{1,9}):(\d{1,9})\)?$`)
 
 // frames keeps those in the script's own files, at their positions in the code as sent.
 func frames(thrown *backend.Thrown, program *source.Program) (found []job.Frame) {
 	const most, longestLine, searched = 10, 1000, 256 << 10
 	// The guest chose both texts, and its deadline has passed, so only their starts are searched.
 	stack, message := thrown.Stack, thrown.Message
-	if at := strings.Index(head(stack, searched), head(message, longestLine)); at >= 0 && strings.HasPrefix(stack[at:], message) {
+	if at := strings.Index(head(stack, searched), head(message, longestLine)); at >= 0 &&
+		strings.HasPrefix(stack[at:], message) {
 		stack = stack[at+len(message):] // The message may quote another stack.
 	}
 	for line := range strings.SplitSeq(head(stack, searched), "\n") {
@@ -134,7 +141,8 @@ func hintFor(thrown *backend.Thrown) string {
 	case "ReferenceError: window is not defined", "ReferenceError: document is not defined":
 		return "Scripts run on Node's API, not in a browser."
 	case "RangeError: " + stackOverflow:
-		return "Look for recursion that never ends. Calls nest about 5,000 deep in the embedded engine, and twice that in Docker: for more, use a loop."
+		return "Look for recursion that never ends. Calls nest about 5,000 deep in the embedded engine, " +
+			"and twice that in Docker: for more, use a loop."
 	}
 	return ""
 }

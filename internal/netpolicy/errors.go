@@ -73,7 +73,8 @@ func (n *Network) refusal(host target, port int, granted reach) *job.Error {
 	fmt.Fprintf(&text, "Requires net access to %q", place)
 	switch granted {
 	case reachPrivate:
-		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s", option.AllowNet)
+		fmt.Fprintf(&text, ", which leads to a link-local or reserved address: list that address in %s",
+			option.AllowNet)
 	case reachPublic:
 		fmt.Fprintf(&text, ", which is not a public address: run again with %s", option.AllowNet.With(place))
 	default:

@@ -84,13 +84,16 @@ func New(config Config) (*Network, error) {
 	if config.Dialer == nil {
 		config.Dialer = &net.Dialer{}
 		if config.Proxy == nil {
-			config.Proxy = func(u *url.URL) (*url.URL, error) { return http.ProxyFromEnvironment(&http.Request{URL: u}) }
+			config.Proxy = func(u *url.URL) (*url.URL, error) {
+				return http.ProxyFromEnvironment(&http.Request{URL: u})
+			}
 		}
 	}
 	if config.MaxConnections <= 0 {
 		config.MaxConnections = defaultMaxConnections
 	}
-	n := &Network{config: config, rules: parsed, slots: make(chan struct{}, config.MaxConnections), patience: 10 * time.Second}
+	n := &Network{config: config, rules: parsed, slots: make(chan struct{}, config.MaxConnections),
+		patience: 10 * time.Second}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n, nil
 }

@@ -127,7 +127,8 @@ func TestPolicy(t *testing.T) {
 		n, w := newNetwork(t, test.allow, Config{BeforeConnect: func() error { pins++; return nil }})
 		_, err := n.Dial(t.Context(), test.host, 443)
 		refused := test.dialled == ""
-		if strings.Join(w.dialled, " ") != test.dialled || hasCode(err, job.CodePermission) != refused || (pins == 0) != refused {
+		if strings.Join(w.dialled, " ") != test.dialled || hasCode(err, job.CodePermission) != refused ||
+			(pins == 0) != refused {
 			t.Errorf("%+v: dialled %v with %d pins: %v", test, w.dialled, pins, err)
 		}
 		if err != nil && !strings.Contains(err.Error(), "Permissions.Net") {
@@ -138,9 +139,11 @@ func TestPolicy(t *testing.T) {
 
 func TestWhatIsNotPublic(t *testing.T) {
 	n, w := newNetwork(t, "public", Config{})
-	for host := range strings.FieldsSeq(`localhost a.localhost. 127.0.0.1 127.1 2130706433 0x7F000001 0177.0.0.1 ①②⑦.0.0.1 0 0.0.0.0
+	for host := range strings.FieldsSeq(`localhost a.localhost.
+		127.0.0.1 127.1 2130706433 0x7F000001 0177.0.0.1 ①②⑦.0.0.1 0 0.0.0.0
 		10.1.1.1 172.31.0.1 192.168.1.1 169.254.1.1 100.64.0.1 198.18.0.1 192.0.0.1 224.0.0.1 255.255.255.255
-		:: ::1 ::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1:: 2001::1 fc00::1 fe80::1 fec0::1 ff02::1`) {
+		:: ::1 ::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1::
+			2001::1 fc00::1 fe80::1 fec0::1 ff02::1`) {
 		if _, err := n.Dial(t.Context(), host, 80); !hasCode(err, job.CodePermission) {
 			t.Errorf("%s: %v", host, err)
 		}
@@ -160,7 +163,8 @@ func TestAnUnlistedNameIsNotLookedUp(t *testing.T) {
 func TestFailuresReadAsInNode(t *testing.T) {
 	n, _ := newNetwork(t, "all", Config{})
 	for host, want := range map[string]string{
-		"gone.test": "getaddrinfo ENOTFOUND gone.test", "a b": "getaddrinfo ENOTFOUND a b", "9.9.9.9": "connect ECONNREFUSED 9.9.9.9:80",
+		"gone.test": "getaddrinfo ENOTFOUND gone.test", "a b": "getaddrinfo ENOTFOUND a b",
+		"9.9.9.9": "connect ECONNREFUSED 9.9.9.9:80",
 	} {
 		if _, err := n.Dial(t.Context(), host, 80); fmt.Sprint(err) != want {
 			t.Errorf("got %v, want %s", err, want)
@@ -170,7 +174,8 @@ func TestFailuresReadAsInNode(t *testing.T) {
 
 func TestRedirectsAreChecked(t *testing.T) {
 	n, w := newNetwork(t, "public", Config{})
-	if _, err := fetch(n, "http://public.test/?to=http://private.test/", ""); !hasCode(err, job.CodePermission) || len(w.dialled) != 1 {
+	if _, err := fetch(n, "http://public.test/?to=http://private.test/", ""); !hasCode(err, job.CodePermission) ||
+		len(w.dialled) != 1 {
 		t.Errorf("dialled %v: %v", w.dialled, err)
 	}
 }
@@ -178,7 +183,9 @@ func TestRedirectsAreChecked(t *testing.T) {
 func TestServicesNeedNoPermissionAndNoPin(t *testing.T) {
 	pinned := errors.New("pinned")
 	n, w := newNetwork(t, "public", Config{
-		Services:      map[int]http.Handler{3000: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Method) })},
+		Services: map[int]http.Handler{3000: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, r.Method)
+		})},
 		BeforeConnect: func() error { return pinned },
 	})
 	for _, host := range []string{"localhost", "localhost", "127.0.0.1", "[::1]"} {
@@ -214,7 +221,8 @@ func TestConnectionsAreBoundedAndEndWithTheNetwork(t *testing.T) {
 }
 
 func TestProxy(t *testing.T) {
-	n, w := newNetwork(t, "public", Config{Proxy: func(*url.URL) (*url.URL, error) { return url.Parse("http://u:p@10.9.9.9:3128") }})
+	n, w := newNetwork(t, "public",
+		Config{Proxy: func(*url.URL) (*url.URL, error) { return url.Parse("http://u:p@10.9.9.9:3128") }})
 	w.handler = func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Header.Get("Proxy-Authorization") != "Basic dTpw" || r.Host == "a.public.test:443":
@@ -249,7 +257,8 @@ func TestProxy(t *testing.T) {
 	if _, err := n.Dial(t.Context(), "a.public.test", 443); !strings.Contains(fmt.Sprint(err), "proxy answered 403") {
 		t.Errorf("got %v", err)
 	}
-	for _, host := range []string{"private.test", "mixed.test", "10.9.9.9:3128", "intranet", "db.internal", "localhost"} {
+	for _, host := range []string{"private.test", "mixed.test", "10.9.9.9:3128", "intranet", "db.internal",
+		"localhost"} {
 		for _, scheme := range []string{"http://", "https://"} {
 			if _, err := fetch(n, scheme+host, ""); !hasCode(err, job.CodePermission) {
 				t.Errorf("%s%s: %v", scheme, host, err)
@@ -265,7 +274,9 @@ func TestProxy(t *testing.T) {
 }
 
 func TestARealConnection(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "hello") }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "hello")
+	}))
 	defer server.Close()
 	n, err := New(Config{Allow: []string{server.Listener.Addr().String()}})
 	if err != nil {
@@ -278,7 +289,8 @@ func TestARealConnection(t *testing.T) {
 }
 
 func TestMalformedLists(t *testing.T) {
-	for _, entry := range []string{"https://a.test", "a.test/path", "a.test:0", "a.test:99999", "a.test:", ":80", "8080", "*.", "a.*.test", "*.1.2.3.4", "10.0.0.0/40", "1.2.3.256", "a b", "fe80::1%eth0"} {
+	for _, entry := range []string{"https://a.test", "a.test/path", "a.test:0", "a.test:99999", "a.test:", ":80",
+		"8080", "*.", "a.*.test", "*.1.2.3.4", "10.0.0.0/40", "1.2.3.256", "a b", "fe80::1%eth0"} {
 		if err := Validate([]string{"public", entry}); err == nil || !strings.Contains(err.Error(), entry) {
 			t.Errorf("%q: %v", entry, err)
 		}

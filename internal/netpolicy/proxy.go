@@ -23,7 +23,8 @@ func (n *Network) proxyFor(scheme string, to target, port int) (*url.URL, error)
 	proxy, err := n.config.Proxy(&url.URL{Scheme: scheme, Host: net.JoinHostPort(to.String(), strconv.Itoa(port))})
 	if err != nil {
 		// The cause quotes the setting, which may hold a password.
-		return nil, &Error{Code: "ECONNREFUSED", Syscall: "connect", Host: to.String(), Port: port, Detail: "the host's proxy setting is malformed"}
+		return nil, &Error{Code: "ECONNREFUSED", Syscall: "connect", Host: to.String(), Port: port,
+			Detail: "the host's proxy setting is malformed"}
 	}
 	return proxy, nil
 }
@@ -82,15 +83,18 @@ func (n *Network) dialConnect(ctx context.Context, proxy *url.URL, address strin
 }
 
 func requestTunnel(conn net.Conn, user *url.Userinfo, address string) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address,
+		Header: http.Header{}}
 	if user != nil {
 		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		request.Header.Set("Proxy-Authorization",
+			"Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
 	if err := request.Write(conn); err != nil {
 		return err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(byteByByte{io.LimitReader(conn, 64<<10)}), request) //nolint:bodyclose // The body is the tunnel.
+	head := bufio.NewReader(byteByByte{io.LimitReader(conn, 64<<10)})
+	response, err := http.ReadResponse(head, request) //nolint:bodyclose // The body is the tunnel.
 	if err != nil {
 		return err
 	}

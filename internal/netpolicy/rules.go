@@ -40,8 +40,9 @@ func parseRules(list []string) (rules, error) {
 			default:
 				e, ok := parseEntry(text)
 				if !ok {
-					return rules{}, fmt.Errorf("%q is not a host: write none, public, all, or hosts with no scheme or path, "+
-						"such as api.example.com,*.example.org:443,127.0.0.1:8080,[::1]:8080,10.0.0.0/8", text)
+					return rules{},
+						fmt.Errorf("%q is not a host: write none, public, all, or hosts with no scheme or path, "+
+							"such as api.example.com,*.example.org:443,127.0.0.1:8080,[::1]:8080,10.0.0.0/8", text)
 				}
 				parsed.entries = append(parsed.entries, e)
 			}
@@ -112,7 +113,8 @@ func (r rules) reach(host target, port int) reach {
 }
 
 func (r rules) allows(granted reach, addr netip.Addr, port int) bool {
-	if granted == reachAll || granted == reachPrivate && !isInfrastructure(addr) || granted == reachPublic && isPublic(addr) {
+	if granted == reachAll || granted == reachPrivate && !isInfrastructure(addr) ||
+		granted == reachPublic && isPublic(addr) {
 		return true
 	}
 	for _, e := range r.entries {

@@ -59,7 +59,8 @@ func (n *Network) forwardProxy(request *http.Request) (*url.URL, error) {
 	if _, err := n.admit(request.Context(), to, port, true); err != nil {
 		return nil, err
 	}
-	return &url.URL{Scheme: "http", User: proxy.User, Host: net.JoinHostPort(proxyAlias+proxy.Hostname(), cmp.Or(proxy.Port(), "80"))}, nil
+	return &url.URL{Scheme: "http", User: proxy.User,
+		Host: net.JoinHostPort(proxyAlias+proxy.Hostname(), cmp.Or(proxy.Port(), "80"))}, nil
 }
 
 func (n *Network) dialForTransport(ctx context.Context, _, address string) (net.Conn, error) {

@@ -139,7 +139,8 @@ func (f facts) require(features backend.Feature, n need) (choice, *job.Error) {
 		return choice{backend: fallback, reason: n.reason}, nil
 	}
 	if problem.Code == job.CodeDockerUnavailable {
-		problem = job.Errorf(problem.Code, "Docker is needed for %s. %s", n.what, problem.Message).WithHint(problem.Hint)
+		problem = job.Errorf(problem.Code, "Docker is needed for %s. %s", n.what, problem.Message).
+			WithHint(problem.Hint)
 	}
 	return choice{backend: -1, reason: n.reason}, problem
 }

@@ -19,7 +19,9 @@ const extensionPrefix = "extension:"
 func checkFunctions(functions map[string]job.Function) *job.Error {
 	for name, function := range functions {
 		valid := name != "" && !unicode.IsDigit(rune(name[0])) &&
-			!strings.ContainsFunc(name, func(c rune) bool { return c != '_' && c != '$' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+			!strings.ContainsFunc(name, func(c rune) bool {
+				return c != '_' && c != '$' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+			})
 		if !valid || function == nil {
 			return invalid("The function %q must not be nil, and its name must be a JavaScript identifier.", name)
 		}

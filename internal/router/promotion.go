@@ -132,7 +132,8 @@ func (p *promotion) remedy() string {
 	_, obstacle := facts.fallback(0)
 	switch {
 	case p.wasPinned:
-		return fmt.Sprintf("The job could not move to Docker, because it had already %s. Run it with the backend docker.",
+		return fmt.Sprintf("The job could not move to Docker, because it had already %s. "+
+			"Run it with the backend docker.",
 			p.pinned())
 	case facts.fuel && facts.route() != job.RouteWasm:
 		return "A job that sets fuel stays in the embedded engine. Leave fuel out, or do without this feature."

@@ -26,7 +26,8 @@ func (r *Router) ReadFile(filesDir, name string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if info.Size > limit && !info.IsDir() {
-		return nil, job.Errorf(job.CodeLimit, "%s is %d bytes, over the limit of %s for one read.", name, info.Size, backend.Size(limit))
+		return nil, job.Errorf(job.CodeLimit, "%s is %d bytes, over the limit of %s for one read.", name, info.Size,
+			backend.Size(limit))
 	}
 	return view.ReadFile(guestPath)
 }

@@ -154,7 +154,8 @@ func (r *run) checkRequest() *job.Error {
 	case len(j.Code) > r.limits.Code:
 		return job.Errorf(job.CodeLimit, "The code is %d bytes, over the code size limit of %s.",
 			len(j.Code), backend.Size(int64(r.limits.Code))).
-			WithHint(fmt.Sprintf("Put data in a file and read it, rather than in the script, or raise %s.", option.MaxCode))
+			WithHint(fmt.Sprintf("Put data in a file and read it, rather than in the script, or raise %s.",
+				option.MaxCode))
 	case f.shell && (strings.TrimSpace(r.command) == "" || strings.ContainsRune(r.command, 0)):
 		return invalid("The command is blank or holds a NUL character: give shell text, such as ls -l.")
 	case f.port && r.session == nil:
