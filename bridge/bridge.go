@@ -83,6 +83,9 @@ func New(config Config, options Options) (*Bridge, error) {
 	options.MaxConcurrentCalls = cmp.Or(options.MaxConcurrentCalls, 32)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	b := &Bridge{options: options, config: config, secrets: findSecrets(config), prelude: sync.OnceValues(bundlePrelude)}
+	for _, warning := range config.warnings {
+		options.Logger.Warn(warning)
+	}
 	for _, s := range config.Servers {
 		if s.Disabled {
 			continue
@@ -91,9 +94,12 @@ func New(config Config, options Options) (*Bridge, error) {
 			Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir,
 			URL: s.URL, Headers: s.Headers, SSE: s.SSE, Connect: s.Connect,
 			Timeout:      cmp.Or(s.Timeout, options.ToolTimeout, time.Minute),
-			StartTimeout: cmp.Or(options.StartTimeout, 25*time.Second),
+			StartTimeout: cmp.Or(s.StartTimeout, options.StartTimeout, 25*time.Second),
 			IdleTimeout:  cmp.Or(options.IdleTimeout, 5*time.Minute),
 			MaxMessage:   cmp.Or(options.MaxResult, 16<<20),
+		}
+		if err := s.incomplete(); err != nil {
+			spec.Connect = func(context.Context) (mcp.Transport, error) { return nil, err }
 		}
 		b.servers = append(b.servers, &server{s, upstream.New(spec, func(tools []*mcp.Tool) *catalog {
 			return newCatalog(s, tools, b.secrets)
@@ -217,11 +223,7 @@ func (b *Bridge) unreachable(ctx context.Context, s *server, err error) *job.Err
 	if ctx.Err() != nil || errors.Is(err, upstream.ErrClosed) {
 		code = job.CodeCanceled
 	}
-	message := b.secrets.inMessage(s.Server, err)
-	if len(s.unset) > 0 {
-		message += " (its entry uses " + names.List(s.unset) + ", which is not set)"
-	}
-	return job.Errorf(code, "Failed to connect to server '%s': %s", s.Name, message)
+	return job.Errorf(code, "Failed to connect to server '%s': %s", s.Name, b.secrets.inMessage(s.Server, err))
 }
 
 func namesOf[T any](items []T, name func(T) string) []string {

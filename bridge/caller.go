@@ -51,7 +51,7 @@ type request struct {
 	Server, Tool, Name string
 }
 
-// call returns the JSON of a tool's result, with no secret in it.
+// call returns the JSON of a tool's result.
 func (c *caller) call(ctx context.Context, r request, args json.RawMessage) (json.RawMessage, error) {
 	label := cmp.Or(r.Name, r.Server+"."+r.Tool)
 	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
@@ -150,9 +150,9 @@ func (c *caller) send(ctx context.Context, found target, made Call) (json.RawMes
 		return nil, OutcomeFailed, failure
 	}
 	if result.IsError {
-		return b.secrets.inJSON(encoded), OutcomeToolError, nil
+		return encoded, OutcomeToolError, nil
 	}
-	return b.secrets.inJSON(encoded), OutcomeOK, nil
+	return encoded, OutcomeOK, nil
 }
 
 // track notes a call as unfinished. A caller with no limit outlives any script, and keeps no notes.

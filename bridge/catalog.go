@@ -8,10 +8,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/jsandbox/jsandbox/bridge/internal/names"
 	"github.com/jsandbox/jsandbox/bridge/internal/search"
 	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 )
 
 // catalog is one list of a server's tools. It is immutable.
@@ -24,10 +24,15 @@ type catalog struct {
 
 func toolName(tool *mcp.Tool) string { return tool.Name }
 
+// allows applies the server's lists of tools. A denial ignores case, so that a slip in it does not
+// leave a tool open.
+func (s Server) allows(tool string) bool {
+	return (s.AllowTools == nil || wildcard.MatchAny(s.AllowTools, tool)) &&
+		!wildcard.MatchAny(namesOf(s.DenyTools, strings.ToLower), strings.ToLower(tool))
+}
+
 func newCatalog(s Server, tools []*mcp.Tool, hidden secrets) *catalog {
 	c := &catalog{isAllowed: map[string]bool{}}
-	// A denial ignores case, so that a slip in it does not leave a tool open.
-	allows, denies := names.Globs(s.AllowTools), names.Globs(namesOf(s.DenyTools, strings.ToLower))
 	for _, tool := range tools {
 		if tool == nil {
 			continue
@@ -37,7 +42,7 @@ func newCatalog(s Server, tools []*mcp.Tool, hidden secrets) *catalog {
 		}
 		tool = hidden.inTool(tool)
 		c.all = append(c.all, tool)
-		c.isAllowed[tool.Name] = (s.AllowTools == nil || allows(tool.Name)) && !denies(strings.ToLower(tool.Name))
+		c.isAllowed[tool.Name] = s.allows(tool.Name)
 		if c.isAllowed[tool.Name] {
 			c.allowed = append(c.allowed, tool)
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 )
 
 // Config lists upstream servers, and the agents that use them. [LoadConfig] reads one from a file.
@@ -22,7 +24,14 @@ type Config struct {
 
 	// secretPaths are the files read, and secretVariables those that they expand.
 	secretPaths, secretVariables []string
+	// passwords are the values of inputs that the file marks as such.
+	passwords []string
+	warnings  []string
 }
+
+// Warnings lists what [LoadConfig] ignored or had to guess, and the servers that cannot start.
+// [New] logs them.
+func (c Config) Warnings() []string { return slices.Clone(c.warnings) }
 
 // Server is an upstream MCP server. It is reached by Connect, else by URL, else by Command.
 type Server struct {
@@ -31,7 +40,8 @@ type Server struct {
 	Tags        []string
 	Disabled    bool
 
-	// Command is started with Args in Dir, and speaks over stdio. Env adds to the host's environment.
+	// Command is started with Args in Dir, and speaks over stdio. Its environment is Env and the
+	// few variables of the host that give paths, the locale, proxies and certificates.
 	Command string
 	Args    []string
 	Env     map[string]string
@@ -47,12 +57,22 @@ type Server struct {
 
 	// Timeout bounds each call. Default: Options.ToolTimeout.
 	Timeout time.Duration
+	// StartTimeout bounds starting the server and listing its tools. Default: Options.StartTimeout.
+	StartTimeout time.Duration
 	// AllowTools, unless it is nil, lists the only tools that may be called. DenyTools overrules
 	// it. In their patterns, * is any text and ? is any character.
 	AllowTools, DenyTools []string
 
-	// unset are the references in its entry that had no value, and were left as they are.
+	// unset describes each reference in the server's entry that has no value.
 	unset []string
+}
+
+// incomplete returns why the server must not be started, if its entry could not be expanded.
+func (s Server) incomplete() error {
+	if len(s.unset) == 0 {
+		return nil
+	}
+	return errors.New("its entry uses " + strings.Join(slices.Compact(slices.Clone(s.unset)), "; and "))
 }
 
 func (c Config) validate() error {
@@ -71,17 +91,20 @@ func (c Config) validate() error {
 
 func (s Server) validate(earlier []Server) error {
 	address, err := url.Parse(s.URL)
+	badPattern := wildcard.Check(slices.Concat(s.AllowTools, s.DenyTools)...)
 	switch {
 	case s.Name == "":
 		return errors.New("needs a name")
 	case slices.ContainsFunc(earlier, func(other Server) bool { return other.Name == s.Name }):
 		return errors.New("is listed twice")
-	case s.Timeout < 0:
+	case s.Timeout < 0 || s.StartTimeout < 0:
 		return errors.New("has a negative timeout")
-	case s.Disabled || s.Connect != nil || s.Command != "" && s.URL == "":
+	case badPattern != nil:
+		return fmt.Errorf("has a list of tools in which %w", badPattern)
+	case s.Disabled || s.unset != nil || s.Connect != nil || s.Command != "" && s.URL == "":
 	case s.URL == "":
 		return errors.New(`needs a "command" or a "url"`)
-	case len(s.unset) == 0 && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return errors.New(`needs a "url" that starts with http:// or https://`)
 	}
 	return nil
@@ -97,7 +120,8 @@ func (a Agent) validate(earlier []Agent, servers []Server) error {
 	for _, tag := range a.tags() {
 		if !slices.ContainsFunc(servers, func(s Server) bool { return tag.concerns(s.Name) }) {
 			known := strings.Join(namesOf(servers, func(s Server) string { return s.Name }), ", ")
-			return fmt.Errorf(`has a <tool name=%q/> that starts with no server's name; write "server.tool", with one of: %s`, tag.name, known)
+			const format = `has a <tool name=%q/> that starts with no server's name; write "server.tool", with one of: %s`
+			return fmt.Errorf(format, tag.name, known)
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ const editorFile = `// Copied from an editor.
   "servers": {
     /* The order counts. */
     "Zeta": { "type": "stdio", "command": "npx", "args": ["-y", 8080, "${env:TEST_DIR}//x",], "env": { "Key": "${TEST_UNSET:-é}" }, },
-    "alpha": { "type": "sse", "url": "https://example.com/*", "headers": { "X": "${TEST_UNSET}" }, "timeout": 1500, "allowTools": [] },
+    "alpha": { "type": "sse", "url": "https://example.com/*", "headers": { "X": "$${y}" }, "timeout": 1500, "allowTools": [] },
     "off": { "disabled": true, "unknown": 1 },
   },
 }`
@@ -30,17 +30,15 @@ func TestAnEditorsFileLoadsInEveryEncoding(t *testing.T) {
 	want := []Server{
 		{Name: "Zeta", Command: "npx", Args: []string{"-y", "8080", "/data//x"}, Env: map[string]string{"Key": "é"}},
 		{
-			Name: "alpha", URL: "https://example.com/*", SSE: true, Headers: map[string]string{"X": "${TEST_UNSET}"}, Env: map[string]string{},
-			Timeout: 1500 * time.Millisecond, AllowTools: []string{}, unset: []string{"${TEST_UNSET}"},
+			Name: "alpha", URL: "https://example.com/*", SSE: true, Headers: map[string]string{"X": "${y}"}, Env: map[string]string{},
+			Timeout: 1500 * time.Millisecond, AllowTools: []string{},
 		},
 		{Name: "off", Disabled: true, Env: map[string]string{}},
 	}
 	texts := []string{editorFile, "\uFEFF" + strings.ReplaceAll(editorFile, "\n", "\r\n")}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		for _, mark := range []unicode.BOMPolicy{unicode.UseBOM, unicode.IgnoreBOM} {
-			text, _ := unicode.UTF16(order, mark).NewEncoder().String(editorFile)
-			texts = append(texts, text)
-		}
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(editorFile)
+		texts = append(texts, text)
 	}
 	for i, text := range texts {
 		if config, err := parseConfig("servers.json", []byte(text)); err != nil || !reflect.DeepEqual(config.Servers, want) {
@@ -78,24 +76,30 @@ func TestAgentsAndEnvFiles(t *testing.T) {
 	}
 }
 
-var mistakes = map[string]string{
-	"{\n/* a\nb */ \"mcpServers\": {\n\"a\": {}\n\"b\": {}}}":   `Failed to parse config: s.json, line 5: invalid character '"'`,
-	"{\"mcpServers\": {\n\"a\": {\"command\": \"C:\\Users\"}}}": `line 2: invalid character 'U' in string escape code (in a Windows path`,
-	"{\"mcpServers\": {\n\n":                                    `line 1: unexpected end`,
-	"\n[]":                                                      `line 2: the file must hold an object`,
-	`{"upstreams": {}}`:                                         `line 1: the file has no "mcpServers"`,
-	"{\"mcpServers\": {\n\"a\": {\"comand\": \"x\"}}}":          "Config validation failed: s.json\nline 2: server \"a\" needs a \"command\" or a \"url\"",
-	"{\"mcpServers\": {\"a\": {\n\"args\": \"-y\",\n\"timeout\": \"5s\"}}}":      "line 2: \"args\" must be a list of strings, such as [\"-y\", \"some-server\"]\nline 3: \"timeout\" must be a positive number of milliseconds",
-	"{\"servers\": {\"a\": {\"url\": \"example.com\"}}}":                         `starts with http://`,
-	"{\"servers\": {\"a\": {\"command\": \"x\"},\n\"a\": {\"command\": \"y\"}}}": `line 2: server "a" is listed twice`,
-	`{"servers": {"a": {"command": "x", "deniedTools": []}}}`:                    `"deniedTools" would be ignored`,
-	`{"agents": [{"name": "a b"}]}`:                                              `agent "a b" needs a "name"`,
-	`{"agents": [{"name": "a", "description": "<tool name=\"b.c\"/>"}]}`:         `starts with no server's name`,
-	`{"agents": [{"name": "a", "sandbox": {"permissions": ["--deny-net"]}}]}`:    `"--deny-net" is not supported`,
+// mistakes are files, each with a part of its error.
+var mistakes = [][2]string{
+	{"{\n/* a\nb */ \"mcpServers\": {\n\"a\": {}\n\"b\": {}}}", `s.json, line 5, column 1: invalid character '"'`},
+	{`{"mcpServers": {"a": {"command": "C:\Users"}}}`, `in a Windows path, write each \ as \\`},
+	{"{\"mcpServers\": {\n", `unexpected EOF`},
+	{"\n[]", `line 2: the file must hold an object`},
+	{`{"upstreams": {}}`, `line 1: the file has no "mcpServers"`},
+	{"{\"mcpServers\": {\n\"a\": {\"comand\": \"x\"}}}", "s.json\nline 2: server \"a\" needs a \"command\" or a"},
+	{"{\"mcpServers\": {\"a\": {\n\"args\": \"-y\"}}}", `line 2: "args" must be a list of strings`},
+	{`{"servers": {"a": {"timeout": "soon"}}}`, `"timeout" must be a positive number of milliseconds`},
+	{`{"servers": {"a": {"url": "example.com"}}}`, `starts with http://`},
+	{`{"servers": {"a": {"command": "x"}, "a": {"command": "y"}}}`, `server "a" is listed twice`},
+	{`{"servers": {"a": {"command": "x", "enabled": "no"}}}`, `"enabled" must be true or false`},
+	{`{"servers": {"a": {"command": "x", "excludeTools": "b"}}}`, `"excludeTools" must be a list`},
+	{`{"servers": {"a": {"command": "x", "tools": [], "includeTools": []}}}`, `a second list of the tools`},
+	{`{"servers": {"a": {"command": "x", "denyTools": ["b[*"]}}}`, `the pattern "b[*" is malformed`},
+	{`{"agents": [{"name": "a b"}]}`, `agent "a b" needs a "name"`},
+	{`{"agents": [{"name": "a", "description": "<tool name=\"b.c\"/>"}]}`, `starts with no server's name`},
+	{`{"agents": [{"name": "a", "sandbox": {"permissions": ["--deny-net"]}}]}`, `"--deny-net" is not supported`},
 }
 
 func TestMistakesAreReportedWithTheirLine(t *testing.T) {
-	for text, want := range mistakes {
+	for _, mistake := range mistakes {
+		text, want := mistake[0], mistake[1]
 		if _, err := parseConfig("s.json", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got: %v\nwant: %s", text, err, want)
 		}
@@ -107,8 +111,8 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 
 func FuzzConfig(f *testing.F) {
 	f.Add([]byte(editorFile))
-	for text := range mistakes {
-		f.Add([]byte(text))
+	for _, mistake := range mistakes {
+		f.Add([]byte(mistake[0]))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		config, err := parseConfig(filepath.Join("absent", "s.json"), data)
@@ -127,9 +131,9 @@ func TestSlipsInAServersFileChangeNothing(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	config, err := parseConfig("servers.json", []byte("```json\n{\u00a0"+`"MCPServers ": {
+	config, err := parseConfig("servers.json", []byte(`{"MCPServers ": {
 		"up": {"Command": " $HOME/server ", "Timeout": "1500", "deny_tools": [" Effect "], "Disabled": true}},
-		"agents": [{"name": "a", "description": "b", "sandbox": {"permissions": ["--allow-read=*"]}}]}`+"\n```\n"))
+		"agents": [{"name": "a", "description": "b", "sandbox": {"permissions": ["--allow-read=*"]}}]}`))
 	want := []Server{{Name: "up", Command: home + "/server", Timeout: 1500 * time.Millisecond, DenyTools: []string{"Effect"}, Disabled: true, Env: map[string]string{}}}
 	if err != nil || !reflect.DeepEqual(config.Servers, want) || !slices.Equal(config.Agents[0].Permissions.Read, []string{job.All}) {
 		t.Fatalf("%+v, %v", config, err)

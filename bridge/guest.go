@@ -80,7 +80,7 @@ func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) 
 		Prelude: prelude, Config: config, Files: files,
 		Functions:   map[string]job.Function{"call": c.callFromGuest},
 		Services:    map[int]http.Handler{guestPort: http.HandlerFunc(c.serveHTTP)},
-		SecretPaths: paths, SecretVariables: variables,
+		SecretPaths: paths, SecretVariables: variables, Secrets: b.secrets.Masker,
 	}, nil
 }
 

@@ -214,20 +214,7 @@ func TestAProtocolErrorIsTheServersAnswer(t *testing.T) {
 	wantAll(t, callError(t, b, "up", "echo", object{"f": t.Name}), "[up.echo]", "cannot be sent as JSON")
 }
 
-func TestSecretsAreTakenOutOfResults(t *testing.T) {
-	t.Setenv("INHERITED_PASSWORD", `in"herited<secret>`)
-	server := child("up", "ok")
-	server.Env["API_TOKEN"], server.Env["GREETING"] = "env-secret-value", "hello, world"
-	b := newBridge(t, Options{}, server)
-	for name, want := range map[string]string{"API_TOKEN": redacted, "INHERITED_PASSWORD": redacted, "GREETING": "hello, world"} {
-		if got := callText(t, b, "up", "getenv", object{"name": name}); got != want {
-			t.Errorf("%s = %q, want %q", name, got, want)
-		}
-	}
-}
-
-func TestKeysKeepTheirOrderAndSecretsAreFoundHoweverEscaped(t *testing.T) {
-	t.Setenv("TEST_TOKEN", "a/secret/value")
+func TestKeysKeepTheirOrder(t *testing.T) {
 	b := newBridge(t, Options{}, everyTransport(t)...)
 	for _, server := range b.Servers() {
 		tool, err := b.Tool(t.Context(), server.Name, "unsorted")
@@ -236,7 +223,7 @@ func TestKeysKeepTheirOrderAndSecretsAreFoundHoweverEscaped(t *testing.T) {
 		}
 		schema, _ := json.Marshal(tool.InputSchema)
 		wantAll(t, string(schema), `{"type":"object","properties":{"name":`)
-		wantAll(t, output(t, executor(t, b), `JSON.stringify(await mcp.`+server.Name+`.unsorted())`), `{"z":1,"a":{"y":"[redacted]","b":2}}`)
+		wantAll(t, output(t, executor(t, b), `JSON.stringify(await mcp.`+server.Name+`.unsorted())`), `{"z":1,"a":{"y":"a/secret/value","b":2}}`)
 	}
 }
 

@@ -8,38 +8,32 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/mask"
 )
 
-const redacted = "[redacted]"
-
-// secrets are the credentials of all servers. A server may echo them, in an error or in a tool
-// that prints its environment, so they are taken out of all that comes back.
+// secrets are the credentials that the servers were given. A server may echo one, in an error or
+// from a tool that prints its environment, so they are masked in what leaves for the client or a
+// log. Data on its way to a script or a tool is never masked: the script might write it back.
 type secrets struct {
-	// variables are the host's that hold them.
+	*mask.Masker
+	// variables are those of the host that hold them.
 	variables []string
-	// values are the longest first.
-	values []string
-}
-
-// isSecretName guesses, since other settings, such as a folder, belong in results.
-func isSecretName(name string) bool {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' }) {
-		if slices.Contains([]string{"auth", "authorization", "cookie", "dsn", "pass", "pat"}, word) ||
-			slices.ContainsFunc([]string{"token", "key", "secret", "password", "passwd", "credential", "credentials"},
-				func(suffix string) bool { return strings.HasSuffix(word, suffix) }) {
-			return true
-		}
-	}
-	return false
 }
 
 func findSecrets(config Config) secrets {
-	s := secrets{variables: slices.Clone(config.secretVariables)}
-	for _, entry := range os.Environ() { // Servers inherit it.
-		name, value, _ := strings.Cut(entry, "=")
-		s.consider(name, value)
+	s := secrets{&mask.Masker{}, slices.Clone(config.secretVariables)}
+	for _, password := range config.passwords {
+		s.add("", password)
+	}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); upstream.IsInherited(name) {
+			s.consider(name, value) // A proxy's address may hold a password.
+		}
 	}
 	for _, server := range config.Servers {
 		for name, value := range server.Env {
@@ -50,100 +44,111 @@ func findSecrets(config Config) secrets {
 		}
 		for name, value := range server.Headers {
 			s.consider(name, value)
-			s.consider(name, value[strings.LastIndex(value, " ")+1:]) // without "Bearer "
 		}
-		previous := ""
-		for _, argument := range server.Args {
-			name, value, _ := strings.Cut(argument, "=")
-			s.consider(name, value)
-			s.consider(previous, argument)
-			if previous = ""; strings.HasPrefix(argument, "--") && value == "" {
-				previous = argument
+		flag := ""
+		for _, argument := range slices.Concat(strings.Fields(server.Command), server.Args) {
+			s.consider(flag, argument)
+			if at := strings.IndexAny(argument, "=:"); at > 0 {
+				s.consider(argument[:at], strings.TrimSpace(argument[at+1:]))
+			}
+			if flag = ""; strings.HasPrefix(argument, "--") && !strings.Contains(argument, "=") {
+				flag = argument
 			}
 		}
 		s.consider("", server.URL)
 	}
-	slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
 	s.variables = slices.Compact(slices.Sorted(slices.Values(s.variables)))
 	return s
 }
 
-// consider notes a value whose name says that it is secret, and the secrets within an address.
-func (s *secrets) consider(name, value string) {
-	// A shorter one would match ordinary text.
-	const shortest = 8
-	if len(value) >= shortest && isSecretName(name) && !slices.Contains(s.values, value) && !isPath(value) {
-		s.values = append(s.values, value)
+// isSecretName judges by the last word that says anything: API_TOKEN is a secret, but TOKEN_URL and
+// JIRA_PROJECT_KEY are settings, whose values belong in results.
+func isSecretName(name string) bool {
+	const (
+		secretWords = "token secret password passwd passphrase credential credentials authorization cookie"
+		shortWords  = "auth pass pat pwd dsn"
+		otherThings = "url uri endpoint file path dir name id type mode method user username email host domain " +
+			"region scope scopes provider"
+		otherKeys = "project space issue repo public publishable site partition sort primary row object cache routing"
+	)
+	isOneOf := func(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	for i, word := range slices.Backward(words) {
+		endsWith := func(suffix string) bool { return strings.HasSuffix(word, suffix) }
+		switch {
+		case isOneOf(otherThings, word):
+			return false
+		case isOneOf(shortWords, word), slices.ContainsFunc(strings.Fields(secretWords), endsWith):
+			return true
+		case word == "key":
+			return i == 0 || !isOneOf(otherKeys, words[i-1])
+		case endsWith("key"):
+			return !isOneOf(otherKeys, strings.TrimSuffix(word, "key"))
+		}
 	}
+	return false
+}
+
+// consider notes a value whose name says that it is secret, and the secrets within an address.
+func (s secrets) consider(name, value string) {
 	if address, err := url.Parse(value); err == nil && address.Host != "" {
-		password, _ := address.User.Password()
-		s.consider("password", password)
+		if password, _ := address.User.Password(); isDistinctive(password) {
+			s.Add(password)
+		} else {
+			s.AddBetween(":", password, "@")
+		}
 		for key, values := range address.Query() {
 			s.consider(key, values[0])
 		}
 	}
-}
-
-func isPath(value string) bool {
-	_, err := os.Stat(value)
-	return err == nil
-}
-
-func (s secrets) inText(text string) string {
-	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, redacted)
+	if isSecretName(name) && !exists(value) {
+		s.add(name, value)
+		if scheme, credential, found := strings.Cut(value, " "); found && isWord(scheme) { // such as "Bearer"
+			s.add("", credential)
+		}
 	}
-	return text
 }
 
-// inMessage also leaves out the server's address, whose path may be its key.
+// add masks a secret everywhere if it cannot be taken for anything else. A password such as
+// "postgres" is masked only beside its name, since it is also in "image: postgres:16".
+func (s secrets) add(name, value string) {
+	if isDistinctive(value) {
+		s.Add(value)
+	} else if name != "" && value != "true" && value != "false" {
+		for _, separator := range []string{"=", ": ", ": '", `":"`, `": "`} {
+			s.AddBetween(name+separator, value, "")
+		}
+	}
+}
+
+func isDistinctive(value string) bool {
+	const shortest, longestWord = 8, 15
+	return len(value) >= shortest && (len(value) > longestWord || !isWord(value))
+}
+
+// isWord reports whether text has only letters, in the case of a word in a sentence or a heading.
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) &&
+		(text == strings.ToUpper(text) || text[1:] == strings.ToLower(text[1:]))
+}
+
+// inMessage masks an error, and also leaves out the path of the server's address, which may be its key.
 func (s secrets) inMessage(server Server, err error) string {
 	text := err.Error()
 	if address, err := url.Parse(server.URL); err == nil && address.Host != "" {
 		text = strings.ReplaceAll(text, server.URL, address.Scheme+"://"+address.Host)
 	}
-	return fmt.Sprintf("%.4000s", s.inText(text))
+	return fmt.Sprintf("%.4000s", s.Text(text))
 }
 
-// inJSON goes string by string, since a server may escape a secret in any way, and the order of
-// keys must stay.
-func (s secrets) inJSON(encoded []byte) []byte {
-	if len(s.values) == 0 {
-		return encoded
-	}
-	var clean []byte
-	copied := 0
-	for i := 0; i < len(encoded); i++ {
-		if encoded[i] != '"' {
-			continue
-		}
-		start, escaped := i, false
-		for i++; encoded[i] != '"'; i++ { // It is valid JSON.
-			if encoded[i] == '\\' {
-				i, escaped = i+1, true
-			}
-		}
-		text := string(encoded[start+1 : i])
-		if escaped {
-			_ = json.Unmarshal(encoded[start:i+1], &text)
-		}
-		if without := s.inText(text); without != text {
-			quoted, _ := json.Marshal(without)
-			clean, copied = append(append(clean, encoded[copied:start]...), quoted...), i+1
-		}
-	}
-	if clean == nil {
-		return encoded
-	}
-	return append(clean, encoded[copied:]...)
-}
-
+// inTool masks a tool's definition, which is shown to the client.
 func (s secrets) inTool(tool *mcp.Tool) *mcp.Tool {
 	encoded, err := json.Marshal(tool)
-	var clean mcp.Tool
-	if without := s.inJSON(encoded); err != nil || bytes.Equal(without, encoded) || json.Unmarshal(without, &clean) != nil {
+	var masked mcp.Tool
+	without := s.JSON(encoded)
+	if err != nil || bytes.Equal(without, encoded) || json.Unmarshal(without, &masked) != nil {
 		return tool
 	}
-	clean.Name = tool.Name
-	return &clean
+	masked.Name = tool.Name
+	return &masked
 }

@@ -19,7 +19,7 @@ func serversJSON(t *testing.T) string {
 	upstream := upstreamtest.New()
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return upstream.Server }, nil))
 	t.Cleanup(web.Close)
-	return fmt.Sprintf(`{"mcpServers": {"up": {"url": %q, "headers": {"X-Login": "${UP_LOGIN}"}}}}`, web.URL)
+	return fmt.Sprintf(`{"mcpServers": {"up": {"url": %q, "headers": {"X-Login": "${UP_LOGIN:-nobody}"}}}}`, web.URL)
 }
 
 func TestTheDefaultServersFileTurnsCodeModeOn(t *testing.T) {

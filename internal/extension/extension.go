@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/jsandbox/jsandbox/internal/mask"
 	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -34,4 +35,6 @@ type Extension struct {
 	Services map[int]http.Handler
 	// SecretPaths and SecretVariables are kept from the guest, whatever it is granted.
 	SecretPaths, SecretVariables []string
+	// Secrets, unless it is nil, are masked in the script's output, its value and its error.
+	Secrets *mask.Masker
 }

@@ -49,6 +49,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		Prelude: r.extension.Prelude, Call: a.call, Detach: r.detach,
 		Stdout: a.output(a.stdout, r.job.Stdout), Stderr: a.output(a.stderr, r.job.Stderr),
 	}
+	a.maskOutput()
 	a.GuardsReads, a.UserRead = r.guardsReads(), r.userRead
 	if r.job.Stdin != nil {
 		a.Stdin = pinningReader{a, r.job.Stdin}
@@ -175,6 +176,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	if !a.inBackground {
 		defer a.release()
 	}
+	outcome = a.maskOutcome(outcome)
 	a.held.release()
 	result := &job.Result{
 		Stdout: a.stdout.String(), Stderr: a.stderr.String(), Value: outcome.Value, ExitCode: outcome.ExitCode,

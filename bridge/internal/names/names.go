@@ -4,7 +4,6 @@ package names
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -81,19 +80,6 @@ func IsReserved(word string) bool {
 		" export extends false finally for function if implements import in instanceof interface let new null package" +
 		" private protected public return static super switch this throw true try typeof undefined var void while with yield "
 	return strings.Contains(reserved, " "+word+" ")
-}
-
-// Globs returns a test for patterns in which * is any text and ? is any character.
-func Globs(patterns []string) func(string) bool {
-	if len(patterns) == 0 {
-		return func(string) bool { return false }
-	}
-	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
-	alternatives := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		alternatives[i] = wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD")))
-	}
-	return regexp.MustCompile(`(?s)^(?:` + strings.Join(alternatives, "|") + `)$`).MatchString
 }
 
 // List joins names for a message, and leaves out the rest of a long list.

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -25,12 +24,12 @@ type process struct {
 }
 
 func startProcess(spec Spec) (*process, error) {
-	p := &process{cmd: exec.Command(spec.Command, spec.Args...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = spec.Dir, &p.stderr, 100*time.Millisecond
-	p.cmd.Env = p.cmd.Environ()
-	for name, value := range spec.Env {
-		p.cmd.Env = append(p.cmd.Env, name+"="+value)
+	cmd, err := spec.command()
+	if err != nil {
+		return nil, err
 	}
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, 100*time.Millisecond
 	ownGroup(p.cmd)
 	// Not StdoutPipe, which Wait would close with the last answer unread.
 	stdout, childStdout, err := os.Pipe()
@@ -44,9 +43,6 @@ func startProcess(spec Spec) (*process, error) {
 	}
 	if err != nil {
 		_ = stdout.Close()
-		if errors.Is(err, exec.ErrNotFound) {
-			return nil, fmt.Errorf("its command %q is not on PATH; give its full path in the servers file", spec.Command)
-		}
 		return nil, fmt.Errorf("its command did not start: %w", err)
 	}
 	p.messages = newPipe(p.stdin, stdout, spec.MaxMessage)
