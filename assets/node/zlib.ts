@@ -1,7 +1,8 @@
 import { Buffer } from './internal/buffer/buffer.ts';
 import { invalidArgType } from './internal/errors.ts';
 import { hostSync } from './internal/host.ts';
-import { bytesOf, isAnyArrayBuffer } from './internal/types.ts';
+import { Semaphore } from './internal/semaphore.ts';
+import { bytesOf, isAnyArrayBuffer, isUint8Array } from './internal/types.ts';
 import { validateFunction, validateInteger } from './internal/validators.ts';
 import { codes, constants } from './internal/zlib/constants.ts';
 import type { ZlibOptions } from './internal/zlib/options.ts';
@@ -34,21 +35,39 @@ function convertNow(engine: ZlibStream, data: unknown): unknown {
   return resultOf(engine, processWhole(engine, input, engine._finishFlushFlag));
 }
 
+const conversions = new Semaphore(16);
+
 function convertLater(engine: ZlibStream, data: unknown, callback: ResultCallback | undefined): void {
   validateFunction(callback, 'callback');
   const pieces: Buffer[] = [];
   let total = 0;
+  let hasPlace = false;
+  function leave(): void {
+    if (hasPlace) conversions.release();
+    hasPlace = false;
+  }
+  function start(): void {
+    engine.end(isAnyArrayBuffer(data) ? bytesOf(data) : data);
+  }
   engine.on('data', (piece: Buffer) => {
     pieces.push(piece);
     total += piece.length;
     if (total > engine._maxOutputLength) engine.destroy(tooLarge(engine._maxOutputLength));
   });
-  engine.on('error', callback);
-  engine.on('end', () => {
-    engine.close();
-    callback(null, resultOf(engine, Buffer.concat(pieces, total)));
+  engine.on('error', (error: unknown) => {
+    leave();
+    callback(error);
   });
-  engine.end(isAnyArrayBuffer(data) ? bytesOf(data) : data);
+  engine.on('end', () => {
+    leave();
+    engine.close();
+    callback(null, resultOf(engine, Buffer.concat(pieces.splice(0), total)));
+  });
+  // The stream throws at once for what is not input, and so must not wait.
+  hasPlace = typeof data === 'string' || isUint8Array(data) || isAnyArrayBuffer(data);
+  const turn = hasPlace && conversions.acquire();
+  if (turn) turn.then(start).catch((error: unknown) => engine.destroy(error));
+  else start();
 }
 
 function functionsOf(name: string, Engine: ZlibClass): Record<string, unknown> {

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 )
@@ -65,4 +66,17 @@ func PauseClock(ctx context.Context) (resume func()) {
 			c.timer.Reset(c.limit - c.counted)
 		}
 	})
+}
+
+// TimeLeft returns how much longer the script that ctx belongs to may run. Work that cannot be
+// interrupted is sized by it.
+func TimeLeft(ctx context.Context) time.Duration {
+	left := time.Duration(math.MaxInt64)
+	if deadline, ok := ctx.Deadline(); ok {
+		left = time.Until(deadline)
+	}
+	if c, ok := ctx.Value(clockKey{}).(*Clock); ok {
+		left = min(left, c.limit-c.Elapsed())
+	}
+	return left
 }

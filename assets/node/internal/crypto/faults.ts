@@ -1,6 +1,7 @@
 // The failures that Node's C++ and OpenSSL report, and the ops that raise them by name.
 
 import { type HostArgument, hostAsync, hostSync } from '../host.ts';
+import { Semaphore } from '../semaphore.ts';
 
 /** Unlike Node's errors from JavaScript, these leave their code out of the stack. */
 export function nativeError(Base: ErrorConstructor, code: string, message: string): Error {
@@ -85,9 +86,20 @@ export interface Task<Result> {
   later(): Promise<Result>;
 }
 
+const tasksOnHost = new Semaphore(64);
+const leaveHost = (): void => tasksOnHost.release();
+
 export function taskOp<Args extends HostArgument[], Result>(name: string): (...args: Args) => Task<Result> {
   const [now, later] = [op<Args, Result>(name), hostAsync<Args, Result>(`crypto.${name}.queued`)];
-  return (...args) => ({ now: () => now(...args), later: () => later(...args).catch(reword) });
+  function queue(args: Args): Promise<Result> {
+    const turn = tasksOnHost.acquire();
+    // The script may change its buffers once the call has returned.
+    const kept = turn ? (args.map((arg) => (arg instanceof Uint8Array ? new Uint8Array(arg) : arg)) as Args) : args;
+    const result = turn ? turn.then(() => later(...kept)) : later(...kept);
+    result.then(leaveHost, leaveHost);
+    return result.catch(reword);
+  }
+  return (...args) => ({ now: () => now(...args), later: () => queue(args) });
 }
 
 export function mapTask<From, To>(task: Task<From>, convert: (result: From) => To): Task<To> {

@@ -6,14 +6,15 @@ const open = hostSync<[settings: string, dictionary: Uint8Array | undefined], nu
 const step = hostSync<[id: number, input: Uint8Array, output: Uint8Array, mode: number], [number, number]>('zlib.step');
 const tune = hostSync<[id: number, level: number, huffmanOnly: boolean], void>('zlib.tune');
 const close = hostSync<[id: number], void>('zlib.close');
+const abandoned = new FinalizationRegistry(close);
 
 const [none, sync, full, finish, cut] = [0, 1, 2, 3, 4];
 /** The host's mode for each of a family's flush constants. */
 const deflateModes = [none, sync, sync, full, finish, sync];
 const otherModes = [none, sync, finish, sync];
 
-/** An error of the data, with its properties in Node's order. */
-function reword(error: unknown): unknown {
+/** Rebuilds an error about the data, so that its properties are in Node's order. */
+function asZlibError(error: unknown): unknown {
   const { message, errno, code } = error as Error & { errno?: number; code?: string };
   return errno === undefined ? error : Object.assign(new Error(message), { errno, code });
 }
@@ -32,7 +33,10 @@ export class Codec {
   /** Returns how much input was used and how much output made. `last` says that no more input will come. */
   run(input: Uint8Array, output: Uint8Array, flush: number, last: boolean): [consumed: number, produced: number] {
     const settings = this.#settings;
-    this.#id ??= open(JSON.stringify({ ...settings, dictionary: undefined }), settings.dictionary);
+    if (this.#id === undefined) {
+      this.#id = open(JSON.stringify({ ...settings, dictionary: undefined }), settings.dictionary);
+      abandoned.register(this, this.#id, this);
+    }
     const mode = (isDeflate(settings) ? deflateModes : otherModes)[flush] ?? none;
     try {
       return step(this.#id, input, output, last && !settings.compress && mode !== finish ? cut : mode);
@@ -40,7 +44,7 @@ export class Codec {
       // Node gives part of a Zstandard block that is cut short, which the host's library cannot.
       const isCut = (error as { code?: string }).code === 'Z_BUF_ERROR';
       if (isCut && settings.format === 'zstd') unsupported('decompressing Zstandard data that is cut short');
-      throw reword(error);
+      throw asZlibError(error);
     }
   }
 
@@ -64,7 +68,9 @@ export class Codec {
 
   /** Frees the host's side. The next use starts afresh. */
   reset(): void {
-    if (this.#id !== undefined) close(this.#id);
+    if (this.#id === undefined) return;
+    abandoned.unregister(this);
+    close(this.#id);
     this.#id = undefined;
   }
 

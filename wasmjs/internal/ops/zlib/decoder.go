@@ -17,6 +17,8 @@ type decoder struct {
 	total         int64 // bytes produced
 	credit        int   // bytes of input that may be read before the meter is paid again
 	scratch       []byte
+	// measure, if set, tells the memory in use, which is all that stays reserved between steps.
+	measure func() int64
 
 	resume, paused chan struct{}
 	done           bool
@@ -24,6 +26,9 @@ type decoder struct {
 	// interrupted is why the input stopped. The libraries may report that as corruption.
 	interrupted error
 }
+
+// decoderOverhead stands for a decoder's goroutine and its scratch buffer.
+const decoderOverhead = 48 << 10
 
 var errAbandoned = errors.New("the decoder was closed")
 
@@ -46,7 +51,8 @@ func (d *decoder) step(input, output []byte, mode flushMode) (consumed, produced
 func (d *decoder) run() {
 	defer close(d.paused)
 	defer func() {
-		d.done = true
+		d.done, d.scratch, d.measure = true, nil, nil
+		d.memory.shrinkTo(0)
 		// A panic on this goroutine would end the whole process.
 		if recover() != nil {
 			d.err = dataError("invalid data")
@@ -76,12 +82,19 @@ func (d *decoder) pause() error {
 	if errors.Is(d.interrupted, errAbandoned) {
 		return errAbandoned
 	}
+	most := d.memory.held
+	if d.measure != nil {
+		d.memory.shrinkTo(d.measure())
+	}
 	d.paused <- struct{}{}
 	if _, ok := <-d.resume; !ok {
 		d.interrupted = errAbandoned
-		return errAbandoned
+	} else if err := d.memory.growTo(most); err != nil {
+		d.interrupted = err
+	} else {
+		return nil
 	}
-	return nil
+	return d.interrupted
 }
 
 // await returns once there is input that has been paid for.
@@ -96,7 +109,7 @@ func (d *decoder) await() error {
 	if d.interrupted == nil && d.credit == 0 {
 		const creditSize, fuelPerByte = 1 << 10, 4
 		d.credit = creditSize
-		d.interrupted = d.memory.meter.Burn(creditSize * fuelPerByte)
+		d.interrupted = d.memory.burn(creditSize * fuelPerByte)
 	}
 	return d.interrupted
 }
@@ -137,7 +150,7 @@ func (d *decoder) pump(from io.Reader, sum io.Writer) (readErr, err error) {
 		n, readErr = from.Read(d.scratch)
 		chunk := d.scratch[:n]
 		d.total += int64(n)
-		if err := d.memory.meter.Burn(int64(1 + n/8)); err != nil {
+		if err := d.memory.burn(int64(1 + n/8)); err != nil {
 			return nil, err
 		}
 		if _, err := sum.Write(chunk); err != nil {
@@ -165,6 +178,6 @@ func (d *decoder) Close() error {
 		<-d.paused
 	}
 	d.done = true
-	d.memory.release()
+	d.memory.shrinkTo(0)
 	return nil
 }

@@ -21,6 +21,10 @@ type deflater struct {
 	size   uint32
 	// divided says that the data may already span several blocks.
 	divided bool
+	// unflushed says that the writer holds input that it has not written out.
+	unflushed bool
+	// history ends with the input that what follows may refer to.
+	history []byte
 }
 
 func newDeflater(out *bytes.Buffer, s settings, firstSize int) (*deflater, error) {
@@ -37,7 +41,8 @@ func newDeflater(out *bytes.Buffer, s settings, firstSize int) (*deflater, error
 	if s.Level > 0 && s.Level < 6 && firstSize < shortInput {
 		s.Level = 6 // The library's fast levels look for no repeats in so little.
 	}
-	return d, d.restart(s, s.dictionary)
+	d.history = bytes.Clone(s.dictionary)
+	return d, d.restart(s)
 }
 
 func gzipHeader(s settings) []byte {
@@ -78,8 +83,8 @@ func deflateWindowBits(s settings) int {
 	return min(max(s.WindowBits, 9), 15)
 }
 
-// restart begins a new run of blocks. What came before must have been flushed.
-func (d *deflater) restart(s settings, dictionary []byte) error {
+// restart begins a new run of blocks. The deflater must be new or suspended.
+func (d *deflater) restart(s settings) error {
 	var writer *flate.Writer
 	var err error
 	switch window := deflateWindowBits(s); {
@@ -91,15 +96,34 @@ func (d *deflater) restart(s settings, dictionary []byte) error {
 		writer, err = flate.NewWriterWindow(d.out, 1<<window)
 	case s.Level < 0 || s.Level >= 4 && s.Level <= 6:
 		// The library's levels below 7 trade more size for speed than zlib's.
-		writer, err = flate.NewWriterDict(d.out, 7, dictionary)
+		writer, err = flate.NewWriterDict(d.out, 7, d.history)
 	default:
-		writer, err = flate.NewWriterDict(d.out, s.Level, dictionary)
+		// Its level 9 saves under 1% more, and on some input takes 150 ms for one block.
+		writer, err = flate.NewWriterDict(d.out, min(s.Level, 8), d.history)
 	}
-	if err == nil {
-		d.Writer = writer
+	if err != nil {
+		return streamError()
 	}
+	d.Writer = writer
+	return nil
+}
+
+// suspend frees the writer's megabyte of tables, until restart.
+func (d *deflater) suspend() (err error) {
+	if d.unflushed {
+		err = d.Flush()
+	}
+	d.Writer, d.history = nil, bytes.Clone(lastWindow(d.history))
 	return err
 }
+
+// forget keeps what follows a flush from referring to what came before it.
+func (d *deflater) forget() {
+	d.history = nil
+	d.ResetDict(d.out, nil)
+}
+
+func lastWindow(data []byte) []byte { return data[max(len(data)-deflateWindow, 0):] }
 
 func (d *deflater) Write(data []byte) (int, error) {
 	if d.sum != nil {
@@ -107,11 +131,16 @@ func (d *deflater) Write(data []byte) (int, error) {
 	}
 	d.size += uint32(len(data))
 	d.divided = d.divided || d.size > oneBlock
+	d.unflushed = true
+	if len(d.history) > 2*deflateWindow {
+		d.history = append(d.history[:0], lastWindow(d.history)...)
+	}
+	d.history = append(d.history, lastWindow(data)...)
 	return d.Writer.Write(data)
 }
 
 func (d *deflater) Flush() error {
-	d.divided = true
+	d.divided, d.unflushed = true, false
 	return d.Writer.Flush()
 }
 

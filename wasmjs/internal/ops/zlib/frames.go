@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"reflect"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
@@ -20,10 +21,13 @@ func (d *decoder) decodeBrotli() error {
 	if d.input[0]&1 != 0 {
 		windowBits += int(d.input[0] >> 1 & 7)
 	}
-	if err := d.memory.growTo(tables + 1<<windowBits); err != nil {
+	if err := d.memory.allocate(tables + 1<<windowBits); err != nil {
 		return err
 	}
-	readErr, err := d.pump(brotli.NewReader(d), io.Discard)
+	reader := brotli.NewReader(d)
+	state := reflect.ValueOf(reader).Elem()
+	d.measure = func() int64 { return decoderOverhead + int64(state.Type().Size()) + tableBytes(state) }
+	readErr, err := d.pump(reader, io.Discard)
 	// What follows a complete stream is ignored, as Node does.
 	if readErr == nil || readErr.Error() == "brotli: excessive input" {
 		return err
@@ -54,7 +58,7 @@ func (d *decoder) decodeZstd() error {
 		return err
 	}
 
-	const largestWindow, blocks = 128 << 20, 2 << 20
+	const largestWindow, blocks, blockBuffers = 128 << 20, 1 << 20, 768 << 10
 	window := header.WindowSize
 	if header.SingleSegment {
 		window = header.FrameContentSize
@@ -62,7 +66,8 @@ func (d *decoder) decodeZstd() error {
 	if window > largestWindow {
 		return zstdError(zstd.ErrWindowSizeExceeded)
 	}
-	if err := d.memory.growTo(2*int64(window) + blocks); err != nil {
+	// The library keeps twice a small window, and a large one with room for a few blocks.
+	if err := d.memory.allocate(int64(window+min(window, blocks)) + blockBuffers); err != nil {
 		return err
 	}
 	frame := io.MultiReader(bytes.NewReader(start), &zstdBlocks{from: d, hasChecksum: header.HasCheckSum})

@@ -21,12 +21,12 @@ const (
 	gzipHasComment   = 1 << 4
 	gzipReserved     = 0xe0
 
-	inflaterMemory = 160 << 10
+	inflaterMemory = decoderOverhead + 48<<10
 )
 
-// decodeDeflate reads the framing itself, to find each fault where zlib does and in zlib's words.
+// decodeDeflate reads the framing itself, to find each error where zlib does and to give zlib's message.
 func (d *decoder) decodeDeflate() error {
-	if err := d.memory.growTo(inflaterMemory); err != nil {
+	if err := d.memory.allocate(inflaterMemory); err != nil {
 		return err
 	}
 	if d.Format == formatRaw {
@@ -156,7 +156,7 @@ func (d *decoder) inflate(dictionary []byte, sum io.Writer) error {
 		return err
 	}
 	const fuelPerStream = 2000
-	if err := d.memory.meter.Burn(fuelPerStream); err != nil {
+	if err := d.memory.burn(fuelPerStream); err != nil {
 		return err
 	}
 	const longestBlockHeader = 10

@@ -63,37 +63,15 @@ type settings struct {
 	dictionaryID uint32
 }
 
+func (s *settings) isDeflate() bool { return s.Format != formatBrotli && s.Format != formatZstd }
+
 type codec interface {
 	// step keeps neither slice. If it fills the output, it must be called again.
 	step(input, output []byte, mode flushMode) (consumed, produced int, err error)
 	Close() error
 }
 
-// allowance is the memory that one codec has reserved. It only grows.
-type allowance struct {
-	meter hostcall.Meter
-	held  int64
-}
-
-func (a *allowance) growTo(total int64) error {
-	if total <= a.held {
-		return nil
-	}
-	if err := a.meter.Reserve(total - a.held); err != nil {
-		return err
-	}
-	// The memory is about to be cleared, which takes time too.
-	fuel := (total - a.held) / 64
-	a.held = total
-	return a.meter.Burn(fuel)
-}
-
-func (a *allowance) release() {
-	a.meter.Release(a.held)
-	a.held = 0
-}
-
-func newCodec(meter hostcall.Meter, s settings) (codec, error) {
+func newCodec(shared *ledger, s settings) (codec, error) {
 	switch s.Format {
 	case formatRaw, formatZlib, formatGzip, formatBrotli, formatZstd:
 	case formatDetect:
@@ -103,7 +81,7 @@ func newCodec(meter hostcall.Meter, s settings) (codec, error) {
 	default:
 		return nil, streamError()
 	}
-	memory := allowance{meter: meter}
+	memory := allowance{ledger: shared}
 	if err := memory.growTo(int64(len(s.dictionary))); err != nil {
 		return nil, err
 	}
@@ -115,7 +93,7 @@ func newCodec(meter hostcall.Meter, s settings) (codec, error) {
 
 func (s *settings) setDictionary(dictionary []byte) {
 	s.dictionaryID = adler32.Checksum(dictionary)
-	s.dictionary = bytes.Clone(dictionary[max(len(dictionary)-deflateWindow, 0):])
+	s.dictionary = bytes.Clone(lastWindow(dictionary))
 }
 
 // open(settings, dictionary?) returns a handle.
@@ -129,7 +107,7 @@ func open(c *hostcall.Call) (any, error) {
 		}
 		s.setDictionary(dictionary)
 	}
-	opened, err := newCodec(c.Meter, s)
+	opened, err := newCodec(ledgerOf(c.Job), s)
 	if err != nil {
 		return nil, err
 	}

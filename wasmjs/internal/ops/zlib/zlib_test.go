@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"testing"
+	"time"
 )
 
 var errSpent = errors.New("the limit is spent")
@@ -34,14 +35,22 @@ func (m *testMeter) Reserve(size int64) error {
 
 func (m *testMeter) Release(size int64) { m.memory += size }
 
+func newLedger(meter *testMeter, plenty int64) *ledger {
+	return &ledger{meter: meter, timeLeft: func() time.Duration { return time.Hour }, plenty: plenty}
+}
+
 func formats() []string {
 	return []string{formatRaw, formatZlib, formatGzip, formatBrotli, formatZstd}
 }
 
 // convert drives a codec as the guest does, with input and room in pieces of the given size.
-func convert(meter *testMeter, s settings, input []byte, size int) (output []byte, err error) {
+func convert(meter *testMeter, s settings, input []byte, size int) ([]byte, error) {
+	return convertWith(newLedger(meter, 1<<30), s, input, size)
+}
+
+func convertWith(shared *ledger, s settings, input []byte, size int) (output []byte, err error) {
 	s.WindowBits = cmp.Or(s.WindowBits, 15)
-	c, err := newCodec(meter, s)
+	c, err := newCodec(shared, s)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +117,7 @@ func TestAnotherReaderTakesOurGzip(t *testing.T) {
 		}
 		s := settings{Format: formatGzip, Compress: true, Level: random.IntN(11) - 1, HuffmanOnly: random.IntN(8) == 0}
 		s.WindowBits = min(9+random.IntN(20), 15)
-		packed, err := convert(roomyMeter(), s, input, 1+random.IntN(9000))
+		packed, err := convertWith(newLedger(roomyMeter(), random.Int64N(2)-1), s, input, 1+random.IntN(9000))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -119,6 +128,46 @@ func TestAnotherReaderTakesOurGzip(t *testing.T) {
 		if got, err := io.ReadAll(reader); err != nil || !bytes.Equal(got, input) {
 			t.Errorf("%+v, %d bytes: got %d bytes, error %v", s, len(input), len(got), err)
 		}
+	}
+}
+
+// A ledger with a negative plenty is always crowded, and one that is out of time compresses in the smallest pieces.
+func TestCrowdedOrLateOutputIsAsGood(t *testing.T) {
+	input := sample(300_000)
+	for _, s := range []settings{
+		{Format: formatGzip, Level: 6}, {Format: formatRaw, Level: 1}, {Format: formatZlib, Level: 9},
+		{Format: formatBrotli, Level: 5}, {Format: formatBrotli, Level: 10},
+		{Format: formatZstd, Level: 3}, {Format: formatZstd, Level: 19},
+	} {
+		s.Compress = true
+		usual, _ := convert(roomyMeter(), s, input, 5000)
+		meter := roomyMeter()
+		shared := newLedger(meter, -1)
+		shared.timeLeft = func() time.Duration { return 0 }
+		packed, err := convertWith(shared, s, input, 5000)
+		if err != nil || len(packed) > len(usual)*115/100 || meter.memory != roomyMeter().memory {
+			t.Fatalf("%+v: %d bytes, against %d; error %v", s, len(packed), len(usual), err)
+		}
+		got, err := convertWith(shared, settings{Format: s.Format}, packed, 5000)
+		if err != nil || !bytes.Equal(got, input) {
+			t.Errorf("%+v: got %d bytes, error %v", s, len(got), err)
+		}
+	}
+}
+
+func TestAWaitingBrotliDecoderIsChargedForItsWindow(t *testing.T) {
+	for _, size := range []int64{20_000, 900_000} {
+		shared := newLedger(roomyMeter(), 1<<30)
+		d, _ := newCodec(shared, settings{Format: formatBrotli})
+		packed, _ := convert(roomyMeter(), settings{Format: formatBrotli, Compress: true, Level: 4, WindowBits: 22},
+			sample(int(size)), pieceSize)
+		if _, _, err := d.step(packed, make([]byte, 10), flushNone); err != nil {
+			t.Fatal(err)
+		}
+		if shared.held < size || shared.held > 2*size+200_000 {
+			t.Errorf("%d bytes are reserved for %d of output", shared.held, size)
+		}
+		_ = d.Close()
 	}
 }
 
@@ -151,7 +200,7 @@ func TestCloseEndsADecoderThatWaits(t *testing.T) {
 	for _, format := range formats() {
 		packed := pack(t, format, sample(100_000))
 		for _, end := range []int{0, 3, len(packed) / 2, len(packed)} {
-			d := &decoder{settings: settings{Format: format}, memory: allowance{meter: roomyMeter()}}
+			d := &decoder{settings: settings{Format: format}, memory: allowance{ledger: newLedger(roomyMeter(), 1<<30)}}
 			if _, _, err := d.step(packed[:end], make([]byte, 10), flushNone); err != nil {
 				t.Fatal(err)
 			}

@@ -1,0 +1,81 @@
+package zlib
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+)
+
+// ledger is what all the codecs of one job share. Only one of them runs at a time.
+type ledger struct {
+	meter    hostcall.Meter
+	timeLeft func() time.Duration
+	// held is the memory of all the codecs. Past plenty, each keeps as little as it can between steps.
+	held, plenty int64
+}
+
+func ledgerOf(j *hostcall.Job) *ledger {
+	l := hostcall.State[ledger](j)
+	if l.meter == nil {
+		l.meter, l.plenty = j.Meter, j.Limits.Memory/8
+		l.timeLeft = func() time.Duration { return backend.TimeLeft(j.Context) }
+	}
+	return l
+}
+
+// allowance is the memory that one codec has reserved.
+type allowance struct {
+	ledger *ledger
+	held   int64
+}
+
+func (a *allowance) burn(fuel int64) error { return a.ledger.meter.Burn(fuel) }
+
+// crowded reports whether the job's other codecs hold much memory.
+func (a *allowance) crowded() bool { return a.ledger.held-a.held > a.ledger.plenty }
+
+func (a *allowance) growTo(total int64) error {
+	if total <= a.held {
+		return nil
+	}
+	if err := a.ledger.meter.Reserve(total - a.held); err != nil {
+		return err
+	}
+	a.ledger.held += total - a.held
+	a.held = total
+	return nil
+}
+
+// allocate is growTo for memory that is about to be cleared, which takes time too.
+func (a *allowance) allocate(total int64) error {
+	added := max(total-a.held, 0)
+	if err := a.growTo(total); err != nil {
+		return err
+	}
+	return a.burn(added / 64)
+}
+
+func (a *allowance) shrinkTo(total int64) {
+	if total < a.held {
+		a.ledger.meter.Release(a.held - total)
+		a.ledger.held -= a.held - total
+		a.held = total
+	}
+}
+
+// tableBytes adds up the slices in a struct, without following pointers. The Brotli decoder sizes its
+// window and its tables by the data, between a few kilobytes and 20 MiB, and has no way to report that.
+func tableBytes(v reflect.Value) (bytes int64) {
+	switch v.Kind() {
+	case reflect.Slice:
+		return int64(v.Cap()) * int64(v.Type().Elem().Size())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			bytes += tableBytes(v.Field(i))
+		}
+	default:
+	}
+	return bytes
+}
