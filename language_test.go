@@ -11,14 +11,13 @@ import (
 
 func TestWhatTheLanguageLacksIsSignalled(t *testing.T) {
 	for code, feature := range map[string]string{
-		`/(?i:a)b/.test('Ab')`:                    "modifier",
-		`new RegExp('(?<a>x)|(?<a>y)')`:           "used twice",
-		`'🇫🇷'.replace(/\p{RGI_Emoji}/gv, '')`:     "RGI_Emoji",
-		`/\p{Basic_Emoji}/v`:                      "Basic_Emoji",
-		`/^\p{RGI_Emoji}$/v.test('👩\u200d💻')`:     "RGI_Emoji",
-		`new RegExp('(a)'.repeat(300))`:           "254 groups",
-		`const R = RegExp; /(a)/.test('a'); R.$1`: "RegExp.$1",
-		`process.kill(process.pid)`:               "process.kill",
+		`/(?i:a)b/.test('Ab')`:                "modifier",
+		`new RegExp('(?<a>x)|(?<a>y)')`:       "used twice",
+		`'🇫🇷'.replace(/\p{RGI_Emoji}/gv, '')`: "RGI_Emoji",
+		`/\p{Basic_Emoji}/v`:                  "Basic_Emoji",
+		`/^\p{RGI_Emoji}$/v.test('👩\u200d💻')`: "RGI_Emoji",
+		`new RegExp('(a)'.repeat(300))`:       "254 groups",
+		`process.kill(process.pid)`:           "process.kill",
 	} {
 		result := run(t, jsandbox.Job{Code: code})
 		if result.Error == nil || result.Error.Code != job.CodeUnsupported || !strings.Contains(result.Error.Message, feature) {

@@ -35,7 +35,8 @@ func BenchmarkMetering(b *testing.B) {
 			attempt := newAttempt(b)
 			attempt.Program = &source.Program{Code: definitions + "workloads." + workloads[workload] + "()"}
 			start := time.Now()
-			if outcome := engines[engine].layer.Run(b.Context(), attempt); outcome.Stopped != nil || outcome.Thrown != nil {
+			if outcome := engines[engine].layer.Run(b.Context(), attempt); outcome.Stopped != nil ||
+				outcome.Thrown != nil {
 				b.Fatal(outcome.Stopped, outcome.Thrown)
 			}
 			if took, kept := time.Since(start), &best[workload][engine]; *kept == 0 || took < *kept {

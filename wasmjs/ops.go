@@ -25,3 +25,8 @@ func ops() map[string]hostcall.Op {
 	maps.Copy(all, url.Ops())
 	return all
 }
+
+// constants gathers the lists by whose order the ops and the Node layer understand each other.
+func constants() map[string]any {
+	return map[string]any{"encodingNames": text.EncodingNames(), "urlParts": url.PartNames()}
+}

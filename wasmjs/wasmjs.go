@@ -58,7 +58,9 @@ func (e *Engine) compile() {
 			e.options.Logger.Warn("running without a cache", "error", err)
 		}
 	}
-	e.layer, e.err = guest.NewLayer(guest.Options{Cache: cache, Ops: ops(), Unmetered: e.options.unmetered})
+	e.layer, e.err = guest.NewLayer(guest.Options{
+		Cache: cache, Ops: ops(), Constants: constants(), Unmetered: e.options.unmetered,
+	})
 	close(e.ready)
 	debug.FreeOSMemory() // Compiling leaves far more garbage than an idle process would ever collect.
 }

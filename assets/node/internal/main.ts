@@ -8,7 +8,6 @@ import { nodeError } from './errors.ts';
 import { hostAsync, hostSync } from './host.ts';
 import { inspect } from './inspect/inspect.ts';
 import { matchNodeBuiltIns } from './language/built-ins.ts';
-import { recordMatches } from './language/last-match.ts';
 import { attempt, drain, handlers, isAlive, onRejection, type Phase, runLoop, runMicrotasks } from './loop.ts';
 import { findBuiltin, registerBuiltins } from './modules/builtins.ts';
 import { moduleAt, requireFor, runMain } from './modules/commonjs.ts';
@@ -129,7 +128,6 @@ const hooks = {
   onRejection,
   initImportMeta,
   builtinFacade,
-  recordMatches,
   bindReaction: (handler: unknown) => (typeof handler === 'function' ? bindReaction(handler as () => void) : undefined),
   leaveContext: (): void => void enterContext(undefined),
 };

@@ -9,6 +9,8 @@ export type ModuleWrapper = (
 ) => void;
 
 interface Natives {
+  /** What the host and this layer must agree on. The host is the only one to spell it out. */
+  constants: { wrapperStart: string; encodingNames: string[]; urlParts: string[] };
   /** Returns the op of that name as a function. Use hostSync and hostAsync instead. */
   bind(name: string, asynchronous: boolean): unknown;
   /**
@@ -39,12 +41,16 @@ interface Natives {
   activeFunction(above: unknown, further: number): unknown;
   /** The first arguments of that function, if it is built into the engine. */
   activeArguments(above: unknown, further: number): unknown[] | undefined;
-  /** What that function is doing, if it is written in JavaScript: a Step of wording/expressions.ts. */
+  /** What that function is doing, if it is written in JavaScript: a Step of quickjs/messages/expressions.ts. */
   activeStep(above: unknown, further: number): unknown[];
   /** The prototype or the class that a private method belongs to. */
   homeObject(method: unknown): object | undefined;
-  /** The first fault of a JSON text. The problem is '' for an unexpected character or end. */
+  /** The first mistake in a JSON text. The problem is '' for an unexpected character or end. */
   findJSONError(text: string): [problem: string, position: number, line: number, column: number] | undefined;
+  /** Whether a text is among the constants of the engine's build. */
+  hasText(this: void, text: string): boolean;
+  /** The last successful match of any regular expression. All three are 0 if there has been none. */
+  lastMatch(): [pattern: RegExp, input: string, index: number] | [0, 0, 0];
   /** The text of the file that is being parsed, if one is. */
   textBeingCompiled(): string | undefined;
   /** How the module of that name was last imported. */

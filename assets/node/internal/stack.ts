@@ -1,8 +1,8 @@
-// Gives errors V8's form of stack, and the engine's own errors V8's wording.
+// Gives errors V8's form of stack, and the engine's own errors V8's messages.
 
 import { natives } from './natives.ts';
-import { nameOfBuiltIn } from './wording/built-in-names.ts';
-import { rewordError } from './wording/reword.ts';
+import { nameOfBuiltIn } from './quickjs/messages/built-in-names.ts';
+import { translateError } from './quickjs/messages/translate.ts';
 
 export interface CallSite {
   getFileName(): string | null;
@@ -22,7 +22,7 @@ interface StackSettings {
 
 /** The files that were compiled inside CommonJS's wrapper, which shares their first line. */
 export const wrappedFiles = new Set<string>();
-export const wrapperStart = '(function (exports, require, module, __filename, __dirname) {';
+export const { wrapperStart } = natives.constants;
 
 /** Frames that the engine records beyond the limit, to make up for those that V8 would not show. */
 const spareFrames = 4;
@@ -188,7 +188,7 @@ export function installStackTraces(global: Record<PropertyKey, unknown>): void {
     if ((kind !== 'Error' && kind !== 'DOMException') || hasOwn(error, 'stack')) return null;
     const active = natives.activeFunction(onError, 0);
     const isNew = errorConstructors.has(active as object);
-    if (kind === 'Error' && !isNew && active !== null) rewordError(error as Error, onError, sites[0]);
+    if (kind === 'Error' && !isNew && active !== null) translateError(error as Error, onError, sites[0]);
     // The engine's only AggregateError is that of Promise.any, which has no frames in V8.
     attach(error, !isNew && hasOwn(error, 'errors') ? [] : sites, isNew || kind !== 'Error');
     moveLast(error, 'message');

@@ -39,7 +39,8 @@ func TestParse(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"2024-03-10T02:30:00.5+01:00", "Tue, 5 Mar 99 1::2.3 pm PST (x(y)", "-271821-04-20", "1:2:3:4:5\x00"} {
+	for _, seed := range []string{"2024-03-10T02:30:00.5+01:00", "Tue, 5 Mar 99 1::2.3 pm PST (x(y)", "-271821-04-20",
+		"1:2:3:4:5\x00"} {
 		f.Add(seed)
 	}
 	zone := newYork(f)

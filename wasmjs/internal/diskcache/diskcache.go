@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"hash/crc32"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -23,6 +25,7 @@ const maxBytes = 512 << 20
 // Cache is a folder of entries. A nil Cache keeps nothing. It is safe for concurrent use.
 type Cache struct {
 	dir   string
+	build string
 	limit int64
 	// room is how much may be written before the folder is trimmed again.
 	room atomic.Int64
@@ -38,7 +41,11 @@ func Open(root string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{dir: dir, limit: maxBytes}, nil
+	build, err := identifyBuild()
+	if err != nil {
+		return nil, fmt.Errorf("identifying the program: %w", err)
+	}
+	return &Cache{dir: dir, build: build, limit: maxBytes}, nil
 }
 
 // Key makes an entry's name from a kind and all that its content depends on.
@@ -51,16 +58,32 @@ func Key(kind string, parts ...string) string {
 	return kind + "-" + hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Fingerprint sums up the names and contents of embedded files, as a part for [Key].
-func Fingerprint(files fs.FS) string {
-	hash := sha256.New()
-	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
-		content, _ := fs.ReadFile(files, name) // A folder has none.
-		hash.Write([]byte(name))
-		hash.Write(content)
-		return nil
-	})
-	return string(hash.Sum(nil))
+// BuildKey is like [Key], for an entry that also depends on the program's own code or assets.
+func (c *Cache) BuildKey(kind string, parts ...string) string {
+	if c == nil {
+		return ""
+	}
+	return Key(kind, append(parts[:len(parts):len(parts)], c.build)...)
+}
+
+const executableHead = 64 << 10
+
+// identifyBuild sums up the running program, so that nobody has to raise a version number when its code changes. On
+// every system the linker puts a hash of the whole executable near the start of the file, so only that much is read.
+// The build information comes from memory, in case an upgrade has replaced the file since the program started.
+func identifyBuild() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, executableHead))
+	information, _ := debug.ReadBuildInfo()
+	return Key("build", string(start), fmt.Sprint(information)), err
 }
 
 func checksum(key string, data []byte) uint32 {
@@ -90,7 +113,8 @@ func (c *Cache) Put(key string, data []byte) {
 		c.trim()
 	}
 	_ = os.MkdirAll(c.dir, 0o700) // Pruning may have removed it.
-	_ = cachedir.WriteFile(filepath.Join(c.dir, key), binary.LittleEndian.AppendUint32(slices.Clip(data), checksum(key, data)))
+	_ = cachedir.WriteFile(filepath.Join(c.dir, key),
+		binary.LittleEndian.AppendUint32(slices.Clip(data), checksum(key, data)))
 }
 
 func (c *Cache) trim() {

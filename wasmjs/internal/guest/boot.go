@@ -16,7 +16,7 @@ import (
 const (
 	// layerPrefix and a path within the assets name a module of the Node layer.
 	layerPrefix = "node:internal/"
-	// loaderModule is what made-up modules import, to reach built-in and CommonJS ones.
+	// loaderModule is what generated modules import, to reach built-in and CommonJS ones.
 	loaderModule = layerPrefix + "node/internal/modules/interop.ts"
 )
 
@@ -56,6 +56,11 @@ func (b *booter) prepare(in *quickjs.Instance) quickjs.Value {
 	for id, name := range b.layer.nativeNames {
 		in.Set(natives, name, in.NewFunction(name, id))
 	}
+	constants, err := json.Marshal(b.layer.constants)
+	if err != nil {
+		in.Abort(err)
+	}
+	in.Set(natives, "constants", in.ParseJSON(constants))
 	in.Set(global, "__natives", natives)
 
 	builtins := slices.Sorted(maps.Keys(b.layer.builtins))
@@ -74,7 +79,7 @@ func (b *booter) prepare(in *quickjs.Instance) quickjs.Value {
 	return hooks
 }
 
-// entry imports every module, those that others lean on first.
+// entry imports every module, starting with those that others depend on.
 func (b *booter) entry(builtins []string) string {
 	var code strings.Builder
 	load := func(file string) { fmt.Fprintf(&code, "import %s;\n", quote(layerPrefix+file)) }
@@ -84,9 +89,11 @@ func (b *booter) entry(builtins []string) string {
 			load(file)
 		}
 	}
-	fmt.Fprintf(&code, "import { start } from %s;\nconst builtins = new Map();\n", quote(layerPrefix+"node/internal/main.ts"))
+	fmt.Fprintf(&code, "import { start } from %s;\nconst builtins = new Map();\n",
+		quote(layerPrefix+"node/internal/main.ts"))
 	for i, name := range builtins {
-		fmt.Fprintf(&code, "import m%d from %s; builtins.set(%s, m%[1]d);\n", i, quote(layerPrefix+"node/"+name+".ts"), quote(name))
+		fmt.Fprintf(&code, "import m%d from %s; builtins.set(%s, m%[1]d);\n", i,
+			quote(layerPrefix+"node/"+name+".ts"), quote(name))
 	}
 	return code.String() + "globalThis.__hooks = start(builtins);"
 }
@@ -114,7 +121,7 @@ func (b *booter) check(v quickjs.Value) quickjs.Value {
 	return v
 }
 
-// describeCaught words an exception that escaped the Node layer itself.
+// describeCaught describes an exception that escaped the Node layer itself.
 func describeCaught(in *quickjs.Instance) string {
 	thrown := in.Catch()
 	if text, ok := in.AsString(thrown); ok {

@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/source"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
-// wrapperStart shares its line with the module's first, and must equal that in assets/node/internal/stack.ts.
+// wrapperStart shares its line with the module's first.
 const wrapperStart = "(function (exports, require, module, __filename, __dirname) {"
 
 // unit is a compiled file.
@@ -28,8 +27,6 @@ type traits byte
 const (
 	isModule traits = 1 << iota
 	usesImportMeta
-	// usesLastMatch is for RegExp.$1 and its kin, which slow every match, and so work only on demand.
-	usesLastMatch
 )
 
 var errDoesNotCompile = errors.New("the file does not compile")
@@ -40,7 +37,10 @@ func compileText(in *quickjs.Instance, name, text string, format modules.Format)
 	if strings.HasPrefix(text, "#!") {
 		text = "//" + text[2:]
 	}
-	found := traitsOf(text)
+	var found traits
+	if strings.Contains(text, "import.meta") {
+		found = usesImportMeta
+	}
 	if format != modules.Module {
 		code := in.Compile(0, name, wrapperStart+text+"\n})", false)
 		mayBeModule := format == modules.Either &&
@@ -53,43 +53,21 @@ func compileText(in *quickjs.Instance, name, text string, format modules.Format)
 	return unit{in.Compile(0, name, text, true), found | isModule}
 }
 
-func traitsOf(text string) (found traits) {
-	if strings.Contains(text, "import.meta") {
-		found |= usesImportMeta
-	}
-	for rest, more := text, true; more; {
-		_, rest, more = strings.Cut(rest, "RegExp")
-		for _, property := range [...]string{".$", ".last", ".input", ".left", ".right", `["$`, `['$`, "[`$"} {
-			if strings.HasPrefix(rest, property) {
-				return found | usesLastMatch
-			}
-		}
-	}
-	return found
-}
-
-// provideFor readies what a compiled file needs of the Node layer.
-func (s *script) provideFor(compiled unit) unit {
-	if compiled.code != quickjs.Exception && compiled.traits&usesLastMatch != 0 {
-		s.in.Free(s.ignoreThrown(s.callHook("recordMatches")))
-	}
-	return compiled
-}
-
 // compileFile compiles a module of the workspace. A package's file is always read as bytecode that
 // a clean instance made, so that it burns the same fuel whatever is cached.
 func (s *script) compileFile(name string, format modules.Format) unit {
 	if bytecode := s.packageBytecode(name, format); bytecode != nil {
-		return s.provideFor(unit{s.in.ReadBytecode(bytecode[1:]), traits(bytecode[0])})
+		return unit{s.in.ReadBytecode(bytecode[1:]), traits(bytecode[0])}
 	}
 	text, err := s.sourceOf(name)
 	if err != nil {
 		return unit{code: s.throw(err)}
 	}
-	return s.provideFor(compileText(s.in, name, text, format))
+	return compileText(s.in, name, text, format)
 }
 
-// packageBytecode returns nil for other files, and for one whose fault the job must meet itself.
+// packageBytecode returns nil for other files, and for one that does not compile, so that the job meets the error
+// itself.
 func (s *script) packageBytecode(name string, format modules.Format) []byte {
 	pkg, _, ok := s.attempt.FS.PackageOf(name)
 	if !ok {
@@ -107,7 +85,8 @@ func (s *script) sourceOf(name string) (string, error) {
 	const parserMemory = 32 // for each byte
 	s.Grow(parserMemory * int64(len(text)))
 	defer s.Release(parserMemory * int64(len(text)))
-	program, err := s.attempt.Detach(s.ctx, func() (*source.Program, error) { return source.StripTypes(file, string(text)) })
+	program,
+		err := s.attempt.Detach(s.ctx, func() (*source.Program, error) { return source.StripTypes(file, string(text)) })
 	if err != nil {
 		return "", err
 	}
@@ -121,7 +100,7 @@ const worthStoring = 2 << 10
 func (s *script) cachedBytecode(origin, name string, format modules.Format, read func() (string, error)) []byte {
 	key := strings.Join([]string{"bytecode", origin, name, string('0' + rune(format))}, "\x00")
 	bytecode, err := modules.Remember(&s.layer.memo, key, func() ([]byte, int, error) {
-		diskKey := diskcache.Key("bytecode", snapshotVersion, s.layer.runtime.Key, key)
+		diskKey := s.layer.cache.BuildKey("bytecode", key)
 		if stored := s.layer.cache.Get(diskKey); len(stored) > 0 {
 			return stored, len(stored), nil
 		}

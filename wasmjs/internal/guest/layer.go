@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -19,17 +20,14 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
-// snapshotVersion changes with the way a snapshot is built or bytecode is stored. Changes to the
-// assets, to the names of ops and to the rewriter are noticed without it.
-const snapshotVersion = "1"
-
-// Layer is QuickJS with all of the Node layer loaded. It is safe for concurrent use, and its maker
+// Layer is QuickJS with all of the Node layer loaded. It is safe for concurrent use, and its creator
 // closes it.
 type Layer struct {
-	runtime  *quickjs.Runtime
-	snapshot *quickjs.Snapshot
-	cache    *diskcache.Cache
-	memo     modules.Memo
+	runtime   *quickjs.Runtime
+	snapshot  *quickjs.Snapshot
+	cache     *diskcache.Cache
+	memo      modules.Memo
+	constants map[string]any
 	// ops, opNames, natives and nativeNames are in the order of their ids.
 	ops         []hostcall.Op
 	opNames     []string
@@ -45,6 +43,8 @@ type Options struct {
 	Cache *diskcache.Cache
 	// Ops are the host's side of Node's modules.
 	Ops map[string]hostcall.Op
+	// Constants are what the Node layer reads as natives.constants, so that no list has to be kept in step by hand.
+	Constants map[string]any
 	// Unmetered is for benchmarks: such a guest cannot be stopped.
 	Unmetered bool
 }
@@ -52,6 +52,8 @@ type Options struct {
 // NewLayer compiles the engine and builds the snapshot, or loads them from the cache.
 func NewLayer(options Options) (*Layer, error) {
 	l := &Layer{cache: options.Cache, builtins: map[string]bool{}}
+	l.constants = map[string]any{"wrapperStart": wrapperStart}
+	maps.Copy(l.constants, options.Constants)
 	ops := processOps()
 	maps.Copy(ops, options.Ops)
 	l.opNames, l.ops = sorted(ops)
@@ -67,10 +69,8 @@ func NewLayer(options Options) (*Layer, error) {
 	var sources map[string]string
 	var stripErr, err error
 	var preparing sync.WaitGroup
-	var key string
+	key := l.cache.BuildKey("snapshot", strconv.FormatBool(options.Unmetered))
 	preparing.Go(func() {
-		key = diskcache.Key("snapshot", snapshotVersion, quickjs.Key(options.Unmetered), diskcache.Fingerprint(assets.Files()),
-			strings.Join(l.opNames, " "), strings.Join(l.nativeNames, " "))
 		if stored = l.cache.Get(key); stored == nil {
 			sources, stripErr = stripAll(files)
 		}
@@ -126,13 +126,16 @@ func builtinName(file string) (string, bool) {
 // isBuiltin knows that the newer modules cannot be named without "node:".
 func (l *Layer) isBuiltin(specifier string) bool {
 	name, prefixed := strings.CutPrefix(specifier, "node:")
-	return isLegacyName(name) || l.builtins[name] && (prefixed || !slices.Contains([]string{"test", "test/reporters", "sqlite", "sea"}, name))
+	return isLegacyName(name) || l.builtins[name] &&
+		(prefixed || !slices.Contains([]string{"test", "test/reporters", "sqlite", "sea"}, name))
 }
 
 // isLegacyName knows the old names that assets/node/internal/modules/builtins.ts adds.
 func isLegacyName(name string) bool {
-	return strings.HasPrefix(name, "_") && slices.Contains(strings.Fields(`_http_agent _http_client _http_common _http_incoming _http_outgoing
-		_http_server _stream_duplex _stream_passthrough _stream_readable _stream_transform _stream_wrap _stream_writable _tls_common _tls_wrap`), name)
+	return strings.HasPrefix(name, "_") &&
+		slices.Contains(strings.Fields(`_http_agent _http_client _http_common _http_incoming _http_outgoing
+		_http_server _stream_duplex _stream_passthrough _stream_readable _stream_transform _stream_wrap
+			_stream_writable _tls_common _tls_wrap`), name)
 }
 
 func stripAll(files []string) (map[string]string, error) {

@@ -198,7 +198,7 @@ func (s *script) exportsOf(file string) modules.Exports {
 	key := "exports\x00" + pkg.Key + "/" + relative
 	found, _ := modules.Remember(&s.layer.memo, key, func() (found modules.Exports, _ int, err error) {
 		const slowToScan = 64 << 10
-		diskKey := diskcache.Key("exports", snapshotVersion, key)
+		diskKey := s.layer.cache.BuildKey("exports", key)
 		if json.Unmarshal(s.layer.cache.Get(diskKey), &found) != nil {
 			var scanned int
 			if found, scanned, err = scan(); err == nil && scanned > slowToScan {
@@ -260,7 +260,7 @@ func (s *script) compileMain(arguments) quickjs.Value {
 	if s.attempt.Program.Module {
 		format = modules.Module
 	}
-	main := s.withImportMeta(workspace.ScriptPath, s.provideFor(compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format)))
+	main := s.withImportMeta(workspace.ScriptPath, compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format))
 	if main == quickjs.Exception {
 		return main
 	}

@@ -22,12 +22,16 @@ func natives() map[string]native {
 			state, result := a.in.PromiseDetails(a.at(0))
 			return a.in.NewArray(quickjs.Number(float64(state)), result)
 		}},
-		"proxyDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.NewArray(a.in.ProxyDetails(a.at(0))) }},
+		"proxyDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value {
+			return a.in.NewArray(a.in.ProxyDetails(a.at(0)))
+		}},
 		"previewEntries": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			entries, arePairs := a.in.PreviewEntries(a.at(0))
 			return a.in.NewArray(entries, quickjs.Bool(arePairs))
 		}},
-		"withoutItems": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.WithoutItems(a.at(0), a.at(1)) }},
+		"withoutItems": {reflect: func(_ *Layer, a arguments) quickjs.Value {
+			return a.in.WithoutItems(a.at(0), a.at(1))
+		}},
 		"allowNew": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			a.in.AllowNew(a.at(0))
 			return quickjs.Undefined
@@ -35,6 +39,12 @@ func natives() map[string]native {
 		"interceptReactions": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			a.in.InterceptReactions(a.at(0) == quickjs.Bool(true))
 			return quickjs.Undefined
+		}},
+		"hasText": {reflect: func(_ *Layer, a arguments) quickjs.Value {
+			return quickjs.Bool(a.in.HasText(a.text(0)))
+		}},
+		"lastMatch": {reflect: func(_ *Layer, a arguments) quickjs.Value {
+			return a.in.NewArray(a.in.LastMatch())
 		}},
 		"activeFunction":    {reflect: (*Layer).activeFunction},
 		"activeArguments":   {reflect: (*Layer).activeArguments},

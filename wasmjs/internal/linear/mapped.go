@@ -67,7 +67,8 @@ func (i *Image) newRegion(capacity uint64) (region, error) {
 		return region{}, fmt.Errorf("reserving %d bytes of addresses: %w", capacity, err)
 	}
 	r := region{reserved: unsafe.Slice((*byte)(base), capacity)}
-	if _, err := unix.MmapPtr(int(i.file.Fd()), 0, base, uintptr(i.size), access, unix.MAP_PRIVATE|unix.MAP_FIXED); err != nil {
+	if _, err := unix.MmapPtr(int(i.file.Fd()), 0, base, uintptr(i.size), access,
+		unix.MAP_PRIVATE|unix.MAP_FIXED); err != nil {
 		r.release()
 		return region{}, fmt.Errorf("mapping the snapshot: %w", err)
 	}

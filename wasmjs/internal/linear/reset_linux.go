@@ -65,7 +65,8 @@ func (i *Image) reset(r *region) bool {
 	}
 	copied := 0
 	for page := range len(r.entries) / 8 {
-		if entry := binary.NativeEndian.Uint64(r.entries[8*page:]); entry&swapped != 0 || entry&(present|fromFile) == present {
+		if entry := binary.NativeEndian.Uint64(r.entries[8*page:]); entry&swapped != 0 ||
+			entry&(present|fromFile) == present {
 			if copied += pageSize; copied > mostCopied {
 				return false
 			}

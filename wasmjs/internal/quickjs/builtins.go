@@ -3,12 +3,9 @@ package quickjs
 import (
 	"bytes"
 	"math"
-	"slices"
-	"strings"
 
-	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/regexps"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/timsort"
 )
 
 // toNumber converts a borrowed value. It fails with an exception thrown.
@@ -21,108 +18,6 @@ func (in *Instance) toNumber(realm uint64, v Value) (float64, bool) {
 	number := math.Float64frombits(in.load64(result.address))
 	in.release(result)
 	return number, ok
-}
-
-// The layout of what Array.prototype.sort works on.
-const (
-	sortSlotSize = 24
-	slotPosition = 16
-
-	sortRealm      = 0
-	sortFailed     = 4
-	sortComparator = 16
-)
-
-func (in *Instance) onSort(stack []uint64) {
-	slots, count, state := uint32(stack[0]), uint32(stack[1]), uint32(stack[2])
-	// Each level holds a stack of the host's. QuickJS's own sort holds none, and can throw a RangeError.
-	const deepest = 200
-	if stack[0] = uint64(uint32(Bool(in.depth < deepest))); in.depth >= deepest || count < 2 {
-		return
-	}
-	// The slots' own size, which is checked here, bounds the host's copy.
-	values := make([]Value, len(in.view(slots, min(count, math.MaxUint32/sortSlotSize)*sortSlotSize))/sortSlotSize)
-	for i := range values {
-		values[i] = Value(in.load64(slots + uint32(i)*sortSlotSize))
-	}
-	realm, comparator := uint64(in.load32(state+sortRealm)), Value(in.load64(state+sortComparator))
-	if !in.sortNumbers(values, comparator) && !in.sortBy(realm, values, comparator) {
-		in.store32(state+sortFailed, 1)
-		return
-	}
-	for i, v := range values {
-		slot := slots + uint32(i)*sortSlotSize
-		in.store64(slot, uint64(v))
-		in.store64(slot+slotPosition, math.MaxUint64) // A value still at its position would not be written back.
-	}
-}
-
-// sortBy fails with an exception thrown.
-func (in *Instance) sortBy(realm uint64, values []Value, comparator Value) bool {
-	pair, ok := in.reserve(16), true
-	timsort.Sort(values, func(a, b Value) bool {
-		if !ok {
-			return false
-		}
-		in.store64(pair.address, uint64(a))
-		in.store64(pair.address+8, uint64(b))
-		result := Value(in.call(cCall, realm, uint64(comparator), uint64(Undefined), 2, pair.pointer()))
-		var order float64
-		if ok = result != Exception; ok {
-			order, ok = in.toNumber(realm, result)
-			in.Free(result)
-		}
-		return order < 0
-	})
-	in.release(pair)
-	return ok
-}
-
-// sortNumbers spares the calls of the commonest comparator, where they could not be observed. It
-// reports whether it has sorted.
-func (in *Instance) sortNumbers(values []Value, comparator Value) bool {
-	const worthLooking, fuelForComparison = 12, 4
-	if len(values) < worthLooking || slices.ContainsFunc(values, func(v Value) bool { _, ok := v.AsNumber(); return !ok }) {
-		return false
-	}
-	source := in.js(cFunctionSource, uint64(comparator))
-	if source == Exception {
-		in.Free(in.Catch())
-		return false
-	}
-	sign := signOfSubtraction(in.briefly(source))
-	in.Free(source)
-	if sign == 0 {
-		return false
-	}
-	compared := 0
-	timsort.Sort(values, func(a, b Value) bool {
-		if compared++; compared%1024 == 0 {
-			in.burn(1024 * fuelForComparison)
-		}
-		x, _ := a.AsNumber()
-		y, _ := b.AsNumber()
-		return sign*(x-y) < 0
-	})
-	in.burn(int32(compared % 1024 * fuelForComparison))
-	return true
-}
-
-// signOfSubtraction gives 1 for the source `(a, b) => a - b`, -1 for its reverse, and 0 for all else.
-func signOfSubtraction(source string) float64 {
-	head, body, _ := strings.Cut(source, "=>")
-	head, body = strings.ReplaceAll(head, " ", ""), strings.ReplaceAll(body, " ", "")
-	a, b, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(head, "("), ")"), ",")
-	if strings.Trim(a+b, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$") != "" {
-		return 0
-	}
-	switch body {
-	case a + "-" + b:
-		return 1
-	case b + "-" + a:
-		return -1
-	}
-	return 0
 }
 
 // burn charges the guest for the host's work.
@@ -187,10 +82,11 @@ func (in *Instance) onCompileSets(stack []uint64) {
 		return
 	}
 	if bytes.Contains(pattern, []byte(regexps.EmojiProperty)) {
-		flags |= fixes.FlagEmoji
+		flags |= abi.RegExpEmoji
 	}
 	text := place(in, lowered)
-	stack[0] = in.call(cCompileRegExp, size, uint64(message), uint64(room), text.pointer(), uint64(len(lowered)), uint64(flags|fixes.FlagUnicode), realm)
+	stack[0] = in.call(cCompileRegExp, size, uint64(message), uint64(room), text.pointer(), uint64(len(lowered)),
+		uint64(flags|abi.RegExpUnicode), realm)
 	in.release(text)
 }
 

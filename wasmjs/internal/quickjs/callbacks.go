@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/dates"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 // Host answers the guest. Values given to it are borrowed, and those it returns are given away.
@@ -45,15 +46,9 @@ func (f hostFunction) Call(ctx context.Context, stack []uint64) {
 	f.run(ctx.(*instanceContext).instance, stack) //nolint:forcetypeassert // Every call comes from Instance.call.
 }
 
-// define takes types as letters: i for 32 bits, I for 64, and F for a double.
+// define takes the types of the parameters and of the results in the letters of [asm.Signature].
 func define(name, params, results string, run func(*Instance, []uint64)) hostFunction {
-	types := func(letters string) (list []wasm.ValueType) {
-		for _, letter := range letters {
-			list = append(list, map[rune]wasm.ValueType{'i': wasm.I32, 'I': wasm.I64, 'F': wasm.F64}[letter])
-		}
-		return list
-	}
-	return hostFunction{fixes.Callback{Name: name, Type: wasm.Type{Params: types(params), Results: types(results)}}, run}
+	return hostFunction{fixes.Callback{Name: name, Type: asm.Signature(params + ":" + results)}, run}
 }
 
 func callbacks() []hostFunction {
@@ -83,7 +78,6 @@ func imports() []hostFunction {
 		}),
 		define(fixes.ImportParseDate, "I", "I", (*Instance).onParseDate),
 		define(fixes.ImportParseFloat, "i", "F", (*Instance).onParseFloat),
-		define(fixes.ImportSort, "iii", "i", (*Instance).onSort),
 		define(fixes.ImportHypot, "iii", "I", (*Instance).onHypot),
 		define(fixes.ImportLog, "F", "F", onLog),
 		define(fixes.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
@@ -129,7 +123,7 @@ func (in *Instance) onNormalize(stack []uint64) {
 func (in *Instance) onLoad(stack []uint64) {
 	module := in.host.Load(in.cString(uint32(stack[1])), Value(stack[3]))
 	stack[0] = 0
-	if module.tag() == tagModule {
+	if module.tag() == abi.TagModule {
 		stack[0] = uint64(module.address()) // The context's list of modules keeps it alive.
 	}
 }
@@ -164,7 +158,8 @@ func (in *Instance) onParseFloat(stack []uint64) {
 	address := uint32(stack[0])
 	text := in.view(address, in.memory.Size()-address)
 	end := 0
-	for end < len(text) && (text[end]-'0' <= 9 || text[end] == '.' || text[end] == '-' || text[end] == '+' || text[end]|0x20 == 'e') {
+	for end < len(text) &&
+		(text[end]-'0' <= 9 || text[end] == '.' || text[end] == '-' || text[end] == '+' || text[end]|0x20 == 'e') {
 		end++
 	}
 	value, _ := strconv.ParseFloat(string(text[:end]), 64) // Out of range, it gives the infinity that JavaScript wants.

@@ -1,6 +1,10 @@
 package quickjs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+)
 
 // Realm is a global object with its own built-ins. The zero Realm is the main one.
 type Realm uint32
@@ -25,10 +29,9 @@ func (in *Instance) Global(realm Realm) Value { return Value(in.call(cGetGlobal,
 // Compile parses code as a script or a module, for [Instance.Evaluate]. A module's imports are
 // loaded before it returns.
 func (in *Instance) Compile(realm Realm, name, code string, module bool) Value {
-	const moduleFlag, compileOnly = 1, 1 << 5
-	flags := uint64(compileOnly)
+	flags := uint64(abi.EvalCompileOnly)
 	if module {
-		flags |= moduleFlag
+		flags |= abi.EvalModule
 	}
 	text, filename := place(in, code), place(in, name)
 	outer := in.compiling
@@ -57,12 +60,10 @@ func (in *Instance) ImportMeta(module Value) Value {
 	return in.js(cGetImportMeta, uint64(module.address()))
 }
 
-const bytecodeFlag = 1
-
 // WriteBytecode serialises compiled code. It returns nil with an exception thrown.
 func (in *Instance) WriteBytecode(compiled Value) []byte {
 	size := in.reserve(4)
-	address := uint32(in.js(cWriteObject, size.pointer(), uint64(compiled), bytecodeFlag))
+	address := uint32(in.js(cWriteObject, size.pointer(), uint64(compiled), abi.ObjectHasBytecode))
 	length := in.load32(size.address)
 	in.release(size)
 	if address == 0 {
@@ -77,12 +78,12 @@ func (in *Instance) WriteBytecode(compiled Value) []byte {
 func (in *Instance) ReadBytecode(bytecode []byte) Value {
 	data := place(in, bytecode)
 	in.reading++
-	compiled := in.js(cReadObject, data.pointer(), uint64(len(bytecode)), bytecodeFlag)
+	compiled := in.js(cReadObject, data.pointer(), uint64(len(bytecode)), abi.ObjectHasBytecode)
 	in.reading--
 	in.release(data)
 	// QuickJS loads a module's imports in the middle of reading it. In a cycle, resolving one of
 	// them would reach the half-read importer, so only the outermost read resolves, for them all.
-	if in.reading == 0 && compiled.tag() == tagModule && int32(in.js(cResolveModule, uint64(compiled))) < 0 {
+	if in.reading == 0 && compiled.tag() == abi.TagModule && int32(in.js(cResolveModule, uint64(compiled))) < 0 {
 		return Exception
 	}
 	return compiled
@@ -90,8 +91,8 @@ func (in *Instance) ReadBytecode(bytecode []byte) Value {
 
 // HasMicrotask reports whether a promise job is queued.
 func (in *Instance) HasMicrotask() bool {
-	list := in.roots.Runtime + runtimeJobList
-	return in.load32(list+listNext) != list
+	list := in.roots.Runtime + abi.RuntimeJobList
+	return in.load32(list+abi.ListNext) != list
 }
 
 // RunMicrotask runs the next promise job. It returns false with an exception thrown.

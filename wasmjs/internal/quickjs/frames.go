@@ -3,40 +3,9 @@ package quickjs
 import (
 	"encoding/binary"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/jsonerror"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
-)
-
-// Offsets within the structures of running code. As for those in abi.go, the guest may have
-// corrupted what they point to.
-const (
-	opcodeTable = 73568 // An address.
-
-	runtimeFrame = 148
-
-	frameFunction      = 8
-	frameArguments     = 16
-	frameLocals        = 20
-	framePosition      = 28
-	frameArgumentCount = 34
-
-	functionBody     = 32
-	functionCaptured = 36
-	functionHome     = 40
-	capturedValue    = 16
-
-	bodyCode          = 20
-	bodyCodeLength    = 24
-	bodyVariables     = 32
-	bodyCaptures      = 36
-	bodyArgumentCount = 40
-	bodyLocalCount    = 42
-	bodyConstants     = 60
-
-	variableSize = 20
-	captureSize  = 8
-	captureName  = 4
-
-	classBuiltIn = 12
 )
 
 func (in *Instance) load16(address uint32) uint32 {
@@ -44,15 +13,15 @@ func (in *Instance) load16(address uint32) uint32 {
 }
 
 func (in *Instance) hasBytecode(function Value) bool {
-	const plain, generator, async, asyncGenerator = 13, 17, 55, 59
 	class := in.class(function)
-	return class == plain || class == generator || class == async || class == asyncGenerator
+	return class == abi.ClassFunction || class == abi.ClassGeneratorFunction ||
+		class == abi.ClassAsyncFunction || class == abi.ClassAsyncGenerator
 }
 
 // HomeObject returns the object that a method was defined on, where the engine has kept it.
 func (in *Instance) HomeObject(method Value) Value {
 	if in.hasBytecode(method) {
-		if home := in.load32(method.address() + functionHome); home != 0 {
+		if home := in.load32(method.address() + abi.FunctionHome); home != 0 {
 			return in.Dup(method&^Value(method.address()) | Value(home))
 		}
 	}
@@ -73,14 +42,14 @@ type Frame struct {
 // FrameBelow returns the caller of the innermost call of a function, or so many callers further out.
 func (in *Instance) FrameBelow(function Value, further int) (Frame, bool) {
 	const searched = 32
-	address, remaining, inner := in.load32(in.roots.Runtime+runtimeFrame), -1, Undefined
+	address, remaining, inner := in.load32(in.roots.Runtime+abi.RuntimeFrame), -1, Undefined
 	for i := 0; i < searched && address != 0; i++ {
-		running := Value(in.load64(address + frameFunction))
+		running := Value(in.load64(address + abi.FrameFunction))
 		switch {
 		case remaining == 0:
 			f := Frame{in: in, address: address, function: running, inner: inner}
 			if in.hasBytecode(running) {
-				f.body = in.load32(running.address() + functionBody)
+				f.body = in.load32(running.address() + abi.FunctionBody)
 			}
 			return f, true
 		case remaining > 0:
@@ -88,37 +57,36 @@ func (in *Instance) FrameBelow(function Value, further int) (Frame, bool) {
 		case running == function:
 			remaining = further
 		}
-		address = in.load32(address)
+		address = in.load32(address + abi.FramePrevious)
 	}
 	return Frame{}, false
 }
 
 // held returns a reference to the value at an address, or undefined for the engine's own markers.
 func (f Frame) held(address uint32) Value {
-	const tagSymbol = -8
 	v := Value(f.in.load64(address))
 	if _, isNumber := v.AsNumber(); isNumber {
 		return v
 	}
-	const tagShortBigInt = 7
 	switch v.tag() {
-	case tagFirst, tagSymbol, tagString, tagRope, tagObject, tagBool, Null.tag(), tagShortBigInt:
+	case abi.TagBigInt, abi.TagSymbol, abi.TagString, abi.TagRope, abi.TagObject, abi.TagBool, abi.TagNull,
+		abi.TagShortBigInt:
 		return f.in.Dup(v)
 	}
 	return Undefined
 }
 
 // Function returns the function that was called.
-func (f Frame) Function() Value { return f.held(f.address + frameFunction) }
+func (f Frame) Function() Value { return f.held(f.address + abi.FrameFunction) }
 
 // Arguments returns an array of the first arguments of a built-in function, or else undefined.
 func (f Frame) Arguments() Value {
-	if f.in.class(f.function) != classBuiltIn {
+	if f.in.class(f.function) != abi.ClassBuiltIn {
 		return Undefined
 	}
-	values := make([]Value, min(f.in.load16(f.address+frameArgumentCount), maxNativeArguments))
+	values := make([]Value, min(f.in.load16(f.address+abi.FrameArgumentCount), maxNativeArguments))
 	for i := range values {
-		values[i] = f.held(f.in.load32(f.address+frameArguments) + 8*uint32(i))
+		values[i] = f.held(f.in.load32(f.address+abi.FrameArguments) + 8*uint32(i))
 	}
 	return f.in.NewArray(values...)
 }
@@ -128,8 +96,9 @@ func (f Frame) code() (code []byte, position uint32) {
 	if f.body == 0 {
 		return nil, 0
 	}
-	start := f.in.load32(f.body + bodyCode)
-	code, position = f.in.view(start, f.in.load32(f.body+bodyCodeLength)), f.in.load32(f.address+framePosition)-start-1
+	start := f.in.load32(f.body + abi.BodyCode)
+	code, position = f.in.view(start, f.in.load32(f.body+abi.BodyCodeLength)),
+		f.in.load32(f.address+abi.FramePosition)-start-1
 	if position >= uint32(len(code)) {
 		return nil, 0
 	}
@@ -143,18 +112,18 @@ func (f Frame) IsThrowing() bool {
 }
 
 // Step returns what a function written in JavaScript is doing, as the Step of
-// assets/node/internal/wording/expressions.ts, and burns fuel for the search.
+// assets/node/internal/quickjs/messages/expressions.ts, and burns fuel for the search.
 func (f Frame) Step() Value {
 	const fuelPerWork = 4
 	code, position := f.code()
 	if code == nil || len(code) > bytecode.MaxCode {
 		return f.in.NewArray()
 	}
-	step, work := f.in.finder.Find(code, f.in.view(opcodeTable, bytecode.TableSize), int(position))
+	step, work := f.in.finder.Find(code, int(position))
 	f.in.SetFuel(f.in.Fuel() - int32(work*fuelPerWork))
 	values := []Value{f.in.NewString(step.Action)}
 	slotOf := func(operand bytecode.Operand) uint32 {
-		return f.in.load32(f.address+frameLocals) + 8*(f.in.load16(f.body+bodyLocalCount)+uint32(operand.Slot))
+		return f.in.load32(f.address+abi.FrameLocals) + 8*(f.in.load16(f.body+abi.BodyLocalCount)+uint32(operand.Slot))
 	}
 	// A frame's position is exact when it fails. One that called out may not have stored it, so its
 	// operands are trusted only if the first is the function that is running.
@@ -165,7 +134,8 @@ func (f Frame) Step() Value {
 		if operand.Slot >= 0 {
 			slot := slotOf(operand)
 			// Where the value may be gone, only a number or null can be trusted.
-			if v := Value(f.in.load64(slot)); exact && !operand.Released || !v.counted() && v != Undefined && v != Exception {
+			if v := Value(f.in.load64(slot)); exact && !operand.Released || !v.counted() && v != Undefined &&
+				v != Exception {
 				known, value = true, f.held(slot)
 			}
 		}
@@ -180,29 +150,31 @@ func (f Frame) expression(e *bytecode.Expression, budget *int) Value {
 	if *budget--; *budget < 0 {
 		return in.NewArray(in.NewString(string(bytecode.Other)))
 	}
-	variable := func(index uint32) uint32 { return in.load32(in.load32(f.body+bodyVariables) + variableSize*index) }
+	variable := func(index uint32) uint32 {
+		return in.load32(in.load32(f.body+abi.BodyVariables) + abi.VariableSize*index)
+	}
 	var atom uint32
 	switch e.Kind {
 	case bytecode.Argument:
-		kind, atom, value = "variable", variable(e.Index), f.held(in.load32(f.address+frameArguments)+8*e.Index)
+		kind, atom, value = "variable", variable(e.Index), f.held(in.load32(f.address+abi.FrameArguments)+8*e.Index)
 	case bytecode.Local:
-		kind, atom = "variable", variable(in.load16(f.body+bodyArgumentCount)+e.Index)
-		value = f.held(in.load32(f.address+frameLocals) + 8*e.Index)
+		kind, atom = "variable", variable(in.load16(f.body+abi.BodyArgumentCount)+e.Index)
+		value = f.held(in.load32(f.address+abi.FrameLocals) + 8*e.Index)
 	case bytecode.Captured:
-		kind, atom = "variable", in.load32(in.load32(f.body+bodyCaptures)+captureSize*e.Index+captureName)
-		reference := in.load32(in.load32(f.function.address()+functionCaptured) + 4*e.Index)
-		value = f.held(in.load32(reference + capturedValue))
+		kind, atom = "variable", in.load32(in.load32(f.body+abi.BodyCaptures)+abi.CaptureSize*e.Index+abi.CaptureName)
+		reference := in.load32(in.load32(f.function.address()+abi.FunctionCaptured) + 4*e.Index)
+		value = f.held(in.load32(reference + abi.CapturedValue))
 	case bytecode.Integer:
 		kind, value = "literal", Number(float64(int32(e.Index)))
 	case bytecode.Constant:
-		kind, value = "literal", f.held(in.load32(f.body+bodyConstants)+8*e.Index)
+		kind, value = "literal", f.held(in.load32(f.body+abi.BodyConstants)+8*e.Index)
 	case bytecode.Text:
 		kind, value = "literal", in.js(cAtomToString, uint64(e.Index))
 	default:
 		atom = e.Index
 	}
-	if e.Word != "" {
-		name = in.NewString(e.Word)
+	if e.Source != "" {
+		name = in.NewString(e.Source)
 	} else if atom != 0 {
 		name = in.js(cAtomToString, uint64(atom))
 	}
@@ -216,10 +188,10 @@ func (f Frame) expression(e *bytecode.Expression, budget *int) Value {
 }
 
 // JSONError scans a string where it lies, and burns fuel for that. It returns nil for valid JSON.
-func (in *Instance) JSONError(text Value) (found *bytecode.JSONError) {
+func (in *Instance) JSONError(text Value) (found *jsonerror.Error) {
 	in.withUnits(text, func(units []byte, wide bool) {
 		in.SetFuel(in.Fuel() - int32(len(units)/8))
-		found = bytecode.InJSON(bytecode.Units{Bytes: units, Wide: wide})
+		found = jsonerror.Find(jsonerror.Units{Bytes: units, Wide: wide})
 	})
 	return found
 }

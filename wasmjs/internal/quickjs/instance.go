@@ -15,12 +15,13 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// Errors that end an instance.
+// These errors end an instance.
 var (
 	ErrMemory = errors.New("out of memory")
 	ErrStack  = errors.New("the engine's stack overflowed")
@@ -61,7 +62,9 @@ type session struct {
 
 type frame struct {
 	invoke api.Function
-	// native is the stack that wazero keeps for invoke, which only grows. It offers no way to ask.
+	// native is the stack that wazero keeps for invoke, which only grows. wazero has no public way to tell its size, so
+	// this is a private
+	// field, and TestNativeStackFollowsRecursion guards it.
 	native reflect.Value
 	stack  [1 + fixes.MaxArguments]uint64
 }
@@ -86,7 +89,8 @@ func (s *Snapshot) instantiate(capacity uint64) (*Instance, error) {
 	in.ctx = &instanceContext{context.Background(), in}
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(noRandomness{})
-	in.module, err = s.runtime.wazero.InstantiateModule(experimental.WithMemoryAllocator(in.ctx, allocator), s.runtime.compiled, config)
+	in.module, err = s.runtime.wazero.InstantiateModule(experimental.WithMemoryAllocator(in.ctx, allocator),
+		s.runtime.compiled, config)
 	if err != nil {
 		memory.Release()
 		return nil, fmt.Errorf("starting QuickJS: %w", err)
@@ -258,14 +262,17 @@ func place[T string | []byte](in *Instance, data T) temporary {
 }
 
 // Allocated is how many bytes QuickJS has in use.
-func (in *Instance) Allocated() int64 { return int64(in.load32(in.roots.Runtime + runtimeAllocated)) }
+func (in *Instance) Allocated() int64 {
+	return int64(in.load32(in.roots.Runtime + abi.RuntimeAllocated))
+}
 
 // NativeStack is the bytes of wazero's own stacks, which lie outside the linear memory. Each level
 // of calls has one, as large as it has ever been.
 func (in *Instance) NativeStack() (bytes int64) {
 	for _, f := range in.frames {
 		if f.native.Kind() != reflect.Slice {
-			// A program may link a later wazero. Its frames are some sixteen times the guest's, and it grows by doubling.
+			// A program may link a later wazero. Its frames are some sixteen times the guest's, and it grows by
+			// doubling.
 			return 32 * min(stackSize, max(0, int64(in.runtime.layout.StackTop)-int64(uint32(in.stackPointer.Get()))))
 		}
 		bytes += int64(f.native.Cap())
@@ -278,6 +285,6 @@ func (in *Instance) ShedStacks() { in.frames = slices.Delete(in.frames, in.depth
 
 // CollectBy makes the next search for cycles come when [Instance.Allocated] reaches bytes, at the latest.
 func (in *Instance) CollectBy(bytes int64) {
-	at := in.roots.Runtime + runtimeCollectAt
+	at := in.roots.Runtime + abi.RuntimeCollectAt
 	in.store32(at, uint32(min(int64(in.load32(at)), bytes)))
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 )
 
 var errOutOfFuel = errors.New("out of fuel")
@@ -52,7 +54,8 @@ func (*testHost) Zone() *time.Location                  { return nil }
 
 const samples = `[
 	'plain', 'é€'.repeat(400).slice(3), 'a'.repeat(600) + 'b'.repeat(9000), new Uint16Array([1, 2, 3]).subarray(1),
-	new DataView(new Uint8Array([9, 8, 7, 6]).buffer, 1, 2), new Proxy({}, {}), new Map([[1, 2]]).entries(), Promise.resolve(1),
+	new DataView(new Uint8Array([9, 8, 7, 6]).buffer, 1, 2), new Proxy({}, {}), new Map([[1, 2]]).entries(),
+		Promise.resolve(1),
 ]`
 
 var snapshot = sync.OnceValues(func() (*Snapshot, error) {
@@ -128,18 +131,21 @@ func TestLayoutsMatchTheBuild(t *testing.T) {
 				t.Errorf("%s is %.40q", code, got)
 			}
 		}
-		for code, want := range map[string][]byte{`samples[3]`: {2, 0, 3, 0}, `samples[4]`: {8, 7}, `samples[4].buffer`: {9, 8, 7, 6}} {
+		for code, want := range map[string][]byte{`samples[3]`: {2, 0, 3, 0}, `samples[4]`: {8, 7},
+			`samples[4].buffer`: {9, 8, 7, 6}} {
 			if got, _ := in.AsBytes(in.eval(code)); !slices.Equal(got, want) {
 				t.Errorf("%s is %v", code, got)
 			}
 		}
-		for _, kind := range []string{"Uint8Clamped", "Int8", "Int16", "Uint32", "BigInt64", "Float16", "Float32", "Float64"} {
+		for _, kind := range []string{"Uint8Clamped", "Int8", "Int16", "Uint32", "BigInt64", "Float16", "Float32",
+			"Float64"} {
 			bytes, _ := in.AsBytes(in.eval("new " + kind + "Array(3)"))
 			if size, _ := in.eval(kind + "Array.BYTES_PER_ELEMENT").AsNumber(); len(bytes) != 3*int(size) {
 				t.Errorf("three of %s take %d bytes", kind, len(bytes))
 			}
 		}
-		for _, n := range []float64{0, math.Copysign(0, -1), -7, 1.5, 1 << 31, math.Inf(-1), math.Float64frombits(1<<64 - 1)} {
+		for _, n := range []float64{0, math.Copysign(0, -1), -7, 1.5, 1 << 31, math.Inf(-1),
+			math.Float64frombits(1<<64 - 1)} {
 			got, ok := in.Call(in.eval("(n) => n * 1"), Number(n)).AsNumber()
 			if !ok || math.Float64bits(got) != math.Float64bits(n) && (!math.IsNaN(n) || !math.IsNaN(got)) {
 				t.Errorf("%v came back as %v", n, got)
@@ -161,11 +167,12 @@ func FuzzSubvertedGuest(f *testing.F) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		_ = inInstance(t, func(in *Instance) {
 			word := func() uint32 {
-				return []uint32{0, 1, math.MaxUint32, 1 << 31, random.Uint32N(in.memory.Size()), in.memory.Size() - random.Uint32N(64)}[random.IntN(6)]
+				return []uint32{0, 1, math.MaxUint32, 1 << 31, random.Uint32N(in.memory.Size()),
+					in.memory.Size() - random.Uint32N(64)}[random.IntN(6)]
 			}
 			for i := range 8 {
 				at := in.eval("samples[" + string(rune('0'+i)) + "]").address()
-				if inner := in.load32(at + objectOpaque); random.IntN(2) == 0 && inner < in.memory.Size()-64 {
+				if inner := in.load32(at + abi.ObjectOpaque); random.IntN(2) == 0 && inner < in.memory.Size()-64 {
 					at = inner
 				}
 				if random.IntN(4) == 0 {
@@ -192,4 +199,55 @@ func FuzzSubvertedGuest(f *testing.F) {
 			t.Errorf("the next instance failed: %v", err)
 		}
 	})
+}
+
+// wazero has no public way to tell how large its stacks are, so NativeStack reads a private field.
+func TestNativeStackFollowsRecursion(t *testing.T) {
+	err := inInstance(t, func(in *Instance) {
+		before := in.NativeStack()
+		in.eval("(function down(n) { return n && down(n - 1) + 1 })(2000)")
+		// The estimate that stands in for the field knows only the present depth, which is zero again.
+		if grown := in.NativeStack() - before; grown < 2000*1000 {
+			t.Errorf("2,000 calls took %d bytes; has wazero renamed callEngine.stack?", grown)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The C library reads JSON's numbers correctly too, but with 128-bit floats in software.
+func TestJSONNumbersAreReadByTheHost(t *testing.T) {
+	err := inInstance(t, func(in *Instance) {
+		const count, plenty = 1000, 1 << 30
+		text := "[" + strings.Repeat("1.2345678901234567e-300,", count) + "1e400]"
+		in.SetFuel(plenty)
+		numbers := in.ParseJSON([]byte(text))
+		if each := (plenty - in.Fuel()) / count; each > 100 {
+			t.Errorf("each number took %d fuel", each)
+		}
+		if got, _ := in.AsString(in.Call(in.eval("(n) => `${n.slice(-2)}`"),
+			numbers)); got != "1.2345678901234568e-300,Infinity" {
+			t.Errorf("got %s", got)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The Node layer describes every error from this hook, even the error that says that the stack has ended.
+func TestTheStackHookRunsAfterAnOverflow(t *testing.T) {
+	err := inInstance(t, func(in *Instance) {
+		got, _ := in.AsString(in.eval(`
+			const nested = (n) => (n ? nested(n - 1) + '' : 'described');
+			Error.prepareStackTrace = () => nested(50);
+			try { (function down() { down(); down(); })() } catch (error) { error.stack }`))
+		if got != "described" {
+			t.Errorf("the stack is %q", got)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }

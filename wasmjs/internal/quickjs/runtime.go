@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 
 	reactor "github.com/aperturerobotics/go-quickjs-wasi-reactor"
 	"github.com/tetratelabs/wazero"
@@ -17,36 +18,32 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
 )
 
-// Runtime is the compiled engine. It is safe for concurrent use, and its maker closes it.
+// Runtime is the compiled engine. It is safe for concurrent use, and its creator closes it.
 type Runtime struct {
-	// Key is that of the function [Key].
-	Key      string
 	wazero   wazero.Runtime
 	native   wazero.CompilationCache
 	compiled wazero.CompiledModule
 	layout   *fixes.Output
 }
 
-// Key changes whenever a snapshot or bytecode of one Runtime would not fit another.
-func Key(unmetered bool) string {
-	return diskcache.Key("module", reactor.Version, diskcache.Fingerprint(fixes.Source), fmt.Sprint(plan(unmetered)))
-}
-
 // NewRuntime rewrites and compiles QuickJS, or loads it from cache. Unmetered is for benchmarks:
 // such a guest cannot be stopped.
 func NewRuntime(cache *diskcache.Cache, unmetered bool) (*Runtime, error) {
-	r := &Runtime{Key: Key(unmetered)}
-	if gob.NewDecoder(bytes.NewReader(cache.Get(r.Key))).Decode(&r.layout) != nil {
+	r := &Runtime{}
+	key := cache.BuildKey("module", strconv.FormatBool(unmetered))
+	if gob.NewDecoder(bytes.NewReader(cache.Get(key))).Decode(&r.layout) != nil {
 		var err error
 		if r.layout, err = fixes.Rewrite(reactor.QuickJSWASM, plan(unmetered)); err != nil {
 			return nil, err
 		}
 		var stored bytes.Buffer
 		if gob.NewEncoder(&stored).Encode(r.layout) == nil {
-			cache.Put(r.Key, stored.Bytes())
+			cache.Put(key, stored.Bytes())
 		}
 	}
-	if err := cache.WithFolder(diskcache.Key("native", r.Key, runtime.GOARCH), r.compile); err != nil {
+	// Machine code takes longest to make, and a new build of the program seldom changes it.
+	nativeKey := diskcache.Key("native", string(r.layout.Binary), runtime.GOARCH, runtime.GOOS)
+	if err := cache.WithFolder(nativeKey, r.compile); err != nil {
 		return nil, fmt.Errorf("compiling QuickJS: %w", err)
 	}
 	return r, nil

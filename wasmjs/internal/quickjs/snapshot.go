@@ -7,14 +7,14 @@ import (
 	"math/rand/v2"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 // roots are the addresses that the host keeps of an instance.
 type roots struct {
 	Runtime, Context, Scratch uint32
-	// Kept is a value for the snapshot's maker to find its way back by.
+	// Kept is a value by which the snapshot's creator reaches what it set up.
 	Kept Value
 }
 
@@ -57,9 +57,10 @@ func (r *Runtime) Boot(host func(*Instance) Host, prepare func(*Instance) Value)
 	err = in.Run(host(in), func() {
 		in.start()
 		in.roots.Kept = prepare(in)
+		in.forgetLastMatch()
 		in.call(cRunGC, uint64(in.roots.Runtime))
 		in.fillHoles()
-		in.store32(in.roots.Runtime+runtimeCollectAt, uint32(in.Allocated())+collectAfter)
+		in.store32(in.roots.Runtime+abi.RuntimeCollectAt, uint32(in.Allocated())+collectAfter)
 	})
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (r *Runtime) Boot(host func(*Instance) Host, prepare func(*Instance) Value)
 // fillHoles uses up the free space between the snapshot's objects. A job then allocates in one
 // fresh stretch, instead of copying a page for each small block.
 func (in *Instance) fillHoles() {
-	clear(in.view(fixes.FreeListsStart, fixes.FreeListsEnd-fixes.FreeListsStart))
+	clear(in.view(abi.FreeListsStart, abi.FreeListsEnd-abi.FreeListsStart))
 	for size := in.memory.Size(); in.memory.Size() == size; {
 		in.malloc(1)
 	}
@@ -86,7 +87,7 @@ func (in *Instance) start() {
 	in.roots.Scratch = in.malloc(scratchSize)
 	rt := in.call(cNewRuntime)
 	in.roots.Runtime = uint32(rt)
-	in.store32(in.roots.Runtime+runtimeStackLimit, in.runtime.layout.StackBottom+stackReserve)
+	in.store32(in.roots.Runtime+abi.RuntimeStackLimit, in.runtime.layout.StackBottom+stackReserve)
 	in.call(cSetModuleLoader, rt, in.slot(slotNormalize), in.slot(slotLoad))
 	in.call(cSetRejectionTracker, rt, in.slot(slotRejection))
 	in.call(cSetInterruptHandler, rt, in.slot(slotInterrupt))
@@ -121,7 +122,8 @@ func (s *Snapshot) Close() error {
 // MaxGrowth keeps every address positive as a 32-bit integer, as parts of QuickJS assume.
 const MaxGrowth = 1<<31 - 64<<20
 
-// Restore returns an instance in the snapshot's state, whose memory can grow by growth bytes at least. The caller closes it.
+// Restore returns an instance in the snapshot's state, whose memory can grow by growth bytes at least. The caller
+// closes it.
 func (s *Snapshot) Restore(growth int64) (*Instance, error) {
 	capacity := uint64(s.Size() + min(growth, MaxGrowth))
 	var in *Instance
@@ -171,5 +173,5 @@ func (in *Instance) wentDeep() bool {
 }
 
 func (in *Instance) reseed(context uint32) {
-	in.store64(context+contextRandom, rand.Uint64()|1)
+	in.store64(context+abi.ContextRandom, rand.Uint64()|1)
 }

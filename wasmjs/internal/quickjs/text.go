@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 )
 
 // NewString returns a string of UTF-8 text.
@@ -47,23 +49,22 @@ func (in *Instance) NewUTF16(units []uint16) Value {
 
 // withUnits shows read the code units of a string, which take two bytes each if wide.
 func (in *Instance) withUnits(v Value, read func(units []byte, wide bool)) bool {
-	if v.tag() == tagRope {
+	if v.tag() == abi.TagRope {
 		v = in.js(cToString, uint64(v))
-	} else if v.tag() == tagString {
+	} else if v.tag() == abi.TagString {
 		in.Dup(v)
 	} else {
 		return false
 	}
-	if v.tag() != tagString {
+	if v.tag() != abi.TagString {
 		return false
 	}
-	const slice, indirect = 1, 2
 	at := v.address()
-	length, data := in.load32(at+stringLength), at+stringData
-	switch in.load32(at+stringKind) >> 28 & 3 {
-	case slice:
-		data = in.load32(data) + stringData + in.load32(at+sliceStart)
-	case indirect:
+	length, data := in.load32(at+abi.StringLength), at+abi.StringData
+	switch in.load32(at+abi.StringKind) >> abi.StringKindShift & 3 {
+	case abi.StringSlice:
+		data = in.load32(data) + abi.StringData + in.load32(at+abi.SliceStart)
+	case abi.StringIndirect:
 		data = in.load32(data)
 	}
 	wide := length >> 31
@@ -152,32 +153,32 @@ func (in *Instance) AsUTF16(v Value) (text []uint16, ok bool) {
 // AsBytes returns the guest's own memory behind a typed array, a DataView or an ArrayBuffer.
 func (in *Instance) AsBytes(v Value) (bytes []byte, ok bool) {
 	switch class := in.class(v); {
-	case class == classArrayBuffer, class == classSharedArrayBuffer:
+	case class == abi.ClassArrayBuffer, class == abi.ClassSharedArrayBuffer:
 		return in.bufferBytes(v.address()), true
-	case class >= classFirstTypedArray && class < classDataView:
-		size := uint32(elementSizes[class-classFirstTypedArray])
-		return in.view(in.load32(v.address()+objectArrayData), in.load32(v.address()+objectArrayCount)*size), true
-	case class == classDataView:
-		view := in.load32(v.address() + objectOpaque)
-		whole := in.bufferBytes(in.load32(view + viewBuffer))
-		rest := whole[min(uint32(len(whole)), in.load32(view+viewOffset)):]
-		length := min(uint32(len(rest)), in.load32(view+viewLength))
+	case class >= abi.ClassFirstTypedArray && class < abi.ClassDataView:
+		size := uint32(1) << abi.ElementShifts[class-abi.ClassFirstTypedArray]
+		return in.view(in.load32(v.address()+abi.ArrayData), in.load32(v.address()+abi.ArrayCount)*size), true
+	case class == abi.ClassDataView:
+		view := in.load32(v.address() + abi.ObjectOpaque)
+		whole := in.bufferBytes(in.load32(view + abi.ViewBuffer))
+		rest := whole[min(uint32(len(whole)), in.load32(view+abi.ViewOffset)):]
+		length := min(uint32(len(rest)), in.load32(view+abi.ViewLength))
 		return rest[:length:length], true
 	}
 	return nil, false
 }
 
 func (in *Instance) bufferBytes(object uint32) []byte {
-	buffer := in.load32(object + objectOpaque)
-	return in.view(in.load32(buffer+bufferData), in.load32(buffer+bufferLength))
+	buffer := in.load32(object + abi.ObjectOpaque)
+	return in.view(in.load32(buffer+abi.BufferData), in.load32(buffer+abi.BufferLength))
 }
 
 // Length is that of a string in code units, and zero for anything else.
 func (in *Instance) Length(v Value) int64 {
-	if v.tag() != tagString && v.tag() != tagRope {
+	if v.tag() != abi.TagString && v.tag() != abi.TagRope {
 		return 0
 	}
-	return int64(in.load32(v.address()+stringLength) & (1<<31 - 1))
+	return int64(in.load32(v.address()+abi.StringLength) & (1<<31 - 1))
 }
 
 // Weight is about how many bytes the strings and buffers among values hold.

@@ -1,43 +1,35 @@
 package quickjs
 
-import "math"
+import (
+	"math"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+)
 
 // Value is a JSValue: a tag in the high half and a payload in the low, or a shifted float.
 type Value uint64
 
-const (
-	tagFirst    = -9
-	tagString   = -7
-	tagRope     = -6
-	tagModule   = -3
-	tagObject   = -1
-	tagInt      = 0
-	tagBool     = 1
-	tagFloat    = 8
-	floatOffset = (0x7ff80000 - tagFirst + 1) << 32
-)
-
 // The values that need no freeing.
 const (
-	Null      Value = 2 << 32
-	Undefined Value = 3 << 32
+	Null      Value = abi.ValueNull
+	Undefined Value = abi.ValueUndefined
 	// Exception stands for a thrown value, which [Instance.Catch] takes.
-	Exception Value = 6 << 32
+	Exception Value = abi.ValueException
 )
 
 func (v Value) tag() int32      { return int32(v >> 32) }
 func (v Value) address() uint32 { return uint32(v) }
-func (v Value) counted() bool   { return v.tag() < 0 && v.tag() >= tagFirst }
+func (v Value) counted() bool   { return v.tag() < 0 && v.tag() >= abi.TagBigInt }
 
 // IsObject reports whether v is an object or a function.
-func (v Value) IsObject() bool { return v.tag() == tagObject }
+func (v Value) IsObject() bool { return v.tag() == abi.TagObject }
 
 // Bool returns true or false.
 func Bool(b bool) Value {
 	if b {
-		return tagBool<<32 | 1
+		return abi.ValueTrue
 	}
-	return tagBool << 32
+	return abi.ValueFalse
 }
 
 // Number returns a number, as an integer where it is one.
@@ -49,19 +41,19 @@ func Number(f float64) Value {
 	if math.IsNaN(f) {
 		bits = 0x7ff8 << 48 // Any other NaN would read as a tag.
 	}
-	return Value(bits - floatOffset)
+	return Value(bits - abi.FloatOffset)
 }
 
 // AsBool returns the value of a boolean.
-func (v Value) AsBool() (value, ok bool) { return v == Bool(true), v.tag() == tagBool }
+func (v Value) AsBool() (value, ok bool) { return v == Bool(true), v.tag() == abi.TagBool }
 
 // AsNumber returns the value of a number.
 func (v Value) AsNumber() (value float64, ok bool) {
 	switch tag := v.tag(); {
-	case tag == tagInt:
+	case tag == abi.TagInt:
 		return float64(int32(v)), true
-	case tag < tagFirst || tag >= tagFloat:
-		return math.Float64frombits(uint64(v) + floatOffset), true
+	case tag < abi.TagBigInt || tag >= abi.TagFloat:
+		return math.Float64frombits(uint64(v) + abi.FloatOffset), true
 	}
 	return 0, false
 }
@@ -110,9 +102,8 @@ func (in *Instance) NewObject() Value { return in.js(cNewObject) }
 
 // NewFunction returns a function that calls Host.Native with id, which must fit in 15 bits.
 func (in *Instance) NewFunction(name string, id int) Value {
-	const genericWithMagic = 1
 	text := place(in, name)
-	value := in.js(cNewFunction, in.slot(slotNative), text.pointer(), 0, genericWithMagic, uint64(id))
+	value := in.js(cNewFunction, in.slot(slotNative), text.pointer(), 0, abi.FunctionWithMagic, uint64(id))
 	in.release(text)
 	return value
 }

@@ -27,7 +27,8 @@ func TestLackingFeaturesAreToldFromMistakes(t *testing.T) {
 }
 
 func FuzzLowerSets(f *testing.F) {
-	for _, seed := range []string{`[\p{L}--[a-z]]`, `[[^\d]&&\P{Lu}]+`, `[\q{ab|c|}\u{1f600}\ud83d\ude00]`, "\xed\xa0\xbd\xed\xb8\x80", `[a-`, `\`, `[\`, `\p{`} {
+	for _, seed := range []string{`[\p{L}--[a-z]]`, `[[^\d]&&\P{Lu}]+`, `[\q{ab|c|}\u{1f600}\ud83d\ude00]`,
+		"\xed\xa0\xbd\xed\xb8\x80", `[a-`, `\`, `[\`, `\p{`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, pattern []byte) {

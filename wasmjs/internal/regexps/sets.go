@@ -1,4 +1,6 @@
-// Package regexps bridges the regular expressions of V8 and those of QuickJS.
+// Package regexps gives QuickJS the parts of V8's regular expressions that it lacks. It translates a pattern with the v
+// flag into one with the u flag, in which set operations become lookaheads. It also tells a mistake in a pattern from a
+// feature that only V8 has.
 package regexps
 
 import (
@@ -18,7 +20,7 @@ const (
 	mostStrings    = 512
 )
 
-// Mistakes, in V8's words.
+// These are V8's messages for mistakes in a class.
 const (
 	unterminated     = "Unterminated character class"
 	invalidCharacter = "Invalid character in character class"
@@ -65,7 +67,8 @@ func (s set) expression() string {
 }
 
 func (s set) union(other set) set {
-	return set{append(s.members, other.members...), append(s.others, other.others...), append(s.strings, other.strings...)}
+	return set{append(s.members, other.members...), append(s.others, other.others...),
+		append(s.strings, other.strings...)}
 }
 
 // reader reads a pattern. After a failure nothing is left to read, so that all loops stop.
@@ -193,7 +196,9 @@ func (r *reader) operation(first set, operator string) set {
 			r.fail(invalidOperation)
 		}
 		tests.WriteString(test + other.character() + ")")
-		first.strings = slices.DeleteFunc(first.strings, func(s string) bool { return slices.Contains(other.strings, s) != intersects })
+		first.strings = slices.DeleteFunc(first.strings, func(s string) bool {
+			return slices.Contains(other.strings, s) != intersects
+		})
 	}
 	if r.rest != "" && !r.at("]") {
 		r.fail(invalidOperation)
@@ -231,7 +236,8 @@ func (r *reader) alternatives() (s set) {
 		}
 		if len(characters) == 1 {
 			s.members = append(s.members, characters[0]...)
-		} else if s.strings, r.strings = append(s.strings, strings.Join(characters, "")), r.strings+1; r.strings > mostStrings {
+		} else if s.strings, r.strings = append(s.strings, strings.Join(characters, "")),
+			r.strings+1; r.strings > mostStrings {
 			r.fail(lackingPrefix + "a class of very many strings")
 		}
 	}

@@ -3,12 +3,19 @@
 import { nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { inspect } from '../inspect/inspect.ts';
+import { natives } from '../natives.ts';
+
+export type EncodingName = 'utf8' | 'utf16le' | 'latin1' | 'ascii' | 'base64' | 'base64url' | 'hex';
 
 /** The host knows an encoding by its place here. */
-export const encodingNames = ['utf8', 'utf16le', 'latin1', 'ascii', 'base64', 'base64url', 'hex'] as const;
-export const [UTF8, UTF16, LATIN1, ASCII, BASE64, BASE64URL, HEX] = encodingNames.keys();
-
-export type EncodingName = (typeof encodingNames)[number];
+export const encodingNames = natives.constants.encodingNames as EncodingName[];
+export const UTF8 = encodingNames.indexOf('utf8');
+export const UTF16 = encodingNames.indexOf('utf16le');
+export const LATIN1 = encodingNames.indexOf('latin1');
+export const ASCII = encodingNames.indexOf('ascii');
+export const BASE64 = encodingNames.indexOf('base64');
+export const BASE64URL = encodingNames.indexOf('base64url');
+export const HEX = encodingNames.indexOf('hex');
 
 const byName = new Map<string, number>([
   ...encodingNames.map((name, id) => [name, id] as const),

@@ -1,7 +1,6 @@
-// RegExp.$1 and its kin. Recording slows every match, so it starts only when the host loads a file that names them.
+// RegExp.$1 and its kin. The engine records only where the last match was, so reading one of them runs it again.
 
-import { unsupported } from '../unsupported.ts';
-import { defineMethods } from './methods.ts';
+import { natives } from '../natives.ts';
 
 interface Match {
   groups: (string | undefined)[];
@@ -9,19 +8,25 @@ interface Match {
   index: number;
 }
 
-let last: Match | undefined;
+const NativeRegExp = RegExp;
+const { exec } = RegExp.prototype;
+const flagNames = { i: 'ignoreCase', m: 'multiline', s: 'dotAll', u: 'unicode', v: 'unicodeSets' };
+const flagGetters = Object.entries(flagNames).map(
+  ([letter, name]) => [letter, Object.getOwnPropertyDescriptor(RegExp.prototype, name)?.get] as const,
+);
 
-export function recordMatches(): void {
-  if (last !== undefined) return;
-  last = { groups: [''], input: '', index: 0 };
-  const { exec } = RegExp.prototype;
-  defineMethods(RegExp.prototype, {
-    exec(this: RegExp, text: string): RegExpExecArray | null {
-      const match = exec.call(this, text);
-      if (match !== null) last = { groups: match.slice(), input: match.input, index: match.index };
-      return match;
-    },
-  });
+/** The sticky copy of a pattern that was last used here. Using it makes it the engine's last match. */
+let sticky: RegExp | undefined;
+
+function lastMatch(): Match {
+  const [pattern, input, index] = natives.lastMatch();
+  if (pattern === 0) return { groups: [''], input: '', index };
+  if (pattern !== sticky) {
+    const flags = flagGetters.map(([letter, get]) => (get?.call(pattern) ? letter : ''));
+    sticky = new NativeRegExp(pattern, `${flags.join('')}y`);
+  }
+  sticky.lastIndex = index;
+  return { groups: exec.call(sticky, input) ?? [''], input, index };
 }
 
 export function addLastMatch(): void {
@@ -34,7 +39,7 @@ export function addLastMatch(): void {
   ];
   for (let n = 1; n <= 9; n++) readers.push([[`$${n}`], ({ groups }) => groups[n]]);
   for (const [names, read] of readers) {
-    const get = (): string => (last === undefined ? unsupported(`RegExp.${names[0]}`) : (read(last) ?? ''));
+    const get = (): string => read(lastMatch()) ?? '';
     for (const name of names) Object.defineProperty(RegExp, name, { get, set() {}, configurable: true });
   }
 }

@@ -1,24 +1,13 @@
 import { nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
+import { natives } from '../natives.ts';
 import { createObjectURL, revokeObjectURL } from '../web/object-urls.ts';
 import { attach, URLSearchParams } from './search-params.ts';
 import { exposeInterface, type Inspect, inspectCustom, requireArguments } from './web-idl.ts';
 
 /** The host returns a URL as the values of these properties. */
-const names = [
-  'href',
-  'origin',
-  'protocol',
-  'username',
-  'password',
-  'host',
-  'hostname',
-  'port',
-  'pathname',
-  'search',
-  'hash',
-] as const;
-type Name = (typeof names)[number];
+const names = natives.constants.urlParts as Name[];
+type Name = Exclude<keyof URL, 'searchParams' | 'toJSON' | 'toString' | symbol>;
 
 const parse = hostSync<[input: string, base?: string], string[] | null>('url.parse');
 const change = hostSync<[href: string, property: string, value: string], string[]>('url.set');

@@ -24,6 +24,14 @@ const (
 	encHex
 )
 
+// EncodingNames names each encoding at the index by which the ops know it.
+func EncodingNames() []string {
+	return []string{
+		encUTF8: "utf8", encUTF16: "utf16le", encLatin1: "latin1", encASCII: "ascii",
+		encBase64: "base64", encBase64URL: "base64url", encHex: "hex",
+	}
+}
+
 func encodingArgument(c *hostcall.Call, i int) encoding {
 	enc := encoding(c.Int(i))
 	if enc < encUTF8 || enc > encHex {

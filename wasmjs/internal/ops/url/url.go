@@ -155,7 +155,12 @@ func set(u *whatwg.Url, property, value string) {
 	}
 }
 
-// parts lists the properties in the order of assets/node/internal/url/url.ts.
+// PartNames names the properties of a URL in the order in which the ops return their values.
+func PartNames() []string {
+	return strings.Fields("href origin protocol username password host hostname port pathname search hash")
+}
+
+// parts follows [PartNames].
 func parts(parser whatwg.Parser, u *whatwg.Url) []string {
 	href, path := u.Href(false), u.Pathname()
 	// The standard now escapes a space that ends an opaque path, so that it survives the loss of the query.

@@ -1,10 +1,15 @@
-// Package bytecode finds out what V8 says about an error and QuickJS does not: which expression of
-// a function failed, and where a JSON text goes wrong. Its inputs come from the guest, and may be anything.
+// Package bytecode reads QuickJS's bytecode. It decodes instructions, and it finds out what V8 says about an error and
+// QuickJS does not: which expression of a function failed. It does that by running the code up to the failure on a
+// stack of expressions in place of values. Its input comes from the guest, and may be anything.
 package bytecode
 
-import "slices"
+import (
+	"slices"
 
-// Kind says what an [Expression] is. The names are those of assets/node/internal/wording/expressions.ts.
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+)
+
+// Kind says what an [Expression] is. The names are those of assets/node/internal/quickjs/messages/expressions.ts.
 type Kind string
 
 // The kinds of expression.
@@ -17,14 +22,14 @@ const (
 	Text      Kind = "text"     // Index is an atom.
 	Integer   Kind = "integer"  // Index is the number.
 	Constant  Kind = "constant" // Index is in the function's pool.
-	Keyword   Kind = "keyword"  // Word is its source.
-	Member    Kind = "member"   // Index is the key's atom, unless Word is the key.
+	Keyword   Kind = "keyword"  // Source is its source.
+	Member    Kind = "member"   // Index is the key's atom, unless Source is the key.
 	Part      Kind = "part"     // A Member read for a call or by a pattern.
 	Element   Kind = "element"
 	Call      Kind = "call" // A method's first argument follows the callee.
 	New       Kind = "new"
 	Awaited   Kind = "awaited"
-	Operation Kind = "operation" // Word is the operator.
+	Operation Kind = "operation" // Source is the operator.
 	Optional  Kind = "optional"  // What stands before "?.".
 	Choice    Kind = "choice"
 	Array     Kind = "array"
@@ -33,7 +38,7 @@ const (
 
 	// These matter only while following the code.
 	handler     Kind = "handler"
-	decided     Kind = "decided" // The left side of Word, where it settled the result.
+	decided     Kind = "decided" // The left side of Source, where it settled the result.
 	isNullish   Kind = "isNullish"
 	isUndefined Kind = "isUndefined"
 )
@@ -41,15 +46,15 @@ const (
 // Expression is source code as far as bytecode shows it. Expressions may share operands.
 type Expression struct {
 	Kind     Kind
-	Word     string
+	Source   string
 	Index    uint32
 	Operands []*Expression
 }
 
-func (e *Expression) isUndefined() bool { return e.Kind == Keyword && e.Word == "undefined" }
+func (e *Expression) isUndefined() bool { return e.Kind == Keyword && e.Source == "undefined" }
 
-func compound(kind Kind, word string, operands ...*Expression) *Expression {
-	return &Expression{Kind: kind, Word: word, Operands: operands}
+func compound(kind Kind, source string, operands ...*Expression) *Expression {
+	return &Expression{Kind: kind, Source: source, Operands: operands}
 }
 
 // stack holds the expressions of the operand stack. Branches share their lower parts.
@@ -81,7 +86,7 @@ const maxWork = 200_000
 // walk follows every path through a function once, the earliest code first, so that both arms of
 // a branch have arrived before their join is read.
 type walk struct {
-	function
+	code []byte
 	// entries has the stack at each target of a jump, and nil once that was followed.
 	entries map[int]*stack
 	waiting []int
@@ -90,28 +95,28 @@ type walk struct {
 }
 
 // find returns the instruction that covers a position, and the stack before it or nil.
-func (w *walk) find(position int) (instruction, *stack) {
+func (w *walk) find(position int) (Instruction, *stack) {
 	w.jump(0, &stack{top: w.other})
 	for len(w.waiting) > 0 {
 		at := w.waiting[0]
 		s := w.entries[at]
 		w.waiting, w.entries[at] = w.waiting[1:], nil
 		for s != nil {
-			in := w.at(at)
-			if w.work += 1 + in.pops + in.pushes; in.end == 0 || in.pops > s.depth || w.work > maxWork {
+			in := Decode(w.code, at)
+			if w.work += 1 + in.Pops + in.Pushes; in.End == 0 || in.Pops > s.depth || w.work > maxWork {
 				return in, nil
 			}
-			if in.start <= position && position < in.end {
+			if in.Start <= position && position < in.End {
 				return in, s
 			}
-			s, at = w.step(in, s), in.end
+			s, at = w.step(in, s), in.End
 			if _, joins := w.entries[at]; joins && s != nil {
 				w.jump(at, s)
 				break
 			}
 		}
 	}
-	return instruction{}, nil
+	return Instruction{}, nil
 }
 
 func (w *walk) jump(target int, s *stack) {
@@ -129,9 +134,10 @@ func (w *walk) jump(target int, s *stack) {
 func joined(first, second *Expression) *Expression {
 	switch {
 	case first.Kind == decided && second.Kind == decided:
-		return compound(decided, second.Word, compound(Operation, first.Word, first.Operands[0], second.Operands[0]))
+		return compound(decided, second.Source,
+			compound(Operation, first.Source, first.Operands[0], second.Operands[0]))
 	case first.Kind == decided:
-		return compound(Operation, first.Word, first.Operands[0], second)
+		return compound(Operation, first.Source, first.Operands[0], second)
 	case first.Kind == Optional:
 		return compound(Operation, "??", first.Operands[0], second)
 	case first.isUndefined(): // An optional chain was cut short.
@@ -141,23 +147,24 @@ func joined(first, second *Expression) *Expression {
 }
 
 // step returns the stack after an instruction, or nil if the next is not reached from it.
-func (w *walk) step(in instruction, before *stack) *stack {
-	operands, s := before.pop(in.pops)
-	switch in.op {
-	case opTailCall, opTailCallMethod, opReturn, opReturnUndefined, opReturnAsync, opThrow, opThrowError, opLeaveFinally:
+func (w *walk) step(in Instruction, before *stack) *stack {
+	operands, s := before.pop(in.Pops)
+	switch in.Op {
+	case abi.OpTailCall, abi.OpTailCallMethod, abi.OpReturn, abi.OpReturnUndef, abi.OpReturnAsync, abi.OpThrow,
+		abi.OpThrowError, abi.OpRet:
 		return nil
-	case opGoto, opGoto8, opGoto16:
-		w.jump(in.target(), s)
+	case abi.OpGoto, abi.OpGoto8, abi.OpGoto16:
+		w.jump(in.Target(), s)
 		return nil
-	case opIfFalse, opIfFalse8, opIfTrue, opIfTrue8:
+	case abi.OpIfFalse, abi.OpIfFalse8, abi.OpIfTrue, abi.OpIfTrue8:
 		return w.branch(in, before.top, s)
-	case opCatch:
-		w.jump(in.target(), s.push(w.other))
+	case abi.OpCatch:
+		w.jump(in.Target(), s.push(w.other))
 		return s.push(compound(handler, ""))
-	case opEnterFinally:
-		w.jump(in.target(), s.push(w.other))
+	case abi.OpGosub:
+		w.jump(in.Target(), s.push(w.other))
 		return s
-	case opLeaveCatch:
+	case abi.OpNipCatch:
 		for s = before; s.depth > 0; s = s.below {
 			if w.work++; s.top.Kind == handler {
 				return s.below.push(before.top)
@@ -165,12 +172,12 @@ func (w *walk) step(in instruction, before *stack) *stack {
 		}
 		return nil
 	}
-	// Five are the most that results looks at, whatever the guest has made of the engine's table.
+	// Five are the most that results looks at.
 	for len(operands) < 5 {
 		operands = append(operands, w.other)
 	}
 	results := w.results(in, operands)
-	for i := range in.pushes {
+	for i := range in.Pushes {
 		if i < len(results) {
 			s = s.push(results[i])
 		} else {
@@ -180,8 +187,8 @@ func (w *walk) step(in instruction, before *stack) *stack {
 	return s
 }
 
-func (w *walk) branch(in instruction, condition *Expression, s *stack) *stack {
-	taken, whenTrue := s, in.op == opIfTrue || in.op == opIfTrue8
+func (w *walk) branch(in Instruction, condition *Expression, s *stack) *stack {
+	taken, whenTrue := s, in.Op == abi.OpIfTrue || in.Op == abi.OpIfTrue8
 	switch {
 	case s.depth == 0:
 	case condition == s.top && whenTrue:
@@ -193,31 +200,31 @@ func (w *walk) branch(in instruction, condition *Expression, s *stack) *stack {
 	case condition.Kind == isUndefined && condition.Operands[0].isUndefined() && whenTrue:
 		s = nil // A pattern's initial value is compiled as the default for a constant undefined.
 	}
-	w.jump(in.target(), taken)
+	w.jump(in.Target(), taken)
 	return s
 }
 
 // results returns the first of the expressions that an instruction pushes.
-func (w *walk) results(in instruction, operands []*Expression) []*Expression {
+func (w *walk) results(in Instruction, operands []*Expression) []*Expression {
 	first, second := operands[0], operands[1]
-	switch op := in.op; {
-	case op >= opNip && op <= opLastShuffle:
+	switch op := in.Op; {
+	case op >= abi.OpNip && op <= abi.OpRot5L:
 		var results []*Expression
 		for _, letter := range shuffled(op) {
 			results = append(results, operands[letter-'a'])
 		}
 		return results
-	case op == opToKey, op == opToKeyOfObject, op == opToObject, op == opCheckBrand:
+	case op == abi.OpToPropkey, op == abi.OpToPropkey2, op == abi.OpToObject, op == abi.OpCheckBrand:
 		return operands
-	case op == opGetFieldKeeping:
-		return []*Expression{first, {Kind: Part, Index: in.index(), Operands: operands[:1]}}
-	case op == opGetIndexKeeping:
+	case op == abi.OpGetField2:
+		return []*Expression{first, {Kind: Part, Index: in.Index(), Operands: operands[:1]}}
+	case op == abi.OpGetArrayEl2:
 		return []*Expression{first, compound(Element, "", first, second)}
-	case op == opGetTwoLocals:
+	case op == abi.OpGetLoc0Loc1:
 		return []*Expression{{Kind: Local}, {Kind: Local, Index: 1}}
-	case op == opForOf, op == opForAwait:
+	case op == abi.OpForOfStart, op == abi.OpForAwaitOfStart:
 		return []*Expression{w.other, w.other, compound(handler, "")}
-	case op == opForOfNext:
+	case op == abi.OpForOfNext:
 		return append(operands[:3], compound(Item, ""))
 	}
 	if e := leaf(in); e != nil {
@@ -231,72 +238,72 @@ func (w *walk) results(in instruction, operands []*Expression) []*Expression {
 
 // leaf returns the variable or literal that an instruction pushes, or nil. Assignments count too,
 // since the compiler fuses one with a read of the same variable that follows it.
-func leaf(in instruction) *Expression {
+func leaf(in Instruction) *Expression {
 	variables := [...]Kind{Local, Argument, Captured}
-	indexed := func(kind Kind) *Expression { return &Expression{Kind: kind, Index: in.index()} }
-	switch op := in.op; {
-	case op >= opGetLocal && op <= opSetCaptured:
-		return indexed(variables[(op-opGetLocal)/3])
-	case op >= opGetLocal0 && op <= opSetCaptured3:
-		return &Expression{Kind: variables[(op-opGetLocal0)/12], Index: uint32(op-opGetLocal0) % 4}
-	case op >= opPushMinusOne && op <= opPushSeven:
-		return &Expression{Kind: Integer, Index: uint32(op-opPushMinusOne) - 1}
+	indexed := func(kind Kind) *Expression { return &Expression{Kind: kind, Index: in.Index()} }
+	switch op := in.Op; {
+	case op >= abi.OpGetLoc && op <= abi.OpSetVarRef:
+		return indexed(variables[(op-abi.OpGetLoc)/3])
+	case op >= abi.OpGetLoc0 && op <= abi.OpSetVarRef3:
+		return &Expression{Kind: variables[(op-abi.OpGetLoc0)/12], Index: uint32(op-abi.OpGetLoc0) % 4}
+	case op >= abi.OpPushMinus1 && op <= abi.OpPush7:
+		return &Expression{Kind: Integer, Index: uint32(op-abi.OpPushMinus1) - 1}
 	}
-	switch in.op {
-	case opGetLocalChecked, opGetLocal8, opSetLocal8:
+	switch in.Op {
+	case abi.OpGetLocCheck, abi.OpGetLoc8, abi.OpSetLoc8:
 		return indexed(Local)
-	case opGetCapturedCheck:
+	case abi.OpGetVarRefCheck:
 		return indexed(Captured)
-	case opGetGlobal, opGetGlobalIfAny:
+	case abi.OpGetVar, abi.OpGetVarUndef:
 		return indexed(Global)
-	case opPushAtom:
+	case abi.OpPushAtomValue:
 		return indexed(Text)
-	case opPushConstant, opPushConstant8:
+	case abi.OpPushConst, abi.OpPushConst8:
 		return indexed(Constant)
-	case opPushInt8, opPushInt16, opPushInt32:
-		return &Expression{Kind: Integer, Index: uint32(in.operand)}
-	case opUndefined, opNull, opPushThis, opFalse, opTrue, opObject:
-		return compound(Keyword, [...]string{"undefined", "null", "this", "false", "true", "{}"}[in.op-opUndefined])
-	case opPushEmptyString:
+	case abi.OpPushI8, abi.OpPushI16, abi.OpPushI32:
+		return &Expression{Kind: Integer, Index: uint32(in.Operand)}
+	case abi.OpUndefined, abi.OpNull, abi.OpPushThis, abi.OpPushFalse, abi.OpPushTrue, abi.OpObject:
+		return compound(Keyword, [...]string{"undefined", "null", "this", "false", "true", "{}"}[in.Op-abi.OpUndefined])
+	case abi.OpPushEmptyString:
 		return compound(Keyword, `""`)
 	}
 	return nil
 }
 
 // combined returns what an instruction makes of its operands, or nil.
-func combined(in instruction, operands []*Expression) *Expression {
+func combined(in Instruction, operands []*Expression) *Expression {
 	first, second := operands[0], operands[1]
-	switch op := in.op; {
-	case op == opStrictEqual && second.isUndefined(), op == opIsUndefined:
+	switch op := in.Op; {
+	case op == abi.OpStrictEq && second.isUndefined(), op == abi.OpIsUndefined:
 		return compound(isUndefined, "", first)
-	case op >= opMultiply && op <= opStrictUnequal:
+	case op >= abi.OpMul && op <= abi.OpStrictNeq:
 		return compound(Operation, binaryOperator(op), first, second)
-	case op == opCall, op >= opCall0 && op <= opCall3, op == opApply && in.operand != applyConstructs:
+	case op == abi.OpCall, op >= abi.OpCall0 && op <= abi.OpCall3, op == abi.OpApply && in.Operand != applyConstructs:
 		return compound(Call, "", first)
 	}
-	switch in.op {
-	case opCallMethod:
+	switch in.Op {
+	case abi.OpCallMethod:
 		return compound(Call, "", second, operands[2])
-	case opConstruct:
+	case abi.OpCallConstructor:
 		return compound(New, "", first)
-	case opGetField:
-		return &Expression{Kind: Member, Index: in.index(), Operands: operands[:1]}
-	case opGetLength:
+	case abi.OpGetField:
+		return &Expression{Kind: Member, Index: in.Index(), Operands: operands[:1]}
+	case abi.OpGetLength:
 		return compound(Member, "length", first)
-	case opGetIndex, opGetPrivate:
+	case abi.OpGetArrayEl, abi.OpGetPrivateField:
 		return compound(Element, "", first, second)
-	case opArrayFrom:
-		return compound(Array, "", operands[:in.pops]...)
-	case opRegExp:
+	case abi.OpArrayFrom:
+		return compound(Array, "", operands[:in.Pops]...)
+	case abi.OpRegexp:
 		return compound(RegExp, "", first)
-	case opAwait:
+	case abi.OpAwait:
 		return compound(Awaited, "")
-	case opIsNullish:
+	case abi.OpIsUndefinedOrNull:
 		return compound(isNullish, "", first)
-	case opNegate, opPlus:
-		return compound(Operation, "-+"[in.op-opNegate:][:1], first)
-	case opComplement, opNot, opTypeOf:
-		return compound(Operation, [...]string{"~", "!", "typeof "}[in.op-opComplement], first)
+	case abi.OpNeg, abi.OpPlus:
+		return compound(Operation, "-+"[in.Op-abi.OpNeg:][:1], first)
+	case abi.OpNot, abi.OpLnot, abi.OpTypeof:
+		return compound(Operation, [...]string{"~", "!", "typeof "}[in.Op-abi.OpNot], first)
 	}
 	return nil
 }

@@ -4,44 +4,25 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// A block of the C library's allocator follows a header that holds its size and three flags.
-const (
-	blockHeader = 4
-	blockFlags  = 7
-	blockStep   = 16
-)
-
-// Freed small blocks wait in lists by size, whose heads and lengths lie in the unused first
-// kilobyte of memory.
-const (
-	// FreeListsStart and FreeListsEnd bound those. Zeroing them forgets the waiting blocks.
-	FreeListsStart = 256
-	FreeListsEnd   = FreeListsStart + largestListed/2 + 8
-	largestListed  = 512
-	longestList    = 512
-)
-
-// The fields of JSRuntime that point to the allocator's functions.
-const (
-	mallocField = 4
-	freeField   = 8
-	sizeField   = 16
-)
+// longestList is how many freed blocks of one size wait to be used again. See [abi.FreeListsStart].
+const longestList = 512
 
 func blockSize() code {
-	return code{i32(blockHeader), op(wasm.I32Sub), load(0), i32(^blockFlags), op(wasm.I32And)}
+	return code{i32(abi.BlockHeader), op(wasm.I32Sub), load(0), i32(^abi.BlockFlags), op(wasm.I32And)}
 }
 
-// speedUpAllocator takes the commonest cases of malloc and free off the way through four calls.
+// speedUpAllocator serves the commonest cases of malloc and free from free lists, which saves four calls.
 // It also makes block sizes real: the stock build reports zero, so its collector would not notice
 // large garbage, and strings and arrays would never grow in place.
 func (r *rewriter) speedUpAllocator() error {
-	usableSize := append(blockSize(), i32(blockHeader), op(wasm.I32Sub))
+	usableSize := append(blockSize(), i32(abi.BlockHeader), op(wasm.I32Sub))
 	err := r.replace("js__malloc_usable_size", nil, slices.Concat(
-		code{get(0), wasm.With(wasm.If, wasm.BlockOf(wasm.I32)), get(0)}, usableSize, code{op(wasm.Else), i32(0), op(wasm.End)})...)
+		code{get(0), wasm.With(wasm.If, wasm.BlockOf(wasm.I32)), get(0)}, usableSize,
+		code{op(wasm.Else), i32(0), op(wasm.End)})...)
 	malloc, mallocErr := r.fastMalloc()
 	free, freeErr := r.fastFree()
 	if err := errors.Join(err, mallocErr, freeErr); err != nil {
@@ -57,16 +38,17 @@ func (r *rewriter) speedUpAllocator() error {
 				continue
 			}
 			switch field, t := f.Body[i-1].Value, uint32(in.Value); {
-			case field == mallocField && t == malloc.replaces:
+			case field == abi.RuntimeMalloc && t == malloc.replaces:
 				body = append(body, call(malloc.function))
-			case field == freeField && t == free.replaces:
+			case field == abi.RuntimeFree && t == free.replaces:
 				body = append(body, call(free.function))
-			case field == sizeField && t == sizeType:
+			case field == abi.RuntimeUsableSize && t == sizeType:
 				if pointer < 0 {
 					pointer = r.AddLocal(f, wasm.I32)
 				}
 				// A null pointer reads the zeros at the start of memory instead.
-				body = append(body[:len(body)-1], op(wasm.Drop), tee(pointer), i32(blockHeader), get(pointer), op(wasm.Select))
+				body = append(body[:len(body)-1], op(wasm.Drop), tee(pointer), i32(abi.BlockHeader), get(pointer),
+					op(wasm.Select))
 				body = append(append(body, usableSize...), i32(0), get(pointer), op(wasm.Select))
 			default:
 				body = append(body, in)
@@ -101,14 +83,15 @@ func (r *rewriter) addShortcut(name string, body code) (shortcut, error) {
 
 func (r *rewriter) fastMalloc() (shortcut, error) {
 	const size, list, block = 1, 3, 4
-	const head, length = FreeListsStart, FreeListsStart + 4
+	const head, length = abi.FreeListsStart, abi.FreeListsStart + 4
 	slow, err := r.Find("dlmalloc")
 	if err != nil {
 		return shortcut{}, err
 	}
 	return r.addShortcut("js_def_malloc", code{
-		get(size), i32(largestListed - blockHeader), op(wasm.I32LeU), open(wasm.If),
-		get(size), i32(blockHeader + blockStep - 1), op(wasm.I32Add), i32(-blockStep), op(wasm.I32And), i32(1), op(wasm.I32ShrU), tee(list),
+		get(size), i32(abi.LargestListed - abi.BlockHeader), op(wasm.I32LeU), open(wasm.If),
+		get(size), i32(abi.BlockHeader + abi.BlockStep - 1), op(wasm.I32Add), i32(-abi.BlockStep), op(wasm.I32And),
+		i32(1), op(wasm.I32ShrU), tee(list),
 		load(head), tee(block), open(wasm.If),
 		get(list), get(block), load(0), store(head),
 		get(list), get(list), load(length), i32(1), op(wasm.I32Sub), store(length),
@@ -120,14 +103,14 @@ func (r *rewriter) fastMalloc() (shortcut, error) {
 
 func (r *rewriter) fastFree() (shortcut, error) {
 	const block, list, count = 1, 3, 4
-	const head, length = FreeListsStart, FreeListsStart + 4
+	const head, length = abi.FreeListsStart, abi.FreeListsStart + 4
 	slow, err := r.Find("dlfree")
 	if err != nil {
 		return shortcut{}, err
 	}
 	return r.addShortcut("js_def_free", slices.Concat(
 		code{get(block), open(wasm.If), get(block)}, blockSize(), code{
-			i32(1), op(wasm.I32ShrU), tee(list), i32(largestListed / 2), op(wasm.I32LeU), open(wasm.If),
+			i32(1), op(wasm.I32ShrU), tee(list), i32(abi.LargestListed / 2), op(wasm.I32LeU), open(wasm.If),
 			get(list), load(length), tee(count), i32(longestList), op(wasm.I32LtU), open(wasm.If),
 			get(list), get(count), i32(1), op(wasm.I32Add), store(length),
 			get(block), get(list), load(head), store(0),

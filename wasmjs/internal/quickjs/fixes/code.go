@@ -1,14 +1,17 @@
 package fixes
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 type code = []wasm.Instruction
 
-// Shorthands for the code that the passes write.
+// These are shorthands for the code that the passes write.
 
 func get[N ~int | ~int64](local N) wasm.Instruction { return wasm.With(wasm.LocalGet, local) }
 func set[N ~int | ~int64](local N) wasm.Instruction { return wasm.With(wasm.LocalSet, local) }
@@ -39,7 +42,9 @@ func endOf(body code, start int) int {
 // indexOfOps returns where the opcodes first stand in a row, or -1.
 func indexOfOps(body code, ops ...wasm.Opcode) int {
 	for i := 0; i+len(ops) <= len(body); i++ {
-		if slices.EqualFunc(body[i:i+len(ops)], ops, func(in wasm.Instruction, op wasm.Opcode) bool { return in.Op == op }) {
+		if slices.EqualFunc(body[i:i+len(ops)], ops, func(in wasm.Instruction, op wasm.Opcode) bool {
+			return in.Op == op
+		}) {
 			return i
 		}
 	}
@@ -71,4 +76,47 @@ func relabel(body code, change func(at int, label int64) int64) {
 			}
 		}
 	}
+}
+
+// wrapCalls replaces a function's calls of callee. The wrapper is told how many came before.
+func (r *rewriter) wrapCalls(caller, callee string, wrap func(nth int, original wasm.Instruction) code) error {
+	f, err := r.function(caller)
+	if err != nil {
+		return err
+	}
+	var body code
+	found := 0
+	for _, in := range f.Body {
+		if in.Op == wasm.Call && r.Functions[in.Value].Name == callee {
+			body = append(body, wrap(found, in)...)
+			found++
+		} else {
+			body = append(body, in)
+		}
+	}
+	if found == 0 {
+		return fmt.Errorf("%s does not call %s", caller, callee)
+	}
+	f.Body = body
+	return nil
+}
+
+func (r *rewriter) addHelper(name string, t wasm.Type, body ...code) wasm.Instruction {
+	return call(r.Add(&wasm.Function{Name: name, Type: r.TypeIndex(t), Body: slices.Concat(body...)}))
+}
+
+func words(count int) []wasm.ValueType { return bytes.Repeat([]byte{wasm.I32}, count) }
+
+func parameters(count int) (gets code) {
+	for i := range count {
+		gets = append(gets, get(i))
+	}
+	return gets
+}
+
+// write lets a pass add functions with package asm.
+func (r *rewriter) write(functions func(*asm.Module)) error {
+	m := &asm.Module{Module: r.Module}
+	functions(m)
+	return m.Err()
 }

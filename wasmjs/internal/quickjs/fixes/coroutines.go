@@ -4,18 +4,19 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// The fields of the state of a suspended generator or async function.
+// These are the fields of the state of a suspended generator or async function.
 const (
-	slotsField        = 32
-	capturesField     = 40
-	captureCountField = 48
-	slotsEndField     = 56
+	slotsField        = abi.SuspendedFrame + abi.FrameArguments
+	capturesField     = abi.SuspendedFrame + abi.FrameReferences
+	captureCountField = abi.SuspendedFrame + abi.FrameReferenceSize
+	slotsEndField     = abi.SuspendedFrame + abi.FrameStackTop
 )
 
-// keepCapturedFrames mends a use after free in the cycle collector, which does not see that a
+// keepCapturedFrames fixes a use after free in the cycle collector, which does not see that a
 // closure holds a variable of a suspended generator or async function. One that only such a closure
 // could wake was freed as garbage. Here the collector skips the slots of a frame with a captured
 // variable, so what they hold counts as alive. The price is that such a frame, if abandoned within
@@ -53,7 +54,9 @@ func (r *rewriter) keepCapturedFrames() error {
 func loadsSlotsEnd(body code) bool {
 	shape := []wasm.Opcode{wasm.I32Load, wasm.LocalTee, wasm.I32Eqz, wasm.BrIf, wasm.LocalGet, wasm.I32Load}
 	return len(body) >= len(shape) &&
-		slices.EqualFunc(body[:len(shape)], shape, func(in wasm.Instruction, want wasm.Opcode) bool { return in.Op == want }) &&
+		slices.EqualFunc(body[:len(shape)], shape, func(in wasm.Instruction, want wasm.Opcode) bool {
+			return in.Op == want
+		}) &&
 		body[0].Value-body[len(shape)-1].Value == slotsEndField-slotsField
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// The imports by which Date behaves as it does in Node.
+// These imports make Date behave as it does in Node.
 const (
 	// ImportWallOffset is like ImportZoneOffset, but takes what the zone's clocks show.
 	ImportWallOffset = "wall_offset"
@@ -15,7 +15,7 @@ const (
 	ImportParseDate = "parse_date"
 )
 
-// replaceWallOffset mends local times near a change of offset, which QuickJS looks up as if they were UTC.
+// replaceWallOffset fixes local times near a change of offset, which QuickJS looks up as if they were UTC.
 func (r *rewriter) replaceWallOffset() error {
 	f, err := r.function("set_date_fields")
 	if err != nil {
@@ -61,8 +61,10 @@ func (r *rewriter) redirectDateCall() error {
 	}
 	for i, instruction := range f.Body {
 		if instruction.Op == wasm.Call && r.Functions[instruction.Value].Name == "get_date_string" {
-			body := []wasm.Instruction{wasm.With(wasm.LocalGet, realm), wasm.With(wasm.LocalGet, date), wasm.With(wasm.Call, toString)}
-			f.Body[i] = wasm.With(wasm.Call, r.Add(&wasm.Function{Name: "date_text", Type: r.Functions[instruction.Value].Type, Body: body}))
+			body := []wasm.Instruction{wasm.With(wasm.LocalGet, realm), wasm.With(wasm.LocalGet, date),
+				wasm.With(wasm.Call, toString)}
+			f.Body[i] = wasm.With(wasm.Call,
+				r.Add(&wasm.Function{Name: "date_text", Type: r.Functions[instruction.Value].Type, Body: body}))
 			return nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -13,49 +14,9 @@ import (
 //
 // Within a loop, the operand stack holds the iterator, its next method and a catch offset.
 
-// bytecode is one of QuickJS's opcodes.
-type bytecode int
-
-const (
-	opUndefined       bytecode = 6
-	opDrop            bytecode = 14
-	opNip             bytecode = 15
-	opDup             bytecode = 17
-	opDup3            bytecode = 20
-	opSwap            bytecode = 27
-	opRotateRight     bytecode = 30
-	opCallMethod      bytecode = 36
-	opThrow           bytecode = 48
-	opGetMethod       bytecode = 65
-	opIfFalse         bytecode = 104
-	opIfTrue          bytecode = 105
-	opGoto            bytecode = 106
-	opCatch           bytecode = 107
-	opNipCatch        bytecode = 110
-	opCheckObject     bytecode = 111
-	opForAwaitStart   bytecode = 127
-	opGetValueAndDone bytecode = 130
-	opIteratorClose   bytecode = 131
-	opAwait           bytecode = 138
-	opIsNullish       bytecode = 175
-	opLeaveScope      bytecode = 186
-)
-
-// Fields of the parser, of the function being compiled, and of a statement that `break` can leave.
-const (
-	parserFunction = 84
-
-	functionFlags     = 36
-	functionInnermost = 280
-	kindMask          = 0xff << 21
-	asyncGenerator    = 3 << 21
-
-	statementFlags = 28
-	hasIterator    = 1
-	// statementScope is -1 in a loop, and is read only for `using`. It is given the mark instead.
-	statementScope = 32
-	forAwaitMark   = -2
-)
+// forAwaitMark tells a `for await` from other loops. It stands in abi.StatementScope, which is otherwise -1 in a loop
+// and is read only for `using`.
+const forAwaitMark = -2
 
 var errUnknownCompiler = errors.New("the bytecode compiler does not have the expected shape")
 
@@ -80,9 +41,9 @@ func (r *rewriter) emitterIn(name string) (e emitter, err error) {
 	return e, err
 }
 
-func (e emitter) ops(opcodes ...bytecode) (emitted code) {
+func (e emitter) ops(opcodes ...abi.Op) (emitted code) {
 	for _, opcode := range opcodes {
-		emitted = append(emitted, get(0), load(parserFunction), i32(opcode), call(e.opcode))
+		emitted = append(emitted, get(0), load(abi.ParserFunction), i32(int(opcode)), call(e.opcode))
 	}
 	return emitted
 }
@@ -99,29 +60,28 @@ func (e emitter) allot(labels ...label) (emitted code) {
 	return emitted
 }
 
-func (e emitter) jump(opcode bytecode, to label) code {
-	return code{get(0), i32(opcode), get(to), call(e.jumpTo), op(wasm.Drop)}
+func (e emitter) jump(opcode abi.Op, to label) code {
+	return code{get(0), i32(int(opcode)), get(to), call(e.jumpTo), op(wasm.Drop)}
 }
 
 func (e emitter) place(l label) code { return code{get(0), get(l), call(e.mark)} }
 
 // closeIterator takes an iterator off the stack, and awaits its return method if it has one.
 func (e emitter) closeIterator() code {
-	const atomReturn = 6
 	absent, end := e.newLabel(), e.newLabel()
 	return slices.Concat(
 		e.allot(absent, end),
-		e.ops(opGetMethod), code{get(0), i32(atomReturn), call(e.atom)},
-		e.ops(opDup, opIsNullish), e.jump(opIfTrue, absent),
-		e.ops(opCallMethod), code{get(0), load(parserFunction), i32(0), call(e.u16)},
-		e.ops(opAwait, opCheckObject), e.jump(opGoto, end),
-		e.place(absent), e.ops(opDrop),
-		e.place(end), e.ops(opDrop),
+		e.ops(abi.OpGetField2), code{get(0), i32(abi.AtomReturn), call(e.atom)},
+		e.ops(abi.OpDup, abi.OpIsUndefinedOrNull), e.jump(abi.OpIfTrue, absent),
+		e.ops(abi.OpCallMethod), code{get(0), load(abi.ParserFunction), i32(0), call(e.u16)},
+		e.ops(abi.OpAwait, abi.OpCheckObject), e.jump(abi.OpGoto, end),
+		e.place(absent), e.ops(abi.OpDrop),
+		e.place(end), e.ops(abi.OpDrop),
 	)
 }
 
 // after adds code that follows the emission of an opcode.
-func (e emitter) after(opcode bytecode, added ...code) error {
+func (e emitter) after(opcode abi.Op, added ...code) error {
 	at, err := e.emissionOf(opcode)
 	if err == nil {
 		e.f.Body = slices.Insert(e.f.Body, at+2, slices.Concat(added...)...)
@@ -130,7 +90,7 @@ func (e emitter) after(opcode bytecode, added ...code) error {
 }
 
 // before adds code that precedes the emission of an opcode.
-func (e emitter) before(opcode bytecode, added ...code) error {
+func (e emitter) before(opcode abi.Op, added ...code) error {
 	at, err := e.emissionOf(opcode)
 	if err == nil {
 		e.f.Body = slices.Insert(e.f.Body, at, slices.Concat(added...)...)
@@ -138,69 +98,74 @@ func (e emitter) before(opcode bytecode, added ...code) error {
 	return err
 }
 
-func (e emitter) emissionOf(opcode bytecode) (int, error) {
+func (e emitter) emissionOf(opcode abi.Op) (int, error) {
 	for i, in := range e.f.Body[:len(e.f.Body)-1] {
-		if next := e.f.Body[i+1]; in.Op == wasm.I32Const && in.Value == int64(opcode) && next.Op == wasm.Call && next.Value == int64(e.opcode) {
+		if next := e.f.Body[i+1]; in.Op == wasm.I32Const && in.Value == int64(opcode) && next.Op == wasm.Call &&
+			next.Value == int64(e.opcode) {
 			return i, nil
 		}
 	}
 	return 0, errUnknownCompiler
 }
 
-// awaitIteratorClose mends the loop itself: its end, its own break, and exceptions.
+// awaitIteratorClose fixes the loop itself: its end, its own break, and exceptions.
 func (r *rewriter) awaitIteratorClose() error {
 	e, err := r.emitterIn("js_parse_for_in_of")
 	if err != nil {
 		return err
 	}
 	const isAsync = 2 // The parameter.
-	thrown, ignored, failed, fetched, more, end := e.newLabel(), e.newLabel(), e.newLabel(), e.newLabel(), e.newLabel(), e.newLabel()
+	thrown, ignored, failed, fetched, more, end := e.newLabel(), e.newLabel(), e.newLabel(), e.newLabel(),
+		e.newLabel(), e.newLabel()
 	// Later places come first, so that each search finds QuickJS's own emission and not an added one.
 	return errors.Join(
-		e.before(opIteratorClose,
+		e.before(abi.OpIteratorClose,
 			code{get(isAsync), open(wasm.If)},
-			e.ops(opDrop, opDrop), e.closeIterator(), e.jump(opGoto, end),
+			e.ops(abi.OpDrop, abi.OpDrop), e.closeIterator(), e.jump(abi.OpGoto, end),
 			// The body's exception wins over any from return().
-			e.place(thrown), e.ops(opRotateRight), e.jump(opCatch, ignored),
-			e.ops(opDup3, opDrop, opDrop), e.closeIterator(), e.ops(opDrop, opUndefined),
-			e.place(ignored), e.ops(opDrop, opDrop, opDrop, opThrow),
+			e.place(thrown), e.ops(abi.OpRot3R), e.jump(abi.OpCatch, ignored),
+			e.ops(abi.OpDup3, abi.OpDrop, abi.OpDrop), e.closeIterator(), e.ops(abi.OpDrop, abi.OpUndefined),
+			e.place(ignored), e.ops(abi.OpDrop, abi.OpDrop, abi.OpDrop, abi.OpThrow),
 			e.place(end), e.nothingToClose(),
 			code{op(wasm.End)},
 		),
 		// An iterator that has ended is not closed.
-		e.after(opGetValueAndDone,
-			e.ops(opDup), e.jump(opIfFalse, more),
-			e.ops(opDrop, opDrop, opDrop, opDrop, opDrop), e.jump(opGoto, end),
+		e.after(abi.OpIteratorGetValueDone,
+			e.ops(abi.OpDup), e.jump(abi.OpIfFalse, more),
+			e.ops(abi.OpDrop, abi.OpDrop, abi.OpDrop, abi.OpDrop, abi.OpDrop), e.jump(abi.OpGoto, end),
 			e.place(more),
 		),
 		// Nor is one whose next() fails, which therefore runs under a catch of its own.
-		e.before(opGetValueAndDone,
-			e.ops(opCheckObject, opNipCatch, opNip, opNip), e.jump(opGoto, fetched),
-			e.place(failed), e.ops(opNip, opNip, opNip, opThrow),
+		e.before(abi.OpIteratorGetValueDone,
+			e.ops(abi.OpCheckObject, abi.OpNipCatch, abi.OpNip, abi.OpNip), e.jump(abi.OpGoto, fetched),
+			e.place(failed), e.ops(abi.OpNip, abi.OpNip, abi.OpNip, abi.OpThrow),
 			e.place(fetched),
 		),
-		e.after(opDup3, e.ops(opDrop), e.jump(opCatch, failed), e.ops(opDup3)),
-		e.after(opForAwaitStart,
+		e.after(abi.OpDup3, e.ops(abi.OpDrop), e.jump(abi.OpCatch, failed), e.ops(abi.OpDup3)),
+		e.after(abi.OpForAwaitOfStart,
 			e.allot(thrown, ignored, failed, fetched, more, end),
-			e.ops(opDrop), e.jump(opCatch, thrown),
-			code{get(0), load(parserFunction), load(functionInnermost), i32(forAwaitMark), store(statementScope)},
+			e.ops(abi.OpDrop), e.jump(abi.OpCatch, thrown),
+			code{get(0), load(abi.ParserFunction), load(abi.DefinitionInnermost), i32(forAwaitMark),
+				store(abi.StatementScope)},
 		),
 	)
 }
 
 // nothingToClose fills a loop's three slots so that the close which QuickJS emits next does nothing.
-func (e emitter) nothingToClose() code { return e.ops(opUndefined, opUndefined, opUndefined) }
+func (e emitter) nothingToClose() code {
+	return e.ops(abi.OpUndefined, abi.OpUndefined, abi.OpUndefined)
+}
 
-// awaitOuterBreaks mends a break or continue that passes through a loop on its way out.
+// awaitOuterBreaks fixes a break or continue that passes through a loop on its way out.
 func (r *rewriter) awaitOuterBreaks() error {
 	e, err := r.emitterIn("emit_break")
 	if err != nil {
 		return err
 	}
-	return e.onLeaving(e.ops(opDrop, opDrop), e.closeIterator(), e.nothingToClose())
+	return e.onLeaving(e.ops(abi.OpDrop, abi.OpDrop), e.closeIterator(), e.nothingToClose())
 }
 
-// awaitReturns mends return, which has put its value in place of the catch offset. In an async
+// awaitReturns fixes return, which has put its value in place of the catch offset. In an async
 // generator QuickJS does await.
 func (r *rewriter) awaitReturns() error {
 	e, err := r.emitterIn("emit_return")
@@ -208,8 +173,10 @@ func (r *rewriter) awaitReturns() error {
 		return err
 	}
 	return e.onLeaving(
-		code{get(0), load(parserFunction), load(functionFlags), i32(kindMask), op(wasm.I32And), i32(asyncGenerator), op(wasm.I32Ne), open(wasm.If)},
-		e.ops(opRotateRight, opDrop), e.closeIterator(), e.ops(opUndefined, opSwap, opUndefined, opSwap),
+		code{get(0), load(abi.ParserFunction), load(abi.DefinitionFlags), i32(abi.DefinitionKind), op(wasm.I32And),
+			i32(abi.DefinitionAsyncGenerator), op(wasm.I32Ne), open(wasm.If)},
+		e.ops(abi.OpRot3R, abi.OpDrop), e.closeIterator(),
+		e.ops(abi.OpUndefined, abi.OpSwap, abi.OpUndefined, abi.OpSwap),
 		code{op(wasm.End)},
 	)
 }
@@ -217,16 +184,17 @@ func (r *rewriter) awaitReturns() error {
 // onLeaving adds code, for a `for await` alone, where the function has found that a statement has an iterator.
 func (e emitter) onLeaving(added ...code) error {
 	for at, in := range e.f.Body {
-		if in.Op != wasm.I32Load8U || in.Value != statementFlags || e.f.Body[at-1].Op != wasm.LocalGet {
+		if in.Op != wasm.I32Load8U || in.Value != abi.StatementFlags || e.f.Body[at-1].Op != wasm.LocalGet {
 			continue
 		}
 		rest := e.f.Body[at+1 : min(at+6, len(e.f.Body))]
 		test := indexOfOps(rest, wasm.I32Const, wasm.I32And, wasm.I32Eqz, wasm.BrIf)
-		if test < 0 || rest[test].Value != hasIterator {
+		if test < 0 || rest[test].Value != abi.StatementHasIterator {
 			continue
 		}
-		ifMarked := code{e.f.Body[at-1], load(statementScope), i32(forAwaitMark), op(wasm.I32Eq), open(wasm.If)}
-		e.f.Body = slices.Insert(e.f.Body, at+test+5, slices.Concat(ifMarked, slices.Concat(added...), code{op(wasm.End)})...)
+		ifMarked := code{e.f.Body[at-1], load(abi.StatementScope), i32(forAwaitMark), op(wasm.I32Eq), open(wasm.If)}
+		e.f.Body = slices.Insert(e.f.Body, at+test+5,
+			slices.Concat(ifMarked, slices.Concat(added...), code{op(wasm.End)})...)
 		return nil
 	}
 	return errUnknownCompiler

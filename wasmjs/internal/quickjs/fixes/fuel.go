@@ -3,6 +3,7 @@ package fixes
 import (
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -27,7 +28,7 @@ func (r *rewriter) meter() error {
 	m := meter{r, r.addExportedGlobal(ExportFuel), r.addImport(ImportRefuel, wasm.Type{})}
 	for index, f := range r.Functions {
 		skip := -1
-		if f.Name == interpreterName {
+		if f.Name == abi.Interpreter {
 			var err error
 			if skip, err = m.meterDispatch(f); err != nil {
 				return err
@@ -93,7 +94,8 @@ func (m meter) refuelOutside(inner code) code {
 	return slices.Concat(
 		code{open(wasm.Block), open(wasm.Loop), open(wasm.Block), open(wasm.Loop)},
 		m.spend(i32(1)), code{wasm.With(wasm.BrIf, 1)}, inner,
-		code{op(wasm.End), wasm.With(wasm.Br, 2), op(wasm.End), call(m.refuel), wasm.With(wasm.Br, 0), op(wasm.End), op(wasm.End)},
+		code{op(wasm.End), wasm.With(wasm.Br, 2), op(wasm.End), call(m.refuel), wasm.With(wasm.Br, 0), op(wasm.End),
+			op(wasm.End)},
 	)
 }
 
@@ -108,7 +110,8 @@ func (m meter) meterBulk(f *wasm.Function) {
 		if length < 0 {
 			length = m.AddLocal(f, wasm.I32)
 		}
-		f.Body = slices.Insert(f.Body, i, append(code{tee(length)}, m.charge(get(length), i32(bytesPerUnit), op(wasm.I32ShrU))...)...)
+		f.Body = slices.Insert(f.Body, i,
+			append(code{tee(length)}, m.charge(get(length), i32(bytesPerUnit), op(wasm.I32ShrU))...)...)
 	}
 }
 
@@ -129,7 +132,8 @@ func (m meter) meterDispatch(f *wasm.Function) (int, error) {
 	})
 	price := m.AddLocal(f, wasm.I32)
 	before := code{
-		get(d.function), load(bytecodeLength), i32(bytecodePerUnit), op(wasm.I32ShrU), i32(jumpFuel), op(wasm.I32Add), set(price),
+		get(d.function), load(abi.BodyCodeLength), i32(bytecodePerUnit), op(wasm.I32ShrU), i32(jumpFuel),
+		op(wasm.I32Add), set(price),
 	}
 	before = append(before, m.charge(get(price))...)
 	f.Body = slices.Concat(f.Body[:d.loop], before, code{f.Body[d.loop], open(wasm.Block)}, turn,

@@ -3,6 +3,7 @@ package fixes
 import (
 	"fmt"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -16,7 +17,8 @@ func (r *rewriter) dropWASI() error {
 			f.ImportModule = HostModule
 		case f.Name == "environ_sizes_get": // The C library exits if this fails.
 			f.ImportModule, f.Body = "", []wasm.Instruction{
-				wasm.With(wasm.LocalGet, 0), wasm.With(wasm.I32Const, 0), wasm.With(wasm.I32Store, 0), wasm.With(wasm.I32Const, 0),
+				wasm.With(wasm.LocalGet, 0), wasm.With(wasm.I32Const, 0), wasm.With(wasm.I32Store, 0),
+				wasm.With(wasm.I32Const, 0),
 			}
 		case len(r.Types[f.Type].Results) == 0:
 			f.ImportModule, f.Body = "", []wasm.Instruction{wasm.Op(wasm.Unreachable)}
@@ -33,12 +35,11 @@ func (r *rewriter) replaceLocalTime() error {
 }
 
 func (r *rewriter) localTimeBody(importName string) []wasm.Instruction {
-	const offsetField = 36
 	offset := r.addImport(importName, wasm.Type{Params: []byte{wasm.I64}, Results: []byte{wasm.I32}})
 	return []wasm.Instruction{
 		wasm.With(wasm.LocalGet, 1),
 		wasm.With(wasm.LocalGet, 0), wasm.With(wasm.I64Load, 0), wasm.With(wasm.Call, offset),
-		wasm.With(wasm.I32Store, offsetField),
+		wasm.With(wasm.I32Store, abi.TimeZoneOffset),
 		wasm.With(wasm.LocalGet, 1),
 	}
 }
@@ -67,7 +68,8 @@ func (r *rewriter) exportInvoke() error {
 		labels[i] = uint32(i)
 		body = append(body, wasm.With(wasm.Block, wasm.Void))
 	}
-	body = append(body, wasm.With(wasm.LocalGet, 0), wasm.Instruction{Op: wasm.BrTable, Labels: labels}, wasm.Op(wasm.End))
+	body = append(body, wasm.With(wasm.LocalGet, 0), wasm.Instruction{Op: wasm.BrTable, Labels: labels},
+		wasm.Op(wasm.End))
 	for _, name := range r.plan.Entries {
 		call, err := r.widenedCall(name)
 		if err != nil {
@@ -79,7 +81,8 @@ func (r *rewriter) exportInvoke() error {
 	for range MaxArguments {
 		signature.Params = append(signature.Params, wasm.I64)
 	}
-	invoke := r.Add(&wasm.Function{Name: ExportInvoke, Type: r.TypeIndex(signature), Body: append(body, wasm.Op(wasm.Unreachable))})
+	invoke := r.Add(&wasm.Function{Name: ExportInvoke, Type: r.TypeIndex(signature),
+		Body: append(body, wasm.Op(wasm.Unreachable))})
 	r.Exports = []wasm.Export{
 		{Name: ExportMemory, Kind: wasm.ExportMemory},
 		{Name: ExportInvoke, Kind: wasm.ExportFunction, Index: invoke},

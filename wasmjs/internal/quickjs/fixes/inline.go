@@ -3,11 +3,12 @@ package fixes
 import (
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 // inline copies small, hot helpers into their callers. A call costs far more under wazero, which
-// keeps no register across it, than the C compiler reckoned with.
+// keeps no register across it, than the C compiler assumed.
 func (r *rewriter) inline() error {
 	for _, name := range []string{
 		"push_state", "string_buffer_putc", "string_buffer_putc8", "string_getc",
@@ -19,7 +20,7 @@ func (r *rewriter) inline() error {
 		}
 		for _, f := range r.Functions {
 			// The interpreter's native frame would grow, and with it what each level of recursion costs.
-			if f != r.Functions[index] && f.Name != interpreterName {
+			if f != r.Functions[index] && f.Name != abi.Interpreter {
 				r.inlineInto(f, index)
 			}
 		}
@@ -49,7 +50,8 @@ func (r *rewriter) copyOf(callee, caller *wasm.Function) (out code) {
 	for i := range slices.Backward(t.Params) {
 		out = append(out, set(locals[i]))
 	}
-	zeros := map[wasm.ValueType]wasm.Opcode{wasm.I32: wasm.I32Const, wasm.I64: wasm.I64Const, wasm.F32: wasm.F32Const, wasm.F64: wasm.F64Const}
+	zeros := map[wasm.ValueType]wasm.Opcode{wasm.I32: wasm.I32Const, wasm.I64: wasm.I64Const, wasm.F32: wasm.F32Const,
+		wasm.F64: wasm.F64Const}
 	for i, local := range callee.Locals {
 		out = append(out, op(zeros[local]), set(locals[len(t.Params)+i]))
 	}

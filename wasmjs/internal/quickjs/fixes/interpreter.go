@@ -6,10 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
-
-const interpreterName = "JS_CallInternal"
 
 var errUnknownInterpreter = errors.New("the interpreter's dispatch does not have the expected shape")
 
@@ -23,16 +22,10 @@ type dispatch struct {
 	function int64
 }
 
-// Fields of JSFunctionBytecode.
-const (
-	bytecodeStart  = 20
-	bytecodeLength = 24
-)
-
 // branchOnOpcode spares every opcode a load: the compiler looked the handler's number up in a
 // constant table, and then branched on that.
 func (r *rewriter) branchOnOpcode() error {
-	f, err := r.function(interpreterName)
+	f, err := r.function(abi.Interpreter)
 	if err != nil {
 		return err
 	}
@@ -66,9 +59,11 @@ func findDispatch(body code) (d dispatch, err error) {
 		case in.Op == wasm.Loop:
 			d.loop = i
 		case in.Op != wasm.LocalSet || i < 3:
-		case body[i-3].Op == wasm.LocalGet && body[i-3].Value == d.pc && body[i-2].Value == 1 && body[i-1].Op == wasm.I32Add:
+		case body[i-3].Op == wasm.LocalGet && body[i-3].Value == d.pc && body[i-2].Value == 1 &&
+			body[i-1].Op == wasm.I32Add:
 			d.operands = in.Value
-		case in.Value == d.pc && body[i-2].Op == wasm.LocalGet && body[i-1].Op == wasm.I32Load && body[i-1].Value == bytecodeStart:
+		case in.Value == d.pc && body[i-2].Op == wasm.LocalGet && body[i-1].Op == wasm.I32Load &&
+			body[i-1].Value == abi.BodyCode:
 			d.function = body[i-2].Value
 		}
 	}
@@ -165,21 +160,25 @@ func (a distances) assign(local int64, before code) {
 // pollOnDemand replaces the countdown by which QuickJS polls for interrupts, on every jump and call,
 // with a look at a global that the host sets.
 func (r *rewriter) pollOnDemand() error {
-	const counterField, expired, running = 296, 0, 2
+	const expired, running = 0, 2
 	interrupting := r.addExportedGlobal(ExportInterrupting)
-	f, err := r.function(interpreterName)
+	f, err := r.function(abi.Interpreter)
 	if err != nil {
 		return err
 	}
 	for from := 0; ; {
-		at := indexOfOps(f.Body[from:], wasm.LocalGet, wasm.LocalGet, wasm.I32Load, wasm.LocalTee, wasm.I32Const, wasm.I32Add, wasm.I32Store)
+		at := indexOfOps(f.Body[from:], wasm.LocalGet, wasm.LocalGet, wasm.I32Load, wasm.LocalTee, wasm.I32Const,
+			wasm.I32Add, wasm.I32Store)
 		if at < 0 {
 			return nil
 		}
-		if at += from; f.Body[at+2].Value == counterField && f.Body[at+6].Value == counterField {
+		if at += from; f.Body[at+2].Value == abi.ContextInterruptCounter &&
+			f.Body[at+6].Value == abi.ContextInterruptCounter {
 			f.Body = slices.Replace(f.Body, at, at+7,
-				i32(expired), i32(running), wasm.With(wasm.GlobalGet, interrupting), op(wasm.Select), set(f.Body[at+3].Value))
-			if test := f.Body[at+5:]; indexOfOps(test[:min(4, len(test))], wasm.LocalGet, wasm.I32Const, wasm.I32GtS, wasm.BrIf) == 0 {
+				i32(expired), i32(running), wasm.With(wasm.GlobalGet, interrupting), op(wasm.Select),
+				set(f.Body[at+3].Value))
+			if test := f.Body[at+5:]; indexOfOps(test[:min(4, len(test))], wasm.LocalGet, wasm.I32Const, wasm.I32GtS,
+				wasm.BrIf) == 0 {
 				copy(test, code{wasm.With(wasm.GlobalGet, interrupting), op(wasm.I32Eqz), op(wasm.Nop)})
 			}
 		}

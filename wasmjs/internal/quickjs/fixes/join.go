@@ -3,12 +3,9 @@ package fixes
 import (
 	"slices"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
-
-// innermostJoin, in the unused first kilobyte of memory, points to a list on the stack of the
-// arrays that are being joined. Unlike a global, it is reset with the memory after a job is cut short.
-const innermostJoin = FreeListsStart - 8
 
 const i64Equal wasm.Opcode = 0x51
 
@@ -25,7 +22,7 @@ func (r *rewriter) breakJoinCycles() error {
 		return err
 	}
 	join := r.Add(&wasm.Function{Name: "js_array_join_inner", Type: f.Type, Locals: f.Locals, Body: f.Body})
-	innermost := code{i32(0), load(innermostJoin)}
+	innermost := code{i32(0), load(abi.InnermostJoin)}
 	f.Locals, f.Body = words(1), slices.Concat(
 		innermost, code{
 			set(link), open(wasm.Loop), get(link), open(wasm.If),
@@ -34,14 +31,15 @@ func (r *rewriter) breakJoinCycles() error {
 			get(link), load(linkOuter), set(link), wasm.With(wasm.Br, 1),
 			op(wasm.End), op(wasm.End),
 
-			wasm.With(wasm.GlobalGet, stackPointer), i32(linkSize), op(wasm.I32Sub), tee(link), wasm.With(wasm.GlobalSet, stackPointer),
+			wasm.With(wasm.GlobalGet, abi.StackPointer), i32(linkSize), op(wasm.I32Sub), tee(link),
+			wasm.With(wasm.GlobalSet, abi.StackPointer),
 			get(link), get(array), wasm.With(wasm.I64Store, linkArray),
 			get(link),
-		}, innermost, code{store(linkOuter), i32(0), get(link), store(innermostJoin)},
+		}, innermost, code{store(linkOuter), i32(0), get(link), store(abi.InnermostJoin)},
 		parameters(link), code{
 			call(join),
-			i32(0), get(link), load(linkOuter), store(innermostJoin),
-			get(link), i32(linkSize), op(wasm.I32Add), wasm.With(wasm.GlobalSet, stackPointer),
+			i32(0), get(link), load(linkOuter), store(abi.InnermostJoin),
+			get(link), i32(linkSize), op(wasm.I32Add), wasm.With(wasm.GlobalSet, abi.StackPointer),
 		},
 	)
 	return nil

@@ -4,15 +4,19 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// The flags of a compiled regular expression.
+// These imports make regular expressions give V8's answers.
 const (
-	FlagUnicode     = 1 << 4
-	flagUnicodeSets = 1 << 8
-	// FlagEmoji is ours, in a bit that QuickJS keeps and does not use.
-	FlagEmoji = 1 << 15
+	// ImportCompileSets stands in for lre_compile when a regular expression has the v flag.
+	ImportCompileSets = "compile_sets"
+	// ImportCheckEmoji is given the address and length of a 16-bit text before a pattern with abi.RegExpEmoji
+	// is matched against it. It refuses by throwing and returning 1.
+	ImportCheckEmoji = "check_emoji"
+	// ImportRejectRegExp stands in for JS_ThrowSyntaxError, and is also given the pattern.
+	ImportRejectRegExp = "reject_regexp"
 )
 
 // divertRegExps lets the host translate patterns with the v flag, which QuickJS accepts and then
@@ -25,7 +29,7 @@ func (r *rewriter) divertRegExps() error {
 		r.wrapCalls("js_compile_regexp", "lre_compile", func(_ int, compile wasm.Instruction) code {
 			const flags = 5
 			return code{r.addHelper("compile_pattern", signature,
-				code{get(flags), i32(flagUnicodeSets), op(wasm.I32And), open(wasm.If)},
+				code{get(flags), i32(abi.RegExpUnicodeSets), op(wasm.I32And), open(wasm.If)},
 				parameters(7), code{call(compileSets), op(wasm.Return), op(wasm.End)},
 				parameters(7), code{compile},
 			)}
@@ -40,24 +44,27 @@ func (r *rewriter) divertRegExps() error {
 // checkEmoji lets the host refuse a match. It fails as if out of memory, but the host's exception is kept.
 func (r *rewriter) checkEmoji() error {
 	const realm, compiled, text, length, isWide = 0, 1, 2, 4, 5
-	const valueException = int64(6 << 32)
 	check := r.addImport(ImportCheckEmoji, wasm.Type{Params: words(2), Results: words(1)})
 	hasException, err := r.Find("JS_HasException")
 	guardMatch := func(_ int, match wasm.Instruction) code {
 		return code{r.addHelper("checked_match", wasm.Type{Params: words(7), Results: words(1)},
-			code{get(compiled), load(0), i32(FlagEmoji), op(wasm.I32And), open(wasm.If), get(isWide), open(wasm.If)},
-			code{get(text), get(length), call(check), open(wasm.If), i32(-1), op(wasm.Return), op(wasm.End), op(wasm.End), op(wasm.End)},
+			code{get(compiled), load(0), i32(abi.RegExpEmoji), op(wasm.I32And), open(wasm.If), get(isWide),
+				open(wasm.If)},
+			code{get(text), get(length), call(check), open(wasm.If), i32(-1), op(wasm.Return), op(wasm.End),
+				op(wasm.End), op(wasm.End)},
 			parameters(7), code{match},
 		)}
 	}
 	keepException := func(_ int, throw wasm.Instruction) code {
 		return code{r.addHelper("throw_first", wasm.Type{Params: words(3), Results: []byte{wasm.I64}},
-			code{get(realm), call(hasException), open(wasm.If), wasm.With(wasm.I64Const, valueException), op(wasm.Return), op(wasm.End)},
+			code{get(realm), call(hasException), open(wasm.If), wasm.With(wasm.I64Const, int64(abi.ValueException)),
+				op(wasm.Return), op(wasm.End)},
 			parameters(3), code{throw},
 		)}
 	}
 	for _, caller := range []string{"js_regexp_exec", "JS_RegExpDelete"} {
-		err = errors.Join(err, r.wrapCalls(caller, "lre_exec", guardMatch), r.wrapCalls(caller, "JS_ThrowInternalError", keepException))
+		err = errors.Join(err, r.wrapCalls(caller, "lre_exec", guardMatch),
+			r.wrapCalls(caller, "JS_ThrowInternalError", keepException))
 	}
 	return err
 }
@@ -66,14 +73,14 @@ func (r *rewriter) checkEmoji() error {
 func (r *rewriter) hideImpliedFlag() error {
 	return r.wrapCalls("js_regexp_get_flag", "lre_get_flags", func(_ int, getFlags wasm.Instruction) code {
 		return code{getFlags, r.addHelper("visible_flags", wasm.Type{Params: words(1), Results: words(1)}, code{
-			get(0), i32(^FlagUnicode), op(wasm.I32And), get(0), get(0), i32(flagUnicodeSets), op(wasm.I32And), op(wasm.Select),
+			get(0), i32(^abi.RegExpUnicode), op(wasm.I32And), get(0), get(0), i32(abi.RegExpUnicodeSets),
+			op(wasm.I32And), op(wasm.Select),
 		})}
 	})
 }
 
 // stepByCodePoints makes the methods that step over an empty match look for the v flag wherever they look for u.
 func (r *rewriter) stepByCodePoints() error {
-	const atomUnicode, valueTrue = 119, int64(1<<32 | 1)
 	getNamed, err := r.Find("JS_GetPropertyStr")
 	name := bytes.Index(r.out.Data, []byte("unicodeSets\x00"))
 	if err != nil || name < 0 {
@@ -82,9 +89,10 @@ func (r *rewriter) stepByCodePoints() error {
 	readProperty := func(_ int, getProperty wasm.Instruction) code {
 		const realm, object, atom = 0, 1, 2
 		return code{r.addHelper("get_either_flag", r.Types[r.Functions[getProperty.Value].Type],
-			code{get(atom), i32(atomUnicode), op(wasm.I32Eq), open(wasm.If)},
-			code{get(realm), get(object), i32(name), call(getNamed), op(wasm.I32WrapI64), i32(1), op(wasm.I32Eq), open(wasm.If)},
-			code{wasm.With(wasm.I64Const, valueTrue), op(wasm.Return), op(wasm.End), op(wasm.End)},
+			code{get(atom), i32(abi.AtomUnicode), op(wasm.I32Eq), open(wasm.If)},
+			code{get(realm), get(object), i32(name), call(getNamed), op(wasm.I32WrapI64), i32(1), op(wasm.I32Eq),
+				open(wasm.If)},
+			code{wasm.With(wasm.I64Const, int64(abi.ValueTrue)), op(wasm.Return), op(wasm.End), op(wasm.End)},
 			parameters(5), code{getProperty},
 		)}
 	}

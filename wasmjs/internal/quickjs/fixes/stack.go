@@ -3,11 +3,9 @@ package fixes
 import (
 	"errors"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
-
-// stackPointer is the global that clang keeps the C stack's pointer in.
-const stackPointer = 0
 
 // findRecurring marks a set of functions that every cycle of calls passes through. An indirect
 // call counts as a call of each function in the table that has its type.
@@ -42,7 +40,7 @@ func (r *rewriter) findRecurring() error {
 		state[index] = done
 	}
 	// Most cycles pass through the interpreter, so starting there marks fewer others.
-	interpreter, err := r.Find(interpreterName)
+	interpreter, err := r.Find(abi.Interpreter)
 	if err != nil {
 		return err
 	}
@@ -56,7 +54,7 @@ func (r *rewriter) findRecurring() error {
 // moveStack puts a larger stack above the initial memory, where the allocator never looks, and
 // guards its bottom. QuickJS's own checks, which throw a RangeError, act well above this guard.
 func (r *rewriter) moveStack() error {
-	if len(r.Globals) == 0 || !r.Globals[stackPointer].Mutable {
+	if len(r.Globals) == 0 || !r.Globals[abi.StackPointer].Mutable {
 		return errors.New("the module has no stack pointer")
 	}
 	// The frames between two guarded functions fit in the spare pages.
@@ -64,14 +62,15 @@ func (r *rewriter) moveStack() error {
 	r.out.StackBottom = (r.MemoryPages + sparePages) * wasm.PageSize
 	r.out.StackTop = r.out.StackBottom + r.plan.StackSize
 	r.MemoryPages = r.out.StackTop / wasm.PageSize
-	r.Globals[stackPointer].Initial = int64(r.out.StackTop)
-	r.Exports = append(r.Exports, wasm.Export{Name: ExportStackPointer, Kind: wasm.ExportGlobal, Index: stackPointer})
+	r.Globals[abi.StackPointer].Initial = int64(r.out.StackTop)
+	r.Exports = append(r.Exports,
+		wasm.Export{Name: ExportStackPointer, Kind: wasm.ExportGlobal, Index: abi.StackPointer})
 
 	overflow := r.addImport(ImportOverflow, wasm.Type{})
 	for index := range r.recurring {
 		f := r.Functions[index]
 		f.Body = append(code{
-			wasm.With(wasm.GlobalGet, stackPointer), i32(r.out.StackBottom), op(wasm.I32LtS),
+			wasm.With(wasm.GlobalGet, abi.StackPointer), i32(r.out.StackBottom), op(wasm.I32LtS),
 			open(wasm.If), call(overflow), op(wasm.Unreachable), op(wasm.End),
 		}, f.Body...)
 	}
@@ -81,14 +80,15 @@ func (r *rewriter) moveStack() error {
 // makeRoomForTraces lowers QuickJS's own stack limit while it describes an error's stack. The Node
 // layer does that in JavaScript, which could otherwise not run for the error of a stack overflow.
 func (r *rewriter) makeRoomForTraces() error {
-	const runtimeField, limitField, room = 16, 128, 64 << 10
+	const room = 64 << 10
 	f, err := r.function("build_backtrace")
 	if err != nil {
 		return err
 	}
 	inner := r.Add(&wasm.Function{Name: "build_backtrace_inner", Type: f.Type, Locals: f.Locals, Body: f.Body})
 	moveLimit := func(by int) code {
-		return code{get(0), load(runtimeField), get(0), load(runtimeField), load(limitField), i32(by), op(wasm.I32Add), store(limitField)}
+		return code{get(0), load(abi.ContextRuntime), get(0), load(abi.ContextRuntime), load(abi.RuntimeStackLimit),
+			i32(by), op(wasm.I32Add), store(abi.RuntimeStackLimit)}
 	}
 	f.Locals, f.Body = nil, moveLimit(-room)
 	for i := range r.Types[f.Type].Params {

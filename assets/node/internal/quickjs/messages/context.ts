@@ -1,14 +1,14 @@
-// What was running when the engine made an error. Its frames are live while the error is reworded.
+// What was running when the engine made an error. Its frames are live while the error is translated.
 
-import { natives } from '../natives.ts';
+import { natives } from '../../natives.ts';
 import { nameOfBuiltIn } from './built-in-names.ts';
 import { type Action, type Expression, lost, type Step, valueOfOperand } from './expressions.ts';
 import { peek } from './values.ts';
 
 /** Makes V8's message, or undefined to keep the engine's. `quoted` is the variable part of the engine's. */
-export type Wording = string | ((scene: Scene, quoted: string) => string | undefined);
+export type Translation = string | ((context: ErrorContext, quoted: string) => string | undefined);
 
-export class Scene {
+export class ErrorContext {
   readonly #hook: unknown;
   readonly #running: unknown;
   /** Undefined unless a built-in function failed. */

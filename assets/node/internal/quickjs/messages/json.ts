@@ -1,6 +1,6 @@
 // V8's messages for JSON.parse and JSON.stringify.
 
-import { natives } from '../natives.ts';
+import { natives } from '../../natives.ts';
 import { constructorName, isObject, isProxy, peek } from './values.ts';
 
 /** What values that are not JSON become as strings. */
@@ -19,8 +19,8 @@ export function describeInvalidJSON(source: unknown): string | undefined {
   const found = natives.findJSONError(text);
   if (!found) return undefined;
   const [problem, position, line, column] = found;
-  if (problem)
-    return `${problem}${problem.endsWith('JSON') ? '' : ' in JSON'} at position ${position} (line ${line} column ${column})`;
+  const place = `at position ${position} (line ${line} column ${column})`;
+  if (problem) return `${problem}${problem.endsWith('JSON') ? '' : ' in JSON'} ${place}`;
   if (position === text.length) return 'Unexpected end of JSON input';
   if (wellKnown.includes(text)) return `"${text}" is not valid JSON`;
   return `Unexpected token '${text[position]}', ${excerpt(text, position)} is not valid JSON`;

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	reactor "github.com/aperturerobotics/go-quickjs-wasi-reactor"
@@ -19,12 +20,15 @@ func randomBlock(random *rand.Rand, f *wasm.Function, exits []bool) (out code) {
 		out = append(out, get(0), i32(31), op(wasm.I32Mul), get(1), op(wasm.I32Add), set(0))
 		switch choice := random.IntN(4); {
 		case choice == 0 && len(exits) < 6:
-			out = append(append(append(out, open(wasm.Block)), randomBlock(random, f, append(exits, true))...), op(wasm.End))
+			out = append(append(append(out, open(wasm.Block)), randomBlock(random, f, append(exits, true))...),
+				op(wasm.End))
 		case choice == 1 && len(exits) < 6:
 			f.Locals = append(f.Locals, wasm.I32)
 			counter := len(f.Locals) + 1
-			out = append(append(out, i32(1+random.IntN(5)), set(counter), open(wasm.Loop)), randomBlock(random, f, append(exits, false))...)
-			out = append(out, get(counter), i32(1), op(wasm.I32Sub), tee(counter), wasm.With(wasm.BrIf, 0), op(wasm.End))
+			out = append(append(out, i32(1+random.IntN(5)), set(counter), open(wasm.Loop)),
+				randomBlock(random, f, append(exits, false))...)
+			out = append(out, get(counter), i32(1), op(wasm.I32Sub), tee(counter), wasm.With(wasm.BrIf, 0),
+				op(wasm.End))
 		case len(exits) > 0:
 			if label := random.IntN(len(exits)); exits[len(exits)-1-label] {
 				out = append(out, get(0), i32(4), op(wasm.I32And), wasm.With(wasm.BrIf, label))
@@ -35,7 +39,8 @@ func randomBlock(random *rand.Rand, f *wasm.Function, exits []bool) (out code) {
 }
 
 // runTiny runs a function of two integers, with one unit of fuel at a time, and counts the refuellings.
-func runTiny(t *testing.T, f *wasm.Function, metered bool, mostRefuellings int) (result uint64, refuellings int, err error) {
+func runTiny(t *testing.T, f *wasm.Function, metered bool, mostRefuellings int) (result uint64, refuellings int,
+	err error) {
 	t.Helper()
 	r := &rewriter{Module: &wasm.Module{MemoryPages: 1}}
 	f.Type = r.TypeIndex(wasm.Type{Params: []byte{wasm.I32, wasm.I32}, Results: []byte{wasm.I32}})
@@ -47,7 +52,8 @@ func runTiny(t *testing.T, f *wasm.Function, metered bool, mostRefuellings int) 
 	}
 	runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
 	defer runtime.Close(t.Context())
-	_, err = runtime.NewHostModuleBuilder(HostModule).NewFunctionBuilder().WithFunc(func(_ context.Context, m api.Module) {
+	_, err = runtime.NewHostModuleBuilder(HostModule).NewFunctionBuilder().WithFunc(func(_ context.Context,
+		m api.Module) {
 		if refuellings++; refuellings > mostRefuellings {
 			panic(errStopped)
 		}
@@ -106,9 +112,12 @@ func TestOnlyProvenAdvancesGoFree(t *testing.T) {
 		"next opcode":    {advance, true},
 		"standing still": {code{get(operands), set(pc)}, false},
 		"backwards":      {code{get(operands), set(pc), get(operands), i32(-1), op(wasm.I32Add), set(operands)}, false},
-		"jump":           {code{get(operands), get(other), op(wasm.I32Add), tee(pc), i32(1), op(wasm.I32Add), set(operands)}, false},
-		"one arm jumps":  {append(code{open(wasm.Block), get(other), wasm.With(wasm.BrIf, 0), get(other), set(operands), op(wasm.End)}, advance...), false},
-		"in inner loop":  {append(code{open(wasm.Loop), get(other), wasm.With(wasm.BrIf, 0), get(other), set(operands), op(wasm.End)}, advance...), false},
+		"jump": {code{get(operands), get(other), op(wasm.I32Add), tee(pc), i32(1), op(wasm.I32Add),
+			set(operands)}, false},
+		"one arm jumps": {append(code{open(wasm.Block), get(other), wasm.With(wasm.BrIf, 0), get(other),
+			set(operands), op(wasm.End)}, advance...), false},
+		"in inner loop": {append(code{open(wasm.Loop), get(other), wasm.With(wasm.BrIf, 0), get(other),
+			set(operands), op(wasm.End)}, advance...), false},
 	} {
 		turn := append(c.turn[:len(c.turn):len(c.turn)], wasm.With(wasm.Br, 0))
 		if free := (dispatch{pc: pc, operands: operands}).advancingBranches(turn)[len(turn)-1]; free != c.free {
@@ -143,5 +152,30 @@ func TestRewrittenModuleImportsOnlyTheHost(t *testing.T) {
 	}
 	if _, err := Rewrite(reactor.QuickJSWASM, Plan{Entries: []string{"absent"}}); err == nil {
 		t.Error("an unknown entry was accepted")
+	}
+}
+
+func TestAnotherBuildIsRefusedWithAllThatMoved(t *testing.T) {
+	module, err := wasm.Decode(reactor.QuickJSWASM)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range module.Functions {
+		switch f.Name {
+		case "js_eq_slow", "js_parse_statement_or_decl", "js_math_random":
+			f.Body = code{op(wasm.Unreachable)}
+		case "set_date_fields":
+			f.Name = "set_fields_of_date"
+		}
+	}
+	_, err = Rewrite(module.Encode(), Plan{StackSize: wasm.PageSize})
+	for _, want := range []string{
+		"abi.Digest", "JSContext.random_state", "no function set_date_fields",
+		"js_eq_slow does not have the expected shape",
+		"js_parse_statement_or_decl",
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error lacks %q: %v", want, err)
+		}
 	}
 }

@@ -1,6 +1,6 @@
 // How V8's messages show values. Nothing here runs a script's code.
 
-import { natives } from '../natives.ts';
+import { natives } from '../../natives.ts';
 
 const functionToString = Function.prototype.toString;
 

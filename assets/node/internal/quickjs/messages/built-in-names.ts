@@ -11,8 +11,8 @@ function addMembers(holder: object, path: string): void {
   }
 }
 
-const holders = `Object Function Array String Number Boolean Symbol BigInt Date RegExp Promise Proxy Map Set WeakMap WeakSet
-  WeakRef ArrayBuffer DataView Iterator JSON Math Reflect`;
+const holders = `Object Function Array String Number Boolean Symbol BigInt Date RegExp Promise Proxy
+  Map Set WeakMap WeakSet WeakRef ArrayBuffer DataView Iterator JSON Math Reflect`;
 for (const name of holders.split(/\s+/)) {
   const holder = (globalThis as unknown as Record<string, { prototype?: object }>)[name];
   names.set(holder, name);

@@ -6,7 +6,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
-// The natives by which assets/node/internal/wording learns what the engine's messages leave out.
+// These natives tell assets/node/internal/quickjs/messages what the engine's messages leave out.
 
 func frameBelow(a arguments) (quickjs.Frame, bool) {
 	further, _ := a.Number(1)
@@ -45,7 +45,8 @@ func (*Layer) findJSONError(a arguments) quickjs.Value {
 		return quickjs.Undefined
 	}
 	number := func(n int) quickjs.Value { return quickjs.Number(float64(n)) }
-	return a.in.NewArray(a.in.NewString(found.Problem), number(found.Position), number(found.Line), number(found.Column))
+	return a.in.NewArray(a.in.NewString(found.Problem), number(found.Position), number(found.Line),
+		number(found.Column))
 }
 
 func (*Layer) textBeingCompiled(a arguments) quickjs.Value {

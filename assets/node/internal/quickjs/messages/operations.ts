@@ -1,8 +1,8 @@
 // V8's messages for the language's own operations: calls, properties, patterns, loops and classes.
 
-import { natives } from '../natives.ts';
+import { natives } from '../../natives.ts';
 import { type Expression, lost, sourceOf } from './expressions.ts';
-import type { Scene, Wording } from './scene.ts';
+import type { ErrorContext, Translation } from './context.ts';
 import { isNullish, isObject, isProxy, peek, show, showWithType } from './values.ts';
 
 const cannotRead = (value: unknown, key: string): string => `Cannot read properties of ${value} (reading '${key}')`;
@@ -10,8 +10,8 @@ const lacksIterator = (value: unknown): string =>
   `${showWithType(value)} is not iterable (cannot read property Symbol(Symbol.iterator))`;
 
 /** The engine cuts a long key short, and shows a symbol as its description. */
-function keyOf(scene: Scene, quoted: string): string {
-  const key = scene.action === 'get' || scene.action === 'set' ? scene.operand(2) : undefined;
+function keyOf(context: ErrorContext, quoted: string): string {
+  const key = context.action === 'get' || context.action === 'set' ? context.operand(2) : undefined;
   if (typeof key === 'symbol') return key.description === quoted ? String(key) : quoted;
   return typeof key === 'string' && key.startsWith(quoted) ? key : quoted;
 }
@@ -20,17 +20,17 @@ function isParameter(expression: Expression | undefined): boolean {
   return expression?.[0] === 'variable' && expression[1] === undefined;
 }
 
-function notIterable(scene: Scene): string | undefined {
-  const { action, builtIn } = scene;
+function notIterable(context: ErrorContext): string | undefined {
+  const { action, builtIn } = context;
   if (builtIn) {
-    const [value] = scene.arguments;
+    const [value] = context.arguments;
     if (isNullish(value) && builtIn === 'Object.fromEntries') return 'undefined is not iterable';
     return isNullish(value) && builtIn.endsWith('.groupBy')
       ? `${builtIn} called on null or undefined`
       : lacksIterator(value);
   }
-  const expression = scene.expression(1);
-  const value = scene.operand(1);
+  const expression = context.expression(1);
+  const value = context.operand(1);
   if (!expression) return undefined;
   const [kind, , , callee] = expression;
   if (action === 'spreadArguments') {
@@ -46,24 +46,27 @@ function notIterable(scene: Scene): string | undefined {
   return `${sourceOf(expression)} is not iterable`;
 }
 
-function readOf(value: null | undefined): Wording {
-  return (scene, key) => {
-    if (key === 'Symbol.iterator') return notIterable(scene);
-    return cannotRead(value, key === 'Symbol.asyncIterator' ? `Symbol(${key})` : keyOf(scene, key));
+function readOf(value: null | undefined): Translation {
+  return (context, key) => {
+    if (key === 'Symbol.iterator') return notIterable(context);
+    return cannotRead(value, key === 'Symbol.asyncIterator' ? `Symbol(${key})` : keyOf(context, key));
   };
 }
 
 /** The built-in functions whose callback comes second. */
 const callsSecond = /^(Array\.from|from|\w+\.groupBy)$/;
 
-function notAFunction(scene: Scene): string | undefined {
-  const { action, builtIn } = scene;
-  const [first, second] = scene.arguments;
-  const source = (): string => sourceOf(scene.expression(1));
+function notAFunction(context: ErrorContext): string | undefined {
+  const { action, builtIn } = context;
+  const [first, second] = context.arguments;
+  const source = (): string => sourceOf(context.expression(1));
   if (action === 'call') return `${source()} is not a function`;
   if (action === 'construct') return `${source()} is not a constructor`;
   if (action === 'loopAsync') {
-    return `${source()} is not ${scene.expression(1)?.[0] === 'call' ? 'a function or its return value is not ' : ''}async iterable`;
+    {
+      const ofCall = context.expression(1)?.[0] === 'call' ? 'a function or its return value is not ' : '';
+      return `${source()} is not ${ofCall}async iterable`;
+    }
   }
   if (builtIn === '') return undefined;
   if (builtIn === 'Promise') return `Promise resolver ${show(first)} is not a function`;
@@ -76,29 +79,29 @@ function notAFunction(scene: Scene): string | undefined {
   return typeof callback === 'function' ? undefined : `${showWithType(callback)} is not a function`;
 }
 
-function notAConstructor(scene: Scene): string | undefined {
-  if (scene.builtIn === 'Reflect.construct') return `${show(scene.arguments[0])} is not a constructor`;
-  return scene.step[0] === 'construct' ? `${sourceOf(scene.expression(1))} is not a constructor` : undefined;
+function notAConstructor(context: ErrorContext): string | undefined {
+  if (context.builtIn === 'Reflect.construct') return `${show(context.arguments[0])} is not a constructor`;
+  return context.step[0] === 'construct' ? `${sourceOf(context.expression(1))} is not a constructor` : undefined;
 }
 
-function cannotDestructure(scene: Scene): string | undefined {
-  const { action, builtIn } = scene;
+function cannotDestructure(context: ErrorContext): string | undefined {
+  const { action, builtIn } = context;
   if (builtIn.startsWith('Array.prototype.')) return `${builtIn} called on null or undefined`;
   if (action !== 'get' && action !== 'destructure') return undefined;
-  const expression = scene.expression(1);
-  const value = scene.operand(1);
-  const key = scene.operand(2);
+  const expression = context.expression(1);
+  const value = context.operand(1);
+  const key = context.operand(2);
   if (key !== lost && (action === 'get' || expression?.[0] === 'part')) return cannotRead(value, show(key));
   const source = isParameter(expression) ? showWithType(value) : sourceOf(expression);
   return `Cannot destructure ${key === lost ? '' : `property '${show(key)}' of `}'${source}' as it is ${value}.`;
 }
 
 /** The object that was being changed, and the key, which may be lost. */
-function changed(scene: Scene): [object: unknown, key: unknown] {
-  const { action, builtIn } = scene;
-  const [target, ...rest] = scene.arguments;
-  if (action === 'setGlobal') return [lost, scene.operand(1)];
-  if (action === 'set' || action === 'delete') return [scene.operand(1), scene.operand(2)];
+function changed(context: ErrorContext): [object: unknown, key: unknown] {
+  const { action, builtIn } = context;
+  const [target, ...rest] = context.arguments;
+  if (action === 'setGlobal') return [lost, context.operand(1)];
+  if (action === 'set' || action === 'delete') return [context.operand(1), context.operand(2)];
   if (builtIn.endsWith('.defineProperty')) return [target, rest[0]];
   if (builtIn === 'Object.assign' || builtIn === 'Object.defineProperties') {
     const keys = rest.flatMap((source) => (isObject(source) && !isProxy(source) ? Object.keys(source) : []));
@@ -109,17 +112,17 @@ function changed(scene: Scene): [object: unknown, key: unknown] {
     return [target, (isProxy(target) ? keys[0] : keys.find(isRefused)) ?? lost];
   }
   if (!builtIn.startsWith('Array.prototype.')) return [builtIn.startsWith('Object.') ? target : lost, lost];
-  const { receiver } = scene;
+  const { receiver } = context;
   const length = peek(receiver, 'length');
   if (typeof length !== 'number') return [receiver, lost];
-  const growth = scene.name === 'unshift' ? scene.arguments.length - 1 : 0;
-  return [receiver, /^(pop|shift|splice)$/.test(scene.name) ? length - 1 : length + growth];
+  const growth = context.name === 'unshift' ? context.arguments.length - 1 : 0;
+  return [receiver, /^(pop|shift|splice)$/.test(context.name) ? length - 1 : length + growth];
 }
 
-function change(word: (key: string, object: unknown) => string): (scene: Scene) => string | undefined {
-  return (scene) => {
-    const [object, key] = changed(scene);
-    return word(key === lost ? '(intermediate value)' : show(key), object);
+function change(format: (key: string, object: unknown) => string): (context: ErrorContext) => string | undefined {
+  return (context) => {
+    const [object, key] = changed(context);
+    return format(key === lost ? '(intermediate value)' : show(key), object);
   };
 }
 
@@ -128,35 +131,36 @@ const readOnly = (key: string, object: unknown): string =>
 const falsish = (trap: string, key: string): string =>
   `'${trap}' on proxy: trap returned falsish for property '${key}'`;
 
-function notWritable(scene: Scene, key: string): string {
-  if (scene.action === 'set' || scene.action === 'setGlobal' || scene.builtIn) {
-    if (scene.action === 'setGlobal' && !Object.hasOwn(globalThis, key)) return 'Assignment to constant variable.';
-    return readOnly(keyOf(scene, key), changed(scene)[0]);
+function notWritable(context: ErrorContext, key: string): string {
+  if (context.action === 'set' || context.action === 'setGlobal' || context.builtIn) {
+    if (context.action === 'setGlobal' && !Object.hasOwn(globalThis, key)) return 'Assignment to constant variable.';
+    return readOnly(keyOf(context, key), changed(context)[0]);
   }
   return key[0] === '#' ? `Private method '${key}' is not writable` : 'Assignment to constant variable.';
 }
 
-function notExtensible(scene: Scene): string | undefined {
-  if (scene.name.endsWith('setPrototypeOf') && scene.builtIn) return `${show(scene.arguments[0])} is not extensible`;
-  const verb = scene.builtIn.includes('.define') ? 'define' : 'add';
-  return change((key) => `Cannot ${verb} property ${key}, object is not extensible`)(scene);
+function notExtensible(context: ErrorContext): string | undefined {
+  if (context.name.endsWith('setPrototypeOf') && context.builtIn)
+    return `${show(context.arguments[0])} is not extensible`;
+  const verb = context.builtIn.includes('.define') ? 'define' : 'add';
+  return change((key) => `Cannot ${verb} property ${key}, object is not extensible`)(context);
 }
 
-const privateName = (scene: Scene): string => scene.expression(2)?.[1] ?? '';
+const privateName = (context: ErrorContext): string => context.expression(2)?.[1] ?? '';
 
-function notAnObject(scene: Scene): string | undefined {
-  const { action, builtIn } = scene;
-  if (builtIn) return notAnObjectInBuiltIn(builtIn, scene.arguments);
+function notAnObject(context: ErrorContext): string | undefined {
+  const { action, builtIn } = context;
+  if (builtIn) return notAnObjectInBuiltIn(builtIn, context.arguments);
   if (action?.startsWith('spread') || action === 'loop' || action === 'unpack')
     return 'Result of the Symbol.iterator method is not an object';
-  const value = scene.operand(1);
-  const name = privateName(scene);
+  const value = context.operand(1);
+  const name = privateName(context);
   if (name[0] === '#') {
-    if (!isNullish(value)) return lacksPrivate(scene, name);
+    if (!isNullish(value)) return lacksPrivate(context, name);
     return action === 'set' ? `Cannot set properties of ${value} (setting '${name}')` : cannotRead(value, name);
   }
   if (action !== 'set') return undefined;
-  const key = show(scene.operand(2));
+  const key = show(context.operand(2));
   if (typeof value === 'string' && Object.hasOwn(Object(value), key)) return readOnly(key, value);
   return `Cannot create property '${key}' on ${typeof value} '${show(value)}'`;
 }
@@ -179,18 +183,18 @@ function notAnObjectInBuiltIn(builtIn: string, [first, second]: unknown[]): stri
   return /^(Object|Reflect|Promise)\.\w+$/.test(builtIn) ? `${builtIn} called on non-object` : undefined;
 }
 
-function lacksPrivate(scene: Scene, name: string): string {
-  const attempt = scene.action === 'set' ? `write private member ${name} to` : `read private member ${name} from`;
+function lacksPrivate(context: ErrorContext, name: string): string {
+  const attempt = context.action === 'set' ? `write private member ${name} to` : `read private member ${name} from`;
   return `Cannot ${attempt} an object whose class did not declare it`;
 }
 
-function lacksBrand(scene: Scene): string {
-  const home = natives.homeObject(scene.operand(2));
+function lacksBrand(context: ErrorContext): string {
+  const home = natives.homeObject(context.operand(2));
   if (typeof home === 'function') return `Receiver must be class ${peek(home, 'name')}`;
   return `Receiver must be an instance of class ${peek(peek(home, 'constructor'), 'name') || 'anonymous'}`;
 }
 
-function revoked(scene: Scene): string {
+function revoked(context: ErrorContext): string {
   const traps: Record<string, string> = {
     set: 'set',
     delete: 'deleteProperty',
@@ -198,20 +202,23 @@ function revoked(scene: Scene): string {
     call: 'apply',
     construct: 'construct',
   };
-  const listsKeys = /^(Object\.(keys|values|entries)|Reflect\.ownKeys)$/.test(scene.builtIn);
-  return `Cannot perform '${listsKeys ? 'ownKeys' : (traps[scene.action ?? ''] ?? 'get')}' on a proxy that has been revoked`;
+  const listsKeys = /^(Object\.(keys|values|entries)|Reflect\.ownKeys)$/.test(context.builtIn);
+  const trap = listsKeys ? 'ownKeys' : (traps[context.action ?? ''] ?? 'get');
+  return `Cannot perform '${trap}' on a proxy that has been revoked`;
 }
 
-const needsNew: Wording = ({ name }) =>
+const needsNew: Translation = ({ name }) =>
   name === 'Promise' ? "Promise constructor cannot be invoked without 'new'" : `Constructor ${name} requires 'new'`;
 
-export const operationWordings: Record<string, Wording> = {
+export const operationTranslations: Record<string, Translation> = {
   "cannot read property '%' of undefined": readOf(undefined),
   "cannot read property '%' of null": readOf(null),
-  "cannot set property '%' of undefined": (scene, key) =>
-    `Cannot set properties of undefined (setting '${keyOf(scene, key)}')`,
-  "cannot set property '%' of null": (scene, key) => `Cannot set properties of null (setting '${keyOf(scene, key)}')`,
-  'value has no property': (scene) => cannotRead(scene.operand(1) === null ? null : undefined, show(scene.operand(2))),
+  "cannot set property '%' of undefined": (context, key) =>
+    `Cannot set properties of undefined (setting '${keyOf(context, key)}')`,
+  "cannot set property '%' of null": (context, key) =>
+    `Cannot set properties of null (setting '${keyOf(context, key)}')`,
+  'value has no property': (context) =>
+    cannotRead(context.operand(1) === null ? null : undefined, show(context.operand(2))),
   'not a function': notAFunction,
   'not a constructor': notAConstructor,
   '% is not a constructor': notAConstructor,
@@ -237,24 +244,26 @@ export const operationWordings: Record<string, Wording> = {
   'proxy: defineProperty exception': change((key) => falsish('defineProperty', key)),
   'revoked proxy': revoked,
   'invalid property access':
-    "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments objects for calls to them",
+    "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions " +
+    'or the arguments objects for calls to them',
 
-  "invalid 'in' operand": (scene) => {
-    const key = privateName(scene)[0] === '#' ? privateName(scene) : show(scene.operand(2));
-    return `Cannot use 'in' operator to search for '${key}' in ${show(scene.operand(1))}`;
+  "invalid 'in' operand": (context) => {
+    const key = privateName(context)[0] === '#' ? privateName(context) : show(context.operand(2));
+    return `Cannot use 'in' operator to search for '${key}' in ${show(context.operand(1))}`;
   },
-  "invalid 'instanceof' right operand": (scene) =>
-    `Right-hand side of 'instanceof' is not ${isObject(scene.operand(1)) ? 'callable' : 'an object'}`,
-  "operand 'prototype' property is not an object": (scene) =>
-    `Function has non-object prototype '${show(peek(scene.operand(1), 'prototype'))}' in instanceof check`,
+  "invalid 'instanceof' right operand": (context) =>
+    `Right-hand side of 'instanceof' is not ${isObject(context.operand(1)) ? 'callable' : 'an object'}`,
+  "operand 'prototype' property is not an object": (context) =>
+    `Function has non-object prototype '${show(peek(context.operand(1), 'prototype'))}' in instanceof check`,
 
   "class constructors must be invoked with 'new'": ({ name }) =>
     `Class constructor${name ? ` ${name}` : 's'} cannot be invoked without 'new'`,
   'must be called with new': needsNew,
   "constructor requires 'new'": needsNew,
-  'parent class must be constructor': (scene) => {
-    const parent = scene.operand(1);
-    return `Class extends value ${parent === lost ? '(intermediate value)' : show(parent)} is not a constructor or null`;
+  'parent class must be constructor': (context) => {
+    const parent = context.operand(1);
+    const shown = parent === lost ? '(intermediate value)' : show(parent);
+    return `Class extends value ${shown} is not a constructor or null`;
   },
   "'this' can be initialized only once": 'Super constructor may only be called once',
   'derived class constructor must return an object or undefined':

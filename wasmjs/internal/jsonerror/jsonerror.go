@@ -1,4 +1,6 @@
-package bytecode
+// Package jsonerror finds where a JSON text goes wrong, and names the problem as V8 does. QuickJS reports neither, so
+// the text is scanned again after JSON.parse has failed.
+package jsonerror
 
 import "strings"
 
@@ -20,38 +22,38 @@ func (u Units) at(i int) rune {
 	return endOfText
 }
 
-// JSONError is the first fault of a JSON text.
-type JSONError struct {
-	// Problem is in V8's words. It is "" for a character, or an end, that is simply unexpected.
+// Error is the first mistake in a JSON text.
+type Error struct {
+	// Problem is V8's message. It is "" for a character, or an end, that is simply unexpected.
 	Problem string
 	// Position counts code units from 0, and the others from 1.
 	Position, Line, Column int
 }
 
-// InJSON returns nil for a valid text.
-func InJSON(text Units) *JSONError {
-	s := jsonScanner{text: text, line: 1}
+// Find returns nil for a valid text.
+func Find(text Units) *Error {
+	s := scanner{text: text, line: 1}
 	if s.document() {
 		return nil
 	}
-	return &JSONError{s.problem, s.position, s.line, s.position - s.lineStart + 1}
+	return &Error{s.problem, s.position, s.line, s.position - s.lineStart + 1}
 }
 
-// jsonScanner's methods report success. On failure, they leave the position at the fault.
-type jsonScanner struct {
+// scanner's methods report success. On failure, they leave the position at the mistake.
+type scanner struct {
 	text                      Units
 	position, line, lineStart int
 	problem                   string
 }
 
-func (s *jsonScanner) peek() rune { return s.text.at(s.position) }
+func (s *scanner) peek() rune { return s.text.at(s.position) }
 
-func (s *jsonScanner) fail(problem string) bool {
+func (s *scanner) fail(problem string) bool {
 	s.problem = problem
 	return false
 }
 
-func (s *jsonScanner) take(char rune) bool {
+func (s *scanner) take(char rune) bool {
 	if s.peek() != char {
 		return false
 	}
@@ -59,7 +61,7 @@ func (s *jsonScanner) take(char rune) bool {
 	return true
 }
 
-func (s *jsonScanner) skipSpace() {
+func (s *scanner) skipSpace() {
 	for char := s.peek(); char == ' ' || char == '\t' || char == '\n' || char == '\r'; char = s.peek() {
 		s.position++
 		if char == '\n' || char == '\r' && s.peek() != '\n' {
@@ -68,17 +70,17 @@ func (s *jsonScanner) skipSpace() {
 	}
 }
 
-func (s *jsonScanner) token(char rune) bool {
+func (s *scanner) token(char rune) bool {
 	s.skipSpace()
 	return s.take(char)
 }
 
-// maxJSONDepth is far beyond what the engine parses before its stack ends.
-const maxJSONDepth = 1 << 20
+// maxDepth is far beyond what the engine parses before its stack ends.
+const maxDepth = 1 << 20
 
-func (s *jsonScanner) document() bool {
+func (s *scanner) document() bool {
 	var closers []byte
-	for len(closers) < maxJSONDepth {
+	for len(closers) < maxDepth {
 		switch {
 		case s.token('{'):
 			if !s.token('}') {
@@ -110,7 +112,7 @@ func (s *jsonScanner) document() bool {
 	return false
 }
 
-func (s *jsonScanner) separator(closer byte) bool {
+func (s *scanner) separator(closer byte) bool {
 	if closer == ']' {
 		return s.take(',') || s.fail("Expected ',' or ']' after array element")
 	}
@@ -120,7 +122,7 @@ func (s *jsonScanner) separator(closer byte) bool {
 	return s.key("Expected double-quoted property name", "Expected ':' after property name")
 }
 
-func (s *jsonScanner) key(noKey, noColon string) bool {
+func (s *scanner) key(noKey, noColon string) bool {
 	if !s.token('"') {
 		return s.fail(noKey)
 	}
@@ -129,7 +131,7 @@ func (s *jsonScanner) key(noKey, noColon string) bool {
 
 func isDigit(char rune) bool { return char >= '0' && char <= '9' }
 
-func (s *jsonScanner) unexpected() bool {
+func (s *scanner) unexpected() bool {
 	switch char := s.peek(); {
 	case char == '"':
 		return s.fail("Unexpected string")
@@ -139,7 +141,7 @@ func (s *jsonScanner) unexpected() bool {
 	return false
 }
 
-func (s *jsonScanner) scalar() bool {
+func (s *scanner) scalar() bool {
 	if char := s.peek(); char == '-' || isDigit(char) {
 		return s.number()
 	}
@@ -159,7 +161,7 @@ func (s *jsonScanner) scalar() bool {
 	return false
 }
 
-func (s *jsonScanner) digits() bool {
+func (s *scanner) digits() bool {
 	start := s.position
 	for isDigit(s.peek()) {
 		s.position++
@@ -167,7 +169,7 @@ func (s *jsonScanner) digits() bool {
 	return s.position > start
 }
 
-func (s *jsonScanner) number() bool {
+func (s *scanner) number() bool {
 	s.take('-')
 	if s.take('0') {
 		if isDigit(s.peek()) {
@@ -186,7 +188,7 @@ func (s *jsonScanner) number() bool {
 	return true
 }
 
-func (s *jsonScanner) restOfString() bool {
+func (s *scanner) restOfString() bool {
 	for {
 		switch char := s.peek(); {
 		case char == endOfText:
@@ -203,7 +205,7 @@ func (s *jsonScanner) restOfString() bool {
 	}
 }
 
-func (s *jsonScanner) restOfEscape() bool {
+func (s *scanner) restOfEscape() bool {
 	switch char := s.peek(); {
 	case char == endOfText, char > 0xff:
 		return false

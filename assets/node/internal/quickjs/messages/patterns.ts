@@ -1,6 +1,6 @@
 // V8's messages for regular expressions that do not compile.
 
-import { natives } from '../natives.ts';
+import { natives } from '../../natives.ts';
 
 type Reason = string | ((pattern: string) => string);
 

@@ -1,10 +1,19 @@
-// Package fixes turns QuickJS's stock build, which cannot call the host, guard its stack or be
-// stopped, into the module that the engine runs.
+// Package fixes turns the stock build of QuickJS into the module that the engine runs. The stock build cannot call the
+// host, guard its stack or be stopped, and some of its answers are not V8's.
+//
+// We rewrite its WebAssembly when it is loaded, rather than patch its C source, so that the engine stays a declared
+// dependency and `go build` stays the only build step. The module keeps its functions' names, so each pass finds a
+// function by name, checks that the code has the shape that it expects, and edits it. Most passes wrap a function or
+// one of its calls, since that assumes the least about the C compiler's output. passes.go lists them in order.
 package fixes
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
+	"runtime"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -83,29 +92,37 @@ type rewriter struct {
 	recurring map[int]bool
 }
 
-// Rewrite applies every pass to QuickJS's binary.
+// Rewrite applies every pass to QuickJS's binary. If that is not the build which package abi describes, the error
+// lists each fact that no longer holds and each pass that no longer applies.
 func Rewrite(binary []byte, plan Plan) (*Output, error) {
 	module, err := wasm.Decode(binary)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading QuickJS: %w", err)
 	}
 	r := &rewriter{Module: module, plan: plan}
-	passes := []func() error{
-		r.extractData, r.dropWASI, r.replaceLocalTime, r.replaceWallOffset, r.replaceDateParser, r.redirectDateCall,
-		r.replaceParseFloat, r.traceAggregateErrors, r.pointAtToken, r.handleModuleFailures,
-		r.keepCapturedFrames, r.mendLanguage, r.addCallbacks, r.exportInvoke,
-		r.branchOnOpcode, r.pollOnDemand, r.speedUpAllocator, r.inline, r.makeRoomForTraces,
-		r.findRecurring, r.moveStack, r.meter, r.addIntercepts,
+	problems := append([]error{abi.CheckDigest(binary), r.extractData()}, abi.Check(module, r.out.Data)...)
+	for _, pass := range r.passes() {
+		problems = append(problems, apply(pass))
 	}
-	for _, pass := range passes {
-		if err := pass(); err != nil {
-			return nil, fmt.Errorf("rewriting QuickJS: %w", err)
-		}
+	if err := errors.Join(problems...); err != nil {
+		return nil, fmt.Errorf("this is not the build of QuickJS that jsandbox supports, so go.mod must pin "+
+			"go-quickjs-wasi-reactor to jsandbox's own version. What differs:\n%w", err)
 	}
 	r.out.Binary = r.Encode()
 	return new(r.out), nil // A pointer into r would keep all of the decoded module alive.
 }
 
+// apply lets the report go on past a pass that an unknown build has led out of bounds.
+func apply(pass func() error) (err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			err = fmt.Errorf("%s: %v", runtime.FuncForPC(reflect.ValueOf(pass).Pointer()).Name(), recovered)
+		}
+	}()
+	return pass()
+}
+
+// extractData takes the initial memory out of the module, so that an instance can start on a snapshot instead.
 func (r *rewriter) extractData() error {
 	for _, segment := range r.Data {
 		end := uint64(segment.Offset) + uint64(len(segment.Bytes))

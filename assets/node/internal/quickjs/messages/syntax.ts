@@ -1,10 +1,10 @@
 // V8's messages for code that does not parse or link.
 
-import { natives } from '../natives.ts';
-import type { CallSite } from '../stack.ts';
+import { natives } from '../../natives.ts';
+import type { CallSite } from '../../stack.ts';
 import { describeInvalidJSON } from './json.ts';
 import { describeInvalidLiteral, describeInvalidPattern, isAboutPattern } from './patterns.ts';
-import type { Scene } from './scene.ts';
+import type { ErrorContext } from './context.ts';
 
 const invalidToken = 'Invalid or unexpected token';
 const misplacedAwait = 'await is only valid in async functions and the top level bodies of modules';
@@ -47,15 +47,22 @@ const fixed = new Map(
     "lexical declarations can't appear in single-statement context":
       'Lexical declaration cannot appear in a single-statement context',
     "unparenthesized unary expression can't appear on the left-hand side of '**'":
-      'Unary operator used immediately before exponentiation expression. Parenthesis must be used to disambiguate operator precedence',
+      'Unary operator used immediately before exponentiation expression. ' +
+      'Parenthesis must be used to disambiguate operator precedence',
   }),
 );
 
-const keyword =
-  /^(break|case|catch|class|const|continue|debugger|default|delete|do|else|export|extends|false|finally|for|function|if|import|in|instanceof|new|null|return|super|switch|this|throw|true|try|typeof|var|void|while|with)$/;
+const keyword = new RegExp(
+  '^(break|case|catch|class|const|continue|debugger|default|delete|do|else|export|extends|false' +
+    '|finally|for|function|if|import|in|instanceof|new|null|return|super|switch|this|throw|true|try' +
+    '|typeof|var|void|while|with)$',
+);
 const strictKeyword = /^(implements|interface|let|package|private|protected|public|static|yield)$/;
-const tokenStart =
-  /^(?:#?[\p{ID_Start}$_][\p{ID_Continue}$]*|\.?\d|\.\.\.|=>|\?\.|\+\+|--|[=!]==?|(?:\*\*|&&|\|\||\?\?|<<|>>>?|[-+*%&|^<>])=?|.)/su;
+const tokenStart = new RegExp(
+  String.raw`^(?:#?[\p{ID_Start}$_][\p{ID_Continue}$]*|\.?\d|\.\.\.|=>|\?\.|\+\+|--|[=!]==?` +
+    String.raw`|(?:\*\*|&&|\|\||\?\?|<<|>>>?|[-+*%&|^<>])=?|.)`,
+  'su',
+);
 
 function unexpected(token: string): string {
   if (token === '') return 'Unexpected end of input';
@@ -68,18 +75,18 @@ function unexpected(token: string): string {
   return /^#?[\p{ID_Start}$_]/u.test(token) ? `Unexpected identifier '${token}'` : invalidToken;
 }
 
-function textBeingParsed(scene: Scene): string | undefined {
-  if (scene.action === 'eval') return String(scene.operand(1));
-  if (scene.builtIn === 'eval') return String(scene.arguments[0]);
-  const kind = /^(Async)?(Generator)?Function$/.exec(scene.builtIn);
+function textBeingParsed(context: ErrorContext): string | undefined {
+  if (context.action === 'eval') return String(context.operand(1));
+  if (context.builtIn === 'eval') return String(context.arguments[0]);
+  const kind = /^(Async)?(Generator)?Function$/.exec(context.builtIn);
   if (!kind) return natives.textBeingCompiled();
-  const parts = scene.arguments.map(String);
+  const parts = context.arguments.map(String);
   const body = parts.pop();
   return `(${kind[1] ? 'async ' : ''}function${kind[2] ? '*' : ''} anonymous(${parts.join(',')}\n) {\n${body}\n})`;
 }
 
 /** The text on either side of where the parser stopped. */
-function splitAtFault(
+function splitAtError(
   text: string | undefined,
   site: CallSite | undefined,
 ): [before: string, after: string] | undefined {
@@ -104,10 +111,12 @@ function followsArgument(before: string): boolean {
   return callee !== null && !callee[1] && !keyword.test(callee[2]);
 }
 
-const aboutToken =
-  /^(Unexpected |expect(ing|ed) |unexpected token|unsupported keyword|missing formal|invalid property name|cannot mix|.* (expected|reserved identifier)$)/;
+const aboutToken = new RegExp(
+  '^(Unexpected |expect(ing|ed) |unexpected token|unsupported keyword|missing formal' +
+    '|invalid property name|cannot mix|.* (expected|reserved identifier)$)',
+);
 
-function describeParseError(message: string, scene: Scene, site: CallSite | undefined): string | undefined {
+function describeParseError(message: string, context: ErrorContext, site: CallSite | undefined): string | undefined {
   const known = fixed.get(message);
   if (known) return known;
   const quoted = /'(.*)'/s.exec(message)?.[1];
@@ -117,10 +126,10 @@ function describeParseError(message: string, scene: Scene, site: CallSite | unde
   if (message.startsWith('duplicate exported name')) return `Duplicate export of '${quoted}'`;
   if (message.startsWith('exported variable')) return `Export '${quoted}' is not defined in module`;
 
-  const text = textBeingParsed(scene);
+  const text = textBeingParsed(context);
   const literal = isAboutPattern(message) ? describeInvalidLiteral(message, text ?? '') : undefined;
   if (literal) return literal;
-  const [before, after] = splitAtFault(text, site) ?? [];
+  const [before, after] = splitAtError(text, site) ?? [];
   if (message === 'unexpected end of string') return after?.[0] === '`' ? unexpected('') : invalidToken;
   if (before === undefined || after === undefined) return undefined;
   const token = tokenStart.exec(after.trimStart())?.[0] ?? '';
@@ -138,7 +147,8 @@ function describeParseError(message: string, scene: Scene, site: CallSite | unde
 function describeMissingExport(name: string, module: string): string {
   const [specifier, isCommonJS] = natives.importOf(module) ?? [module, false];
   if (!isCommonJS) return `The requested module '${specifier}' does not provide an export named '${name}'`;
-  return `Named export '${name}' not found. The requested module '${specifier}' is a CommonJS module, which may not support all module.exports as named exports.
+  const cause = 'is a CommonJS module, which may not support all module.exports as named exports.';
+  return `Named export '${name}' not found. The requested module '${specifier}' ${cause}
 CommonJS modules can always be imported via the default export, for example using:
 
 import pkg from '${specifier}';
@@ -146,18 +156,22 @@ const { ${name} } = pkg;
 `;
 }
 
-export function describeSyntaxError(message: string, scene: Scene, site: CallSite | undefined): string | undefined {
-  const [first, second] = scene.arguments;
-  const { builtIn } = scene;
+export function describeSyntaxError(
+  message: string,
+  context: ErrorContext,
+  site: CallSite | undefined,
+): string | undefined {
+  const [first, second] = context.arguments;
+  const { builtIn } = context;
   if (builtIn === 'JSON.parse') return describeInvalidJSON(first);
   if (builtIn === 'RegExp' || builtIn === 'RegExp.prototype.compile')
     return describeInvalidPattern(message, first, second);
   if (builtIn.startsWith('String.prototype.'))
-    return describeInvalidPattern(message, first, scene.name === 'matchAll' ? 'g' : '');
+    return describeInvalidPattern(message, first, context.name === 'matchAll' ? 'g' : '');
   const missing = /^Could not find export '(.*)' in module '(.*)'$/s.exec(message);
   if (missing) return describeMissingExport(missing[1], missing[2]);
   const ambiguous = /^export '(.*)' in module '(.*)' is ambiguous$/s.exec(message);
-  if (!ambiguous) return describeParseError(message, scene, site);
+  if (!ambiguous) return describeParseError(message, context, site);
   const [specifier] = natives.importOf(ambiguous[2]) ?? [ambiguous[2]];
   return `The requested module '${specifier}' contains conflicting star exports for name '${ambiguous[1]}'`;
 }

@@ -1,4 +1,4 @@
-// The expressions that the host rebuilds from a function's bytecode (wasmjs/internal/fault).
+// The expressions that the host rebuilds from a function's bytecode (wasmjs/internal/quickjs/bytecode).
 
 import { isObject, peek } from './values.ts';
 
@@ -92,7 +92,7 @@ export function sourceOf(expression: Expression | undefined): string {
   }
 }
 
-/** Stands for a value that cannot be had again. Messages show it as a plain object. */
+/** Stands for a value that cannot be recovered. Messages show it as a plain object. */
 export const lost = Object.freeze({});
 
 /** Finds an expression's value again, where that runs no code. */
