@@ -14,7 +14,7 @@ import * as web from './internal/stream/web-adapters.ts';
 import { Writable } from './internal/stream/writable.ts';
 import promises from './stream/promises.ts';
 
-export type { Callback } from './internal/stream/base.ts';
+export type { Callback } from './internal/stream/types.ts';
 export type { DuplexOptions, TransformCallback, TransformOptions } from './internal/stream/duplex.ts';
 export type { ReadableOptions } from './internal/stream/readable.ts';
 export type { WritableOptions } from './internal/stream/writable.ts';

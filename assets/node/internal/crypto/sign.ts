@@ -3,7 +3,7 @@
 import { asBuffer, type Buffer } from '../buffer/buffer.ts';
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
-import type { Callback } from '../stream/base.ts';
+import type { Callback } from '../stream/types.ts';
 import { Writable, type WritableOptions } from '../stream/writable.ts';
 import { bytesOf } from '../types.ts';
 import { validateString } from '../validators.ts';

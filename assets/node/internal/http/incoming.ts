@@ -1,6 +1,6 @@
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
-import type { Callback } from '../stream/base.ts';
+import type { Callback } from '../stream/types.ts';
 import { Readable } from '../stream/readable.ts';
 import type { Socket } from './socket.ts';
 import { toPairs } from './syntax.ts';

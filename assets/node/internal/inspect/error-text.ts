@@ -1,7 +1,7 @@
 // An error's heading and frames, as inspect shows them.
 
 import { isError } from '../types.ts';
-import type { Inspector } from './inspector.ts';
+import type { Walk } from './walk.ts';
 import { type Identity, title } from './names.ts';
 
 const frameStart = '\n    at';
@@ -23,11 +23,11 @@ function summary(error: Error): string {
   }
 }
 
-function stackOf(error: Error, inspector: Inspector): string {
+function stackOf(error: Error, walk: Walk): string {
   const stack = peek(error, 'stack');
   if (!stack) return summary(error);
   if (typeof stack === 'string') return stack;
-  return `${summary(error)}\n    ${inspector.showInside(error, stack, 4)}`;
+  return `${summary(error)}\n    ${walk.showInside(error, stack, 4)}`;
 }
 
 /** Puts the class's name in the heading, where a subclass has left the name that it inherited. */
@@ -59,8 +59,8 @@ function sharedRun(frames: string[], causeFrames: string[]): { start: number; le
   return undefined;
 }
 
-function showFrames(error: Error, text: string, inspector: Inspector): string {
-  const { stylize, colors } = inspector.settings;
+function showFrames(error: Error, text: string, walk: Walk): string {
+  const { stylize, colors } = walk.settings;
   const frames = text.split('\n');
   const cause = peek(error, 'cause');
   const causeStack = isError(cause) ? peek(cause, 'stack') : undefined;
@@ -80,9 +80,9 @@ function showFrames(error: Error, text: string, inspector: Inspector): string {
 }
 
 /** Returns the error's text, and adjusts `keys` to the properties that should follow it. */
-export function errorText(error: Error, identity: Identity, keys: (string | symbol)[], inspector: Inspector): string {
-  let stack = stackOf(error, inspector);
-  if (!inspector.settings.showHidden) {
+export function errorText(error: Error, identity: Identity, keys: (string | symbol)[], walk: Walk): string {
+  let stack = stackOf(error, walk);
+  if (!walk.settings.showHidden) {
     for (const key of ['name', 'message', 'stack']) {
       if (!keys.includes(key)) continue;
       const value = peek(error, key);
@@ -102,6 +102,6 @@ export function errorText(error: Error, identity: Identity, keys: (string | symb
   const text =
     framesAt === -1
       ? `[${stack}]`
-      : `${stack.slice(0, framesAt)}\n${showFrames(error, stack.slice(framesAt + 1), inspector)}`;
-  return inspector.indented(text);
+      : `${stack.slice(0, framesAt)}\n${showFrames(error, stack.slice(framesAt + 1), walk)}`;
+  return walk.indented(text);
 }

@@ -7,6 +7,7 @@ import { builtInClasses, constructorName, type Identity, ownConstructor, tagOf, 
 import { customInspect, type InspectOptions, type Resolved } from './options.ts';
 import { escapeText, quote, showPrimitive } from './primitives.ts';
 import { type Shape, shapeOf } from './shapes.ts';
+import type { Walk } from './walk.ts';
 import { stringWidth } from './width.ts';
 
 type Inspect = (value: unknown, options?: InspectOptions) => string;
@@ -29,10 +30,9 @@ function isBareKey(key: string): boolean {
   return true;
 }
 
-/** The state of one call of inspect. A value's `level` is the number of objects around it. */
-export class Inspector {
+/** The state of one call of inspect. */
+export class Inspector implements Walk {
   readonly settings: Resolved;
-  /** The column at which the value being shown starts its further lines. */
   indent = 0;
   readonly #inspect: Inspect;
   readonly #ancestors: object[] = [];
@@ -73,7 +73,6 @@ export class Inspector {
     return text;
   }
 
-  /** Shows a value that belongs to the heading of its owner. */
   showInside(owner: object, value: unknown, by: number): string {
     this.#ancestors.push(owner);
     const text = this.showIndented(value, Number.NaN, by);
@@ -81,18 +80,15 @@ export class Inspector {
     return text;
   }
 
-  /** Moves the further lines of a text to the present column. */
   indented(text: string): string {
     return this.indent === 0 ? text : text.replaceAll('\n', `\n${' '.repeat(this.indent)}`);
   }
 
-  /** Whether the object just shown at this level has few enough levels inside it to go on one line. */
   isShallow(level: number): boolean {
     const { compact } = this.settings;
     return typeof compact === 'number' && compact >= 1 && this.#lastOpenedLevel - level < compact;
   }
 
-  /** Shows the value of a property, or what stands for its accessors. */
   showSlot(owner: object, descriptor: PropertyDescriptor, level: number, by: number): string {
     const { value, get, set } = descriptor;
     if (value !== undefined) return this.showIndented(value, level, by);

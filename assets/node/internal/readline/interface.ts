@@ -7,7 +7,7 @@ import { callable } from '../events/callable.ts';
 import { EventEmitter, initEmitter } from '../events/emitter.ts';
 import { iterateEvents } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
-import type { AnyStream } from '../stream/status.ts';
+import type { AnyStream } from '../stream/types.ts';
 import { unsupported } from '../unsupported.ts';
 import { validateAbortSignal, validateInteger, validateString } from '../validators.ts';
 import { type AbortSignal, onAbort } from '../web/abort.ts';

@@ -7,9 +7,7 @@ import { type EmitterOptions, EventEmitter, initEmitter } from '../events/emitte
 import { validateInteger } from '../validators.ts';
 import type { AbortSignal } from '../web/abort.ts';
 import { unknownEncoding } from './errors.ts';
-import type { AnyStream } from './status.ts';
-
-export type Callback = (error?: unknown) => void;
+import type { AnyStream, Callback } from './types.ts';
 
 export interface StreamOptions<Self> extends EmitterOptions {
   objectMode?: boolean;

@@ -1,10 +1,10 @@
 import { AbortError, invalidArgValue } from '../errors.ts';
 import { missingArguments } from '../web/interface.ts';
-import type { Callback } from './base.ts';
 import { Duplex } from './duplex.ts';
 import { destroyAny } from './lifecycle.ts';
 import { runPipeline } from './pipeline.ts';
-import { type AnyStream, isNodeStream, isReadable, isWritable } from './status.ts';
+import { isNodeStream, isReadable, isWritable } from './status.ts';
+import type { AnyStream, Callback } from './types.ts';
 import { forwardReads, forwardWrites, toDuplex } from './to-duplex.ts';
 
 export function compose(...given: unknown[]): Duplex {

@@ -1,6 +1,7 @@
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
-import { adoptMethods, type Callback, initStream } from './base.ts';
+import { adoptMethods, initStream } from './base.ts';
+import type { Callback } from './types.ts';
 import { notImplemented } from './errors.ts';
 import { addAbortSignal } from './finished.ts';
 import { constructStream } from './lifecycle.ts';

@@ -3,10 +3,8 @@ import { abortError } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
 import { validateAbortSignal, validateBoolean, validateFunction, validateObject } from '../validators.ts';
 import { type AbortSignal, onAbort } from '../web/abort.ts';
-import type { Callback } from './base.ts';
 import { streamError } from './errors.ts';
 import {
-  type AnyStream,
   errorOf,
   hasReadableSide,
   hasWritableSide,
@@ -18,6 +16,7 @@ import {
   webStatusOf,
   writingIsDone,
 } from './status.ts';
+import type { AnyStream, Callback } from './types.ts';
 
 export interface FinishedOptions {
   readable?: boolean;

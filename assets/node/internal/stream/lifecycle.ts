@@ -3,13 +3,14 @@
 import { AbortError } from '../errors.ts';
 import type { EventEmitter } from '../events/emitter.ts';
 import { nextTick } from '../loop.ts';
-import type { Callback, SideState } from './base.ts';
 import { combineErrors, streamError } from './errors.ts';
-import { type AnyStream, isDestroyed, isReadable, isWritable } from './status.ts';
+import { isDestroyed, isReadable, isWritable } from './status.ts';
+import type { AnyStream, Callback, SideFields } from './types.ts';
 
+/** A stream that can be constructed and destroyed. */
 export interface Living extends EventEmitter {
-  _readableState?: SideState;
-  _writableState?: SideState;
+  _readableState?: SideFields;
+  _writableState?: SideFields;
   _construct?(callback: Callback): void;
   _destroy(error: unknown, callback: Callback): void;
   destroy(error?: unknown): unknown;
@@ -26,8 +27,8 @@ function either(stream: Living, flag: Flag | 'emitClose' | 'autoDestroy'): boole
   return Boolean(stream._readableState?.[flag] || stream._writableState?.[flag]);
 }
 
-function mainState(stream: Living): SideState {
-  return (stream._writableState ?? stream._readableState) as SideState;
+function mainState(stream: Living): SideFields {
+  return (stream._writableState ?? stream._readableState) as SideFields;
 }
 
 export function recordError(stream: Living, error: unknown): void {

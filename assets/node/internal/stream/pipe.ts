@@ -2,8 +2,15 @@ import { currentProcess } from '../events/process.ts';
 import { nextTick } from '../loop.ts';
 import { listenFirst } from './base.ts';
 import { failStream, type Living } from './lifecycle.ts';
-import type { Readable } from './readable.ts';
-import type { AnyStream } from './status.ts';
+import type { ReadableState } from './readable-state.ts';
+import type { AnyStream } from './types.ts';
+
+interface Source extends AnyStream {
+  _readableState: ReadableState;
+  pause(): unknown;
+  resume(): unknown;
+  unpipe(target: object): unknown;
+}
 
 /** Standard output and error outlive whatever is piped into them. */
 function isStandardOutput(stream: unknown): boolean {
@@ -11,7 +18,7 @@ function isStandardOutput(stream: unknown): boolean {
   return stream === stdout || stream === stderr;
 }
 
-export function connect(source: Readable, target: AnyStream, end: boolean): void {
+export function connect(source: Source, target: AnyStream, end: boolean): void {
   const state = source._readableState;
   let connected = true;
   let listensForDrain = false;
@@ -80,7 +87,7 @@ export function connect(source: Readable, target: AnyStream, end: boolean): void
 }
 
 /** Undoes the pipe to one target, or to all. */
-export function disconnect(source: Readable, target: AnyStream | undefined): void {
+export function disconnect(source: Source, target: AnyStream | undefined): void {
   const { pipes } = source._readableState;
   const index = target ? pipes.indexOf(target) : 0;
   if (index < 0 || pipes.length === 0) return;

@@ -4,14 +4,12 @@ import { nextTick } from '../loop.ts';
 import { validateAbortSignal, validateFunction } from '../validators.ts';
 import { AbortController, type AbortSignal, onAbort } from '../web/abort.ts';
 import { missingArguments } from '../web/interface.ts';
-import type { Callback } from './base.ts';
 import { PassThrough } from './duplex.ts';
 import { alreadyDestroyed, combineErrors, invalidReturn, streamError } from './errors.ts';
 import { finished } from './finished.ts';
 import { destroyAny } from './lifecycle.ts';
 import { Readable } from './readable.ts';
 import {
-  type AnyStream,
   hasReadableSide,
   isIterable,
   isNodeStream,
@@ -22,6 +20,7 @@ import {
   isWebWritable,
   readingIsDone,
 } from './status.ts';
+import type { AnyStream, Callback } from './types.ts';
 import { toDuplex } from './to-duplex.ts';
 
 export interface PipelineOptions {

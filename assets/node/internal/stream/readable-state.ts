@@ -5,11 +5,19 @@ import { StringDecoder } from '../../string_decoder.ts';
 import { outOfRange } from '../errors.ts';
 import { Queue } from '../events/queue.ts';
 import { nextTick } from '../loop.ts';
-import { SideState, viewToBuffer } from './base.ts';
+import { SideState, type StreamOptions, viewToBuffer } from './base.ts';
 import { invalidChunk, streamError } from './errors.ts';
-import { failStream } from './lifecycle.ts';
-import type { Readable, ReadableOptions } from './readable.ts';
-import type { AnyStream } from './status.ts';
+import { failStream, type Living } from './lifecycle.ts';
+import type { AnyStream } from './types.ts';
+
+/** What the state needs of its stream. */
+interface Readable extends Living {
+  _read(size: number): void;
+  read(size?: number): unknown;
+  resume(): unknown;
+}
+
+type Options = StreamOptions<never> & { encoding?: string | null };
 
 const largestRead = 2 ** 30;
 
@@ -36,7 +44,7 @@ export class ReadableState extends SideState {
   encoding: string | null = null;
   #stream: Readable;
 
-  constructor(options: ReadableOptions<never> | undefined, stream: Readable, isDuplex = false) {
+  constructor(options: Options | undefined, stream: Readable, isDuplex = false) {
     super(options, isDuplex ? 'readable' : undefined);
     this.#stream = stream;
     if (options?.encoding) {

@@ -3,13 +3,13 @@ import { callable } from '../events/callable.ts';
 import { captureRejectionSymbol, EventEmitter, type EventName, type Listener } from '../events/emitter.ts';
 import { nextTick } from '../loop.ts';
 import { validateObject } from '../validators.ts';
-import { adoptMethods, type Callback, initStream, Stream, type StreamOptions } from './base.ts';
+import { adoptMethods, initStream, Stream, type StreamOptions } from './base.ts';
 import { combineErrors, notImplemented } from './errors.ts';
 import { addAbortSignal, disposeStream, finished } from './finished.ts';
 import { constructStream, destroyAny, destroyStream, failStream, reviveStream } from './lifecycle.ts';
 import { connect, disconnect } from './pipe.ts';
 import { ReadableState } from './readable-state.ts';
-import type { AnyStream } from './status.ts';
+import type { AnyStream, Callback } from './types.ts';
 
 export interface ReadableOptions<Self = Readable> extends StreamOptions<Self> {
   encoding?: string | null;

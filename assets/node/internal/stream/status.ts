@@ -1,38 +1,6 @@
 // Questions about a stream of any origin: ours, a package's own copy of the classes, or a web stream.
 
-import type { EventEmitter } from '../events/emitter.ts';
-import type { Callback } from './base.ts';
-import type { ReadableState } from './readable-state.ts';
-import type { WritableState } from './writable-state.ts';
-
-export interface AnyStream extends EventEmitter {
-  _readableState?: ReadableState;
-  _writableState?: WritableState;
-  _isStdio?: boolean;
-  readable?: boolean;
-  writable?: boolean;
-  destroyed?: boolean;
-  closed?: boolean;
-  readableEnded?: boolean;
-  readableDidRead?: boolean;
-  readableAborted?: boolean;
-  readableObjectMode?: boolean;
-  writableEnded?: boolean;
-  writableFinished?: boolean;
-  writableNeedDrain?: boolean;
-  writableObjectMode?: boolean;
-  allowHalfOpen?: boolean;
-  read?(): unknown;
-  pipe?(destination: object, options?: { end?: boolean }): unknown;
-  pause?(): unknown;
-  resume?(): unknown;
-  write?(chunk: unknown, encoding?: string, callback?: Callback): boolean;
-  end?(): unknown;
-  destroy?(error?: unknown): unknown;
-  close?(): unknown;
-  abort?(): unknown;
-  setHeader?: unknown;
-}
+import type { AnyStream } from './types.ts';
 
 /** The key under which a web stream shows its state to this module. */
 export const webStatus: unique symbol = Symbol('webStatus');

@@ -5,7 +5,6 @@ import { abortError } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
 import { AbortController } from '../web/abort.ts';
 import { Blob } from '../web/blob.ts';
-import type { Callback } from './base.ts';
 import { Duplex, type DuplexOptions } from './duplex.ts';
 import { invalidReturn } from './errors.ts';
 import { finished } from './finished.ts';
@@ -13,7 +12,6 @@ import { streamOfIterable } from './from.ts';
 import { destroyAny } from './lifecycle.ts';
 import { wrapOldStream } from './readable.ts';
 import {
-  type AnyStream,
   hasReadableSide,
   hasWritableSide,
   isIterable,
@@ -23,6 +21,7 @@ import {
   isWebWritable,
   isWritable,
 } from './status.ts';
+import type { AnyStream, Callback } from './types.ts';
 import { readableFromWeb, writableFromWeb } from './web-adapters.ts';
 
 /** Has the writable side of `duplex` feed `target`. It finishes when `last` does. */

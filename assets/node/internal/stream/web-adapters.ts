@@ -8,7 +8,7 @@ import { ignore, type Strategy } from '../web/streams/common.ts';
 import type { ReadableStreamDefaultController } from '../web/streams/controllers.ts';
 import { ReadableStream } from '../web/streams/readable.ts';
 import { WritableStream, type WritableStreamDefaultController } from '../web/streams/writable.ts';
-import type { Callback } from './base.ts';
+import type { Callback } from './types.ts';
 import { Duplex, type DuplexOptions } from './duplex.ts';
 import { streamError } from './errors.ts';
 import { finished } from './finished.ts';

@@ -2,16 +2,26 @@
 
 import { Queue } from '../events/queue.ts';
 import { nextTick } from '../loop.ts';
-import { type Callback, SideState } from './base.ts';
+import { SideState, type StreamOptions } from './base.ts';
 import { alreadyDestroyed, streamError } from './errors.ts';
-import { failStream, recordError } from './lifecycle.ts';
-import type { Writable, WritableOptions } from './writable.ts';
+import { failStream, type Living, recordError } from './lifecycle.ts';
+import type { Callback, ReadableFields } from './types.ts';
 
 export interface QueuedWrite {
   chunk: unknown;
   encoding: string;
   callback: Callback;
 }
+
+/** What the state needs of its stream. */
+interface Writable extends Living {
+  _readableState?: ReadableFields;
+  _write(chunk: unknown, encoding: string, callback: Callback): void;
+  _writev?(writes: QueuedWrite[], callback: Callback): void;
+  _final?(callback: Callback): void;
+}
+
+type Options = StreamOptions<never> & { decodeStrings?: boolean };
 
 export function ignore(): void {}
 
@@ -39,7 +49,7 @@ export class WritableState extends SideState {
   /** Writes that completed at once and share a callback, to be acknowledged in a single tick. */
   #batch: { callback: Callback; count: number } | null = null;
 
-  constructor(options: WritableOptions<never> | undefined, stream: Writable, isDuplex = false) {
+  constructor(options: Options | undefined, stream: Writable, isDuplex = false) {
     super(options, isDuplex ? 'writable' : undefined);
     this.#stream = stream;
     this.decodeStrings = options?.decodeStrings !== false;

@@ -4,7 +4,6 @@ import { defaults, warnOfLeak } from '../events/emitter.ts';
 import { inspect } from '../inspect/inspect.ts';
 import { nextTick } from '../loop.ts';
 import { validateAbortSignal, validateObject } from '../validators.ts';
-import type { AbortSignal } from './abort.ts';
 import { defineInterface, missingArguments } from './interface.ts';
 
 export interface EventInit {
@@ -166,7 +165,7 @@ interface ListenerOptions {
   capture?: boolean;
   once?: boolean;
   passive?: boolean;
-  signal?: AbortSignal;
+  signal?: EventTarget & { readonly aborted: boolean };
   [unstoppable]?: boolean;
 }
 

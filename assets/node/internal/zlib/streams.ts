@@ -3,7 +3,7 @@ import { Buffer } from '../buffer/buffer.ts';
 import { nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
-import type { Callback } from '../stream/base.ts';
+import type { Callback } from '../stream/types.ts';
 import { initTransform, Transform } from '../stream/duplex.ts';
 import { finished } from '../stream/finished.ts';
 import { Codec } from './codec.ts';
