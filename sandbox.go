@@ -81,6 +81,12 @@ func (s *Sandbox) ReadFile(filesDir, name string, limit int64) ([]byte, error) {
 	return s.ready().ReadFile(filesDir, name, limit)
 }
 
+// ReadFileAt is like [Sandbox.ReadFile] for a part of a file of any size. It returns up to length
+// bytes from offset on, and the size of the whole.
+func (s *Sandbox) ReadFileAt(filesDir, name string, offset int64, length int) (part []byte, size int64, err error) {
+	return s.ready().ReadFileAt(filesDir, name, offset, length)
+}
+
 // Limits returns the limits of a job that sets none.
 func (s *Sandbox) Limits() Limits { return s.ready().Limits() }
 

@@ -20,6 +20,9 @@ type Result struct {
 	Error *Error
 	// Unsupported names the features that the script tried, and whose absence it caught.
 	Unsupported []string
+	// Notes advise the caller on what is no error, such as a script that printed nothing. They are
+	// sentences for a model or a person, and their text may change.
+	Notes []string
 
 	// Backend is [BackendWasm] or [BackendDocker], and Reason is why.
 	Backend string

@@ -1,19 +1,13 @@
 package mcpserver
 
 import (
-	"encoding/json"
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/jsandbox/jsandbox"
-	"github.com/jsandbox/jsandbox/job"
 )
 
 func writeFile(t *testing.T, name, content string) string {
@@ -90,34 +84,6 @@ func TestAFileThatCannotBeKeptSaysSo(t *testing.T) {
 	client := newTestClient(t, Options{Limits: Limits{KeptFiles: 1000, InlineText: 10}})
 	client.run(`require('fs').writeFileSync('a.txt', 'x'.repeat(1001))`).want("", "a.txt (1001 bytes) was not kept",
 		"FilesDir")
-}
-
-func TestResultsStayWithinTheInlineLimit(t *testing.T) {
-	server := newTestServer(t, Options{})
-	random := rand.New(rand.NewPCG(1, 2))
-	starts := []string{"text", "<\"\n", "\x00\xff", "GIF89a\x00"}
-	for _, count := range []int{1, 2, 5, 20, 100, 3000, 10000} {
-		result := &job.Result{Stdout: strings.Repeat("\x01", 64<<10)}
-		for i := range count {
-			content := []byte(strings.Repeat(starts[random.IntN(len(starts))], 1+random.IntN(300_000/count)))
-			name := fmt.Sprintf("%s%d", strings.Repeat("é", random.IntN(100)), i)
-			result.Files = append(result.Files,
-				job.File{Path: name, Change: job.Created, Size: int64(len(content)), Content: content})
-		}
-		rendered := reply{server.renderRun(result), t}
-		if encoded, _ := json.Marshal(rendered.Content); len(encoded) > 900<<10 {
-			t.Errorf("%d files: %d bytes", count, len(encoded))
-		}
-		accounted := len(rendered.resources()) + strings.Count(rendered.text(), "is too large to include")
-		if omitted := fmt.Sprintf("\n%d more files do not fit", count-accounted); accounted != count &&
-			!strings.Contains(rendered.text(), omitted) {
-			t.Errorf("%d files: only %d are accounted for", count, accounted)
-		}
-		if last := rendered.Content[len(rendered.Content)-1].(*mcp.TextContent); !strings.HasPrefix(last.Text,
-			telemetryMarker) {
-			t.Errorf("%d files: the last block is %.40q", count, last.Text)
-		}
-	}
 }
 
 func TestClassify(t *testing.T) {

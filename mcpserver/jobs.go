@@ -63,15 +63,24 @@ func (s *Server) newJob(c *call) job.Job {
 		Route:        job.Route(c.args.text("backend")),
 		Progress:     c.progress,
 	}
+	j.Limits.Output = s.keptOutput()
 	limits := s.sandbox.Limits()
-	if ms := c.args.integer("timeout_ms"); ms > 0 && ms <= limits.Timeout.Milliseconds() {
+	if ms, most := c.args.integer("timeout_ms"), limits.Timeout.Milliseconds(); ms > most {
+		c.note("timeout_ms can only lower the server's limit, so %d ms was used. "+
+			"Split longer work into several calls.", most)
+	} else if ms > 0 {
 		j.Limits.Timeout = time.Duration(ms) * time.Millisecond
 	}
-	j.Limits.Fuel = c.args.integer("fuel")
-	if limits.Fuel > 0 {
-		j.Limits.Fuel = min(j.Limits.Fuel, limits.Fuel)
+	if j.Limits.Fuel = c.args.integer("fuel"); limits.Fuel > 0 && j.Limits.Fuel > limits.Fuel {
+		j.Limits.Fuel = limits.Fuel
+		c.note("fuel can only lower the server's limit, so %d was used.", limits.Fuel)
 	}
 	return j
+}
+
+// keptOutput is how much of each stream a job keeps. A result shows less, and the rest is read by URI.
+func (s *Server) keptOutput() int {
+	return max(s.sandbox.Limits().Output, s.options.Limits.KeptFiles/4)
 }
 
 // runner is a sandbox or a session.

@@ -4,7 +4,6 @@ import "github.com/jsandbox/jsandbox/internal/option"
 
 // The options that this package's messages name.
 var (
-	optionInlineTotal   = option.Name{Option: "Limits.InlineTotal", Flag: "max-inline-total"}
 	optionResource      = option.Name{Option: "Limits.Resource", Flag: "max-resource"}
 	optionKeptFiles     = option.Name{Option: "Limits.KeptFiles", Flag: "max-kept-files"}
 	optionToken         = option.Name{Option: "HTTPOptions.Token", Flag: "token"}

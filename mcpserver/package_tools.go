@@ -11,6 +11,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/mcpserver/internal/outline"
 	"github.com/jsandbox/jsandbox/npm"
 )
 
@@ -24,14 +25,17 @@ type packageTools struct {
 }
 
 func (s *Server) addPackageTools(client *npm.Client) {
-	p := packageTools{client, s.options.Limits.InlineTotal}
+	p := packageTools{client, s.options.Limits.ResultText}
 	dependencies := dependenciesField()
 	dependencies.required = true
 	s.addTool(tool{
 		name: "get_dependency_types", title: "Read npm packages' types", readOnly: true,
 		description: "Returns the TypeScript declarations of npm packages, their own or from @types. " +
-			"Use it to learn a package's API.",
-		input:  []field{dependencies},
+			"Use it to learn a package's API. A large one comes as an outline: then ask for a symbol.",
+		input: []field{
+			dependencies,
+			{name: "symbol", kind: kindString, description: "A name to give in full, such as chunk or Server.listen"},
+		},
 		handle: p.types,
 	})
 	s.addTool(tool{
@@ -100,6 +104,8 @@ type typesEntry struct {
 	Types        string `json:"types,omitempty"`
 	TypesPackage string `json:"typesPackage,omitempty"`
 	Version      string `json:"version,omitempty"`
+	// Note says that Types is an outline.
+	Note string `json:"note,omitempty"`
 	// Error tells a package that could not be read from one that has no types.
 	Error string `json:"error,omitempty"`
 }
@@ -114,8 +120,8 @@ func (p packageTools) types(ctx context.Context, c *call) *mcp.CallToolResult {
 	var lookups sync.WaitGroup
 	for i, dependency := range dependencies {
 		lookups.Go(func() {
-			// Half, since the text is escaped twice on its way.
-			entries[i] = p.lookUpTypes(ctx, dependency, p.room/len(dependencies)/2)
+			symbol := strings.TrimSpace(c.args.text("symbol"))
+			entries[i] = p.lookUpTypes(ctx, dependency, symbol, p.room/len(dependencies))
 		})
 	}
 	lookups.Wait()
@@ -125,11 +131,11 @@ func (p packageTools) types(ctx context.Context, c *call) *mcp.CallToolResult {
 	return jsonResult(entries, "")
 }
 
-func (p packageTools) lookUpTypes(ctx context.Context, dependency job.Dependency, room int) typesEntry {
+func (p packageTools) lookUpTypes(ctx context.Context, dependency job.Dependency, symbol string, room int) typesEntry {
 	entry := typesEntry{Name: dependency.Name}
 	types, err := p.client.Types(ctx, dependency)
 	if err != nil {
-		entry.Error = err.Error()
+		entry.Error = fmt.Sprintf("%.400s", err)
 	}
 	if types.Text == "" {
 		return entry
@@ -138,9 +144,23 @@ func (p packageTools) lookUpTypes(ctx context.Context, dependency job.Dependency
 	if types.Package != dependency.Name {
 		entry.TypesPackage = types.Package
 	}
-	if len(types.Text) > room {
-		entry.Types = strings.ToValidUTF8(types.Text[:room], "") +
-			fmt.Sprintf("\n// ... %d more bytes were cut (%s)\n", len(types.Text)-room, optionInlineTotal)
+	if symbol == "" && types.Rest == "" && jsonSize(entry) < room {
+		return entry
+	}
+	declarations := outline.Parse(types.Text, types.Rest)
+	// How much JSON's escapes add is not known ahead, so the limit shrinks until the entry fits.
+	for limit := room; limit > 0; limit = limit * 9 / 10 {
+		if symbol == "" {
+			entry.Types, entry.Note = declarations.Outline(limit), "An outline. Pass symbol for a name's full text."
+		} else {
+			entry.Types = declarations.Symbol(symbol, limit)
+		}
+		if jsonSize(entry) < room {
+			break
+		}
 	}
 	return entry
 }
+
+// jsonSize is what an entry takes in the list, with its comma and a share of the brackets.
+func jsonSize(entry typesEntry) int { return textSize(jsonResult(entry, "").Content[0]) + len("[,]") }

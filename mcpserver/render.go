@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,8 +34,11 @@ const (
 	timeoutMarker   = "ETIMEDOUT"
 )
 
+const noteMarker = "Note: "
+
 // renderRun is the result of run_js and run_js_ephemeral.
 func (s *Server) renderRun(result *job.Result) *mcp.CallToolResult {
+	result = s.withShownOutput(result)
 	texts := []string{outputMarker + result.Stdout}
 	switch {
 	case result.Error != nil:
@@ -45,20 +49,61 @@ func (s *Server) renderRun(result *job.Result) *mcp.CallToolResult {
 	if len(result.Unsupported) > 0 {
 		texts = append(texts, unsupportedNote(result))
 	}
+	for _, note := range result.Notes {
+		texts = append(texts, noteMarker+note)
+	}
 	closing := telemetry(result)
 
 	content := textBlocks(texts)
 	if len(result.Files) > 0 {
-		room := s.options.Limits.InlineTotal - encodedSize(closing)
-		for _, text := range texts {
-			room -= encodedSize(text)
-		}
-		content = append(content, s.renderFiles(result.Files, room)...)
+		content = append(content, s.renderFiles(result.Files, s.roomForFiles(texts))...)
 	}
 	return &mcp.CallToolResult{
 		Meta:    resultMeta(result),
 		Content: append(content, textBlock(closing)),
 		IsError: result.Error != nil,
+	}
+}
+
+// withShownOutput applies a limit on output that the operator has set, since jobs keep more than that.
+func (s *Server) withShownOutput(result *job.Result) *job.Result {
+	limit := s.options.Sandbox.Limits.Output
+	if limit == 0 {
+		return result
+	}
+	shown := *result
+	shown.Stdout, shown.Stderr = s.shorten(result.Stdout, limit), s.shorten(result.Stderr, limit)
+	if result.Error != nil {
+		shown.Error = new(*result.Error)
+		shown.Error.Message = s.shorten(result.Error.Message, limit)
+	}
+	return &shown
+}
+
+// roomForFiles leaves the script's output up to three fifths of a result's text.
+func (s *Server) roomForFiles(texts []string) room {
+	const otherBlocks, escapedByte = 2000, len(`\u0000`)
+	limits, output := s.options.Limits, 0
+	for _, text := range texts {
+		output += len(text)
+	}
+	return room{
+		text: limits.ResultText - min(output, limits.ResultText*3/5) - min(otherBlocks, limits.ResultText/10),
+		wire: limits.InlineTotal - min(limits.InlineTotal/5, escapedByte*limits.ResultText),
+	}
+}
+
+// addNotes gives each note a block of its own, ahead of the telemetry, which stays last.
+func addNotes(result *mcp.CallToolResult, notes []string) {
+	for _, note := range notes {
+		at := len(result.Content)
+		if at > 0 {
+			if last, ok := result.Content[at-1].(*mcp.TextContent); ok &&
+				strings.HasPrefix(last.Text, telemetryMarker) {
+				at--
+			}
+		}
+		result.Content = slices.Insert(result.Content, at, textBlock(noteMarker+note))
 	}
 }
 

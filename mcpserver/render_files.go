@@ -16,9 +16,8 @@ import (
 const (
 	// blockOverhead covers the JSON around a block's strings.
 	blockOverhead = 96
-	// referenceAllowance is set aside for each file still to come, so that a large early file does
-	// not leave later ones without even a reference.
-	referenceAllowance = 400
+	// previewLines and previewSize bound what is shown of a large text file.
+	previewLines, previewSize = 5, 600
 )
 
 // encodedSize is what a block that holds text takes on the wire.
@@ -27,101 +26,125 @@ func encodedSize(text string) int {
 	return len(quoted) + blockOverhead
 }
 
-// renderFiles lists the changes, and then gives each file's content, or else its URI, within room
-// bytes.
-func (s *Server) renderFiles(files []job.File, room int) []mcp.Content {
-	list := listChanges(files, max(room/2, 4<<10))
-	content := []mcp.Content{textBlock(list)}
-	room -= encodedSize(list) + referenceAllowance
+// room is what is left of a result, in bytes: of its text, and of all of it on the wire.
+type room struct{ text, wire int }
 
-	reserveLimit := room / 8
-	omitted := 0
-	for i, file := range files {
+// take reports whether blocks fit, and if so counts them.
+func (r *room) take(blocks []mcp.Content) bool {
+	left := *r
+	for _, content := range blocks {
+		left.text -= textSize(content)
+		switch block := content.(type) {
+		case *mcp.ImageContent:
+			left.wire -= base64.StdEncoding.EncodedLen(len(block.Data)) + blockOverhead
+		case *mcp.AudioContent:
+			left.wire -= base64.StdEncoding.EncodedLen(len(block.Data)) + blockOverhead
+		default:
+			encoded, _ := json.Marshal(block) // Its fields are strings and numbers.
+			left.wire -= len(encoded) + 1
+		}
+	}
+	if len(blocks) == 0 || left.text < 0 || left.wire < 0 {
+		return false
+	}
+	*r = left
+	return true
+}
+
+// renderFiles lists the changes, and then gives each file in the fullest form that there is room
+// for: its content, or its first lines and a link, or one line in a last block.
+func (s *Server) renderFiles(files []job.File, left room) []mcp.Content {
+	list := listChanges(files)
+	content := []mcp.Content{textBlock(list)}
+	left.text -= min(len(list), left.text/4)
+	var rest []string
+	for _, file := range files {
 		if file.Change == job.Deleted {
 			continue
 		}
 		uri, readable := s.publish(file)
-		reserved := min((len(files)-1-i)*referenceAllowance, reserveLimit)
-		blocks, size := s.inline(file, uri, room-reserved)
-		if blocks == nil {
-			line := s.reference(file, uri, readable)
-			blocks, size = []mcp.Content{textBlock(line)}, encodedSize(line)
-		}
-		// The first reference is always given, however small the limits are.
-		if size > room && len(content) > 1 {
-			omitted++
+		if !readable && !s.isSmall(file) {
+			rest = append(rest, s.notKept(file))
 			continue
 		}
-		content = append(content, blocks...)
-		room -= size
+		if blocks := s.inline(file, uri); left.take(blocks) {
+			content = append(content, blocks...)
+		} else if blocks := s.preview(file, uri, left); readable && left.take(blocks) {
+			content = append(content, blocks...)
+		} else {
+			rest = append(rest, reference(file, uri))
+		}
 	}
-	if omitted > 0 {
-		content = append(content, textBlock(s.omission(omitted)))
+	if len(rest) > 0 {
+		content = append(content, textBlock(strings.Join(rest, "\n")))
 	}
 	return content
 }
 
-func listChanges(files []job.File, room int) string {
+func listChanges(files []job.File) string {
 	var list strings.Builder
 	list.WriteString(filesMarker)
-	for i, file := range files {
-		line := fmt.Sprintf("\n- %s was %s", file.Path, file.Change)
-		if room -= encodedSize(line) - blockOverhead; room < 0 {
-			fmt.Fprintf(&list, "\n... and %d more", len(files)-i)
-			break
-		}
-		list.WriteString(line)
+	for _, file := range files {
+		fmt.Fprintf(&list, "\n- %s was %s", file.Path, file.Change)
 	}
 	return list.String()
 }
 
-// inline returns the blocks that hold a file and their size, or nil if it is past the limits.
-func (s *Server) inline(file job.File, uri string, room int) ([]mcp.Content, int) {
-	if int64(len(file.Content)) != file.Size || len(file.Content) > room {
-		return nil, 0
+func (s *Server) isSmall(file job.File) bool { return file.Size <= int64(s.options.Limits.InlineText) }
+
+// inline returns the blocks that hold an image or a small text, and nil for any other file.
+func (s *Server) inline(file job.File, uri string) []mcp.Content {
+	if int64(len(file.Content)) != file.Size {
+		return nil
 	}
 	mimeType, form := classify(file.Path, file.Content)
 	resource := &mcp.ResourceContents{URI: uri, MIMEType: mimeType}
-	blocks := []mcp.Content{&mcp.EmbeddedResource{Resource: resource}}
-	size := encodedSize(uri) + 2*len(mimeType)
-	switch form {
-	case formImage:
+	switch {
+	case form == formImage:
 		resource.Text = path.Base(file.Path)
-		blocks = []mcp.Content{&mcp.ImageContent{Data: file.Content, MIMEType: mimeType}, blocks[0]}
-		size += base64.StdEncoding.EncodedLen(len(file.Content)) + encodedSize(resource.Text)
-	case formText:
-		if len(file.Content) > s.options.Limits.InlineText {
-			return nil, 0
+		return []mcp.Content{
+			&mcp.ImageContent{Data: file.Content, MIMEType: mimeType}, &mcp.EmbeddedResource{Resource: resource},
 		}
+	case form == formText && s.isSmall(file):
 		resource.Text = string(file.Content)
-		size += encodedSize(resource.Text)
-	case formBinary:
-		resource.Blob = file.Content
-		size += base64.StdEncoding.EncodedLen(len(file.Content))
+		return []mcp.Content{&mcp.EmbeddedResource{Resource: resource}}
 	}
-	if size > room {
-		return nil, 0
-	}
-	return blocks, size
+	return nil
 }
 
-func (s *Server) reference(file job.File, uri string, readable bool) string {
-	if !readable {
-		return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files "+
-			"("+optionKeptFiles.String()+"). "+
-			"Write a smaller file, or start the server with "+option.FilesDir.String()+".",
-			file.Path, file.Size, formatSize(int64(s.options.Limits.KeptFiles)))
+// preview gives a file's size and link, and the first lines of a text.
+func (s *Server) preview(file job.File, uri string, left room) []mcp.Content {
+	if left.text < previewSize {
+		return nil
 	}
-	return fmt.Sprintf("%s (%d bytes) is too large to include here. It is at %s", file.Path, file.Size, uri)
+	start := s.startOfFile(file)
+	mimeType, form := classify(file.Path, []byte(start))
+	text := reference(file, uri)
+	if form == formText && start != "" {
+		lines := strings.SplitAfterN(start, "\n", previewLines+1)
+		text += "\nIt begins:\n" + strings.TrimRight(strings.Join(lines[:min(len(lines), previewLines)], ""), "\r\n")
+	}
+	link := &mcp.ResourceLink{URI: uri, Name: file.Path, MIMEType: mimeType, Size: &file.Size}
+	return []mcp.Content{textBlock(text), link}
 }
 
-func (s *Server) omission(count int) string {
-	remedy := "Write fewer files, or one archive."
-	if s.options.FilesDir != "" {
-		remedy = "They are saved under " + fileURI(s.options.FilesDir)
+// startOfFile returns the first bytes of a file, which the result does not hold if it is very large.
+func (s *Server) startOfFile(file job.File) string {
+	start := file.Content[:min(len(file.Content), previewSize+1)]
+	if len(start) == 0 && file.HostPath != "" {
+		start, _, _ = s.sandbox.ReadFileAt(s.options.FilesDir, file.Path, 0, previewSize+1) // Without them, the link will do.
 	}
-	return fmt.Sprintf("%d more files do not fit in a result of %s ("+optionInlineTotal.String()+"). %s",
-		count, formatSize(int64(s.options.Limits.InlineTotal)), remedy)
+	return startOf(string(start), previewSize)
+}
+
+func reference(file job.File, uri string) string {
+	return fmt.Sprintf("%s (%d bytes) is at %s", file.Path, file.Size, uri)
+}
+
+func (s *Server) notKept(file job.File) string {
+	return fmt.Sprintf("%s (%d bytes) was not kept: this server holds %s of returned files (%s). "+
+		"Write a smaller file, or start the server with %s.",
+		file.Path, file.Size, formatSize(int64(s.options.Limits.KeptFiles)), optionKeptFiles, option.FilesDir)
 }
 
 // publish returns the URI of a file, and whether it can be read from there.

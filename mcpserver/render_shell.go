@@ -19,7 +19,7 @@ type shellTranscript struct {
 }
 
 func (s *Server) newShellTranscript(commands []string) *shellTranscript {
-	limit := s.sandbox.Limits().Output
+	limit := s.keptOutput()
 	return &shellTranscript{commands: commands, stdout: capture.New(limit), stderr: capture.New(limit)}
 }
 
@@ -33,12 +33,13 @@ func (t *shellTranscript) add(result *job.Result) {
 	t.last = result
 }
 
-func (t *shellTranscript) render() *mcp.CallToolResult {
+func (t *shellTranscript) render(s *Server) *mcp.CallToolResult {
 	whole := *t.last
 	whole.Stdout, whole.Stderr = t.stdout.String(), t.stderr.String()
 	if len(t.commands) == 1 {
 		whole = *t.last // Already cut, with the true count in its marker.
 	}
+	whole = *s.withShownOutput(&whole)
 	var texts []string
 	if whole.Stdout != "" || whole.Error == nil {
 		texts = append(texts, whole.Stdout)

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,9 +22,10 @@ const keptRoot = "/jsandbox"
 
 func (s *Server) addFileResources() {
 	s.mcp.AddResourceTemplate(&mcp.ResourceTemplate{
-		Name:        "file",
-		Title:       "A script's file",
-		Description: "A file that a script returned, or one in its ./files folder.",
+		Name:  "file",
+		Title: "A script's file",
+		Description: "A file that a script returned, one in its ./files folder, or output that was cut. " +
+			"Add ?offset=N for a page of its text.",
 		URITemplate: "file://{+filepath}",
 	}, s.readResource)
 }
@@ -32,6 +36,9 @@ func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceReques
 	if !ok {
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
+	if _, query, _ := strings.Cut(uri, "?"); query != "" {
+		return s.readPage(uri, name, query)
+	}
 	content, err := s.readFile(name)
 	if refusal, ok := errors.AsType[*job.Error](err); ok && refusal.Code == job.CodeLimit {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
@@ -41,14 +48,41 @@ func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceReques
 		// One answer for all, so that a client learns nothing of the host's other files.
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
+	if _, isKept := s.keptContent(name); isKept && path.Base(name) == textName {
+		return privateResource(&mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: string(content)}), nil
+	}
 	mimeType, _ := classify(name, content)
 	if content == nil {
 		content = []byte{}
 	}
-	return &mcp.ReadResourceResult{
-		Cacheable: mcp.Cacheable{CacheScope: "private"},
-		Contents:  []*mcp.ResourceContents{{URI: uri, MIMEType: mimeType, Blob: content}},
-	}, nil
+	return privateResource(&mcp.ResourceContents{URI: uri, MIMEType: mimeType, Blob: content}), nil
+}
+
+func privateResource(contents ...*mcp.ResourceContents) *mcp.ReadResourceResult {
+	return &mcp.ReadResourceResult{Cacheable: mcp.Cacheable{CacheScope: "private"}, Contents: contents}
+}
+
+// readPage answers ?offset=N with as much text as a result may hold, and then the next page's URI.
+func (s *Server) readPage(uri, name, query string) (*mcp.ReadResourceResult, error) {
+	offset, err := strconv.ParseUint(strings.TrimPrefix(query, "offset="), 10, 62)
+	if err != nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
+			Message: "The only query is ?offset=N, where N counts bytes from 0."}
+	}
+	length := max(s.options.Limits.ResultText*9/10, utf8.UTFMax)
+	part, size, err := s.readPart(name, int64(offset), length+1)
+	if err != nil {
+		return nil, mcp.ResourceNotFoundError(uri)
+	}
+	text := startOf(string(part), length)
+	page := privateResource(&mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: text})
+	if next := int64(offset) + int64(len(text)); next < size {
+		nextURI := fmt.Sprintf("%s?offset=%d", fileURI(name), next)
+		page.Contents = append(page.Contents, &mcp.ResourceContents{
+			URI: nextURI, MIMEType: "text/plain", Text: fmt.Sprintf("[%d more bytes follow at %s]", size-next, nextURI),
+		})
+	}
+	return page, nil
 }
 
 // tailorResourceRead takes a URI whose spaces and accents are not encoded, which the template
@@ -61,7 +95,11 @@ func tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		if name, ok := pathOf(read.Params.URI); ok &&
 			strings.ContainsFunc(read.Params.URI, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			read.Params.URI = fileURI(name)
+			query := ""
+			if at := strings.Index(read.Params.URI, "?"); at >= 0 {
+				query = read.Params.URI[at:]
+			}
+			read.Params.URI = fileURI(name) + query
 		}
 		result, err := next(ctx, method, request)
 		const notFoundBefore2026 = -32002
@@ -77,20 +115,44 @@ func tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
 var errNotOffered = errors.New("no script can see this file")
 
 func (s *Server) readFile(name string) ([]byte, error) {
-	if rest, ok := strings.CutPrefix(name, keptRoot+"/"); ok {
-		key, _, _ := strings.Cut(rest, "/")
-		if content, ok := s.kept.Get(key); ok {
-			return content, nil
-		}
+	if content, ok := s.keptContent(name); ok {
+		return content, nil
 	}
-	if s.options.FilesDir == "" {
-		return nil, errNotOffered
+	relative, err := s.inFilesDir(name)
+	if err != nil {
+		return nil, err
 	}
+	return s.sandbox.ReadFile(s.options.FilesDir, relative, int64(s.options.Limits.Resource))
+}
+
+func (s *Server) readPart(name string, offset int64, length int) (part []byte, size int64, err error) {
+	if content, ok := s.keptContent(name); ok {
+		part = content[min(offset, int64(len(content))):]
+		return part[:min(length, len(part))], int64(len(content)), nil
+	}
+	relative, err := s.inFilesDir(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	return s.sandbox.ReadFileAt(s.options.FilesDir, relative, offset, length)
+}
+
+func (s *Server) keptContent(name string) ([]byte, bool) {
+	rest, ok := strings.CutPrefix(name, keptRoot+"/")
+	if !ok {
+		return nil, false
+	}
+	key, _, _ := strings.Cut(rest, "/")
+	return s.kept.Get(key)
+}
+
+// inFilesDir returns the path of a host file below FilesDir.
+func (s *Server) inFilesDir(name string) (string, error) {
 	relative, err := filepath.Rel(s.options.FilesDir, hostPath(name))
-	if err != nil || !filepath.IsLocal(relative) {
-		return nil, errNotOffered
+	if s.options.FilesDir == "" || err != nil || !filepath.IsLocal(relative) {
+		return "", errNotOffered
 	}
-	return s.sandbox.ReadFile(s.options.FilesDir, filepath.ToSlash(relative), int64(s.options.Limits.Resource))
+	return filepath.ToSlash(relative), nil
 }
 
 // fileURI returns the percent-encoded URI of an absolute path.

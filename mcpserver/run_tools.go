@@ -87,8 +87,8 @@ func (s *Server) session(c *call) (*jsandbox.Session, error) {
 	id := strings.TrimSpace(c.args.text("container_id"))
 	session, err := s.sandbox.Session(id)
 	if err != nil && !regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`).MatchString(id) {
-		return nil, job.Errorf(job.CodeInvalidInput, "Invalid container ID %.100q.",
-			id).WithHint("Pass the id that sandbox_initialize returned, and nothing else.")
+		return nil, job.Errorf(job.CodeInvalidInput, "Invalid container ID %.100q.", id).
+			WithHint("Pass the id that sandbox_initialize returned, and nothing else.")
 	}
 	return session, err
 }
@@ -99,6 +99,7 @@ func (s *Server) initializeSandbox(ctx context.Context, c *call) *mcp.CallToolRe
 		Port:        int(c.args.integer("port")),
 		FilesDir:    s.options.FilesDir,
 		Permissions: s.options.Permissions,
+		Limits:      job.Limits{Output: s.keptOutput()},
 		Progress:    c.progress,
 	})
 	if err != nil {
@@ -133,5 +134,5 @@ func (s *Server) execInSandbox(ctx context.Context, c *call) *mcp.CallToolResult
 			break
 		}
 	}
-	return transcript.render()
+	return transcript.render(s)
 }

@@ -47,22 +47,27 @@ type Options struct {
 type Limits struct {
 	// Request is the size of one request. Default: 4 MiB.
 	Request int
-	// InlineText is the largest text file whose content a result holds. Default: 64 KiB.
+	// ResultText is the size of all the text in one result. What is cut stays readable by URI.
+	// Default: 25,000, where clients begin to cut, plus InlineText and the sandbox's Limits.Output
+	// if those are set.
+	ResultText int
+	// InlineText is the largest text file whose content a result holds. Default: 8 KiB.
 	InlineText int
 	// InlineTotal is the encoded size of a result, past which files are given by URI alone.
 	// Default: 900 KiB, since clients cut results near 1 MB.
 	InlineTotal int
 	// Resource is the largest file that resources/read returns. Default: 64 MiB.
 	Resource int
-	// KeptFiles is the memory for returned files where there is no FilesDir. Past it the oldest
-	// are dropped. Default: 64 MiB.
+	// KeptFiles is the memory for output that was cut, and for returned files where there is no
+	// FilesDir. Past it the oldest are dropped. Default: 64 MiB.
 	KeptFiles int
 }
 
-func (l Limits) withDefaults() Limits {
+func (l Limits) withDefaults(output int) Limits {
 	return Limits{
 		Request:     cmp.Or(l.Request, 4<<20),
-		InlineText:  cmp.Or(l.InlineText, 64<<10),
+		ResultText:  cmp.Or(l.ResultText, 25_000+l.InlineText+output),
+		InlineText:  cmp.Or(l.InlineText, 8<<10),
 		InlineTotal: cmp.Or(l.InlineTotal, 900<<10),
 		Resource:    cmp.Or(l.Resource, 64<<20),
 		KeptFiles:   cmp.Or(l.KeptFiles, 64<<20),
@@ -134,13 +139,13 @@ func (o *Options) normalize() error {
 	if err := netpolicy.Validate(o.Permissions.Net); err != nil {
 		return err
 	}
-	if l := o.Limits; min(l.Request, l.InlineText, l.InlineTotal, l.Resource, l.KeptFiles) < 0 {
+	if l := o.Limits; min(l.Request, l.ResultText, l.InlineText, l.InlineTotal, l.Resource, l.KeptFiles) < 0 {
 		return fmt.Errorf("a limit is negative: %+v", l)
 	}
 	if err := o.normalizeCodeMode(); err != nil {
 		return err
 	}
-	o.Limits = o.Limits.withDefaults()
+	o.Limits = o.Limits.withDefaults(o.Sandbox.Limits.Output)
 	o.Sandbox.Route = cmp.Or(o.Sandbox.Route, job.RouteAuto)
 	if o.FilesDir == "" {
 		return nil

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -31,6 +32,12 @@ type call struct {
 	args arguments
 	// progress is nil unless the client asked for it.
 	progress func(job.Progress)
+	// notes say what became of arguments that were not taken as given.
+	notes []string
+}
+
+func (c *call) note(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
 }
 
 // addTool offers t, unless Options.Tools leaves it out. It may be called only from New.
@@ -82,7 +89,11 @@ func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequ
 		defer reporter.stop()
 		c.progress = func(step job.Progress) { reporter.report(ctx, step) }
 	}
-	return t.handle(ctx, c)
+	result = t.handle(ctx, c)
+	addNotes(result, c.notes)
+	dropLinks(result, request)
+	s.fit(result)
+	return result
 }
 
 // record counts and logs a call. It leaves out arguments, output and messages, any of which may

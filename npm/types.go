@@ -21,6 +21,8 @@ const (
 	maxDeclarationFile = 4 << 20
 	// maxDeclarations is the size up to which the files that the entry refers to are added.
 	maxDeclarations = 48 << 10
+	// maxFiles and maxFilesSize bound Types.Text and Types.Rest together.
+	maxFiles, maxFilesSize = 2000, 8 << 20
 )
 
 // Types are a package's TypeScript declarations.
@@ -30,6 +32,8 @@ type Types struct {
 	Text string
 	// Package and Version say where Text is from: the package itself or its @types twin.
 	Package, Version string
+	// Rest is the text of the files that Text leaves out, up to 8 MiB.
+	Rest string
 }
 
 // Types reads declarations from a package's tarball, or else from its @types twin, of the same
@@ -50,7 +54,8 @@ func (c *Client) Types(ctx context.Context, dependency job.Dependency) (Types, e
 		}
 		major, rest, _ := strings.Cut(m.Version, ".")
 		minor, _, _ := strings.Cut(rest, ".")
-		twin, err := c.choose(ctx, "@types/"+strings.Replace(strings.TrimPrefix(m.Name, "@"), "/", "__", 1), major+"."+minor, major, "latest")
+		twin, err := c.choose(ctx, "@types/"+strings.Replace(strings.TrimPrefix(m.Name, "@"), "/", "__", 1),
+			major+"."+minor, major, "latest")
 		if _, absent := errors.AsType[*job.Error](err); absent {
 			return own, nil
 		}
@@ -100,22 +105,25 @@ func (c *Client) declarations(ctx context.Context, m *registry.Manifest) (Types,
 		return Types{}, err
 	}
 	c.trimStore(ctx, s, e.Size)
-	return Types{Text: readDeclarations(s.Dir(sum.Key())), Package: m.Name, Version: m.Version}, nil
+	types := readDeclarations(s.Dir(sum.Key()))
+	types.Package, types.Version = m.Name, m.Version
+	return types, nil
 }
 
-func readDeclarations(dir string) string {
+func readDeclarations(dir string) Types {
 	var manifest struct {
 		Types, Typings, Main string
 		Exports              any
 	}
 	data, _ := store.ReadFile(dir, "package.json", maxDeclarationFile)
 	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifest) // a field of the wrong type reads as empty
-	for _, target := range slices.Concat([]string{manifest.Types, manifest.Typings}, exportTargets(manifest.Exports), []string{manifest.Main, "index"}) {
+	for _, target := range slices.Concat([]string{manifest.Types, manifest.Typings}, exportTargets(manifest.Exports),
+		[]string{manifest.Main, "index"}) {
 		if name, text := findDeclaration(dir, target); target != "" && name != "" {
 			return withReferences(dir, name, text)
 		}
 	}
-	return ""
+	return Types{}
 }
 
 // exportTargets lists the files that "exports" gives for the package itself, types first.
@@ -129,7 +137,9 @@ func exportTargets(exports any) (targets []string) {
 		}
 	case map[string]any:
 		preferred := []string{".", "types", "import", "node", "default", "require"}
-		others := slices.DeleteFunc(slices.Sorted(maps.Keys(value)), func(key string) bool { return strings.HasPrefix(key, ".") || slices.Contains(preferred, key) })
+		others := slices.DeleteFunc(slices.Sorted(maps.Keys(value)), func(key string) bool {
+			return strings.HasPrefix(key, ".") || slices.Contains(preferred, key)
+		})
 		for _, key := range append(preferred, others...) {
 			targets = append(targets, exportTargets(value[key])...)
 		}
@@ -157,28 +167,37 @@ func findDeclaration(dir, target string) (name, text string) {
 }
 
 // withReferences adds the files that an entry refers to, since many hold nothing but re-exports.
-func withReferences(dir, name, text string) string {
-	reference := regexp.MustCompile(`(?:from|import|require)[\s(]*["'](\.[^"'\n]*)["']|<reference\s+path=["']([^"'\n]+)["']`)
+func withReferences(dir, name, text string) Types {
+	reference := regexp.MustCompile(
+		`(?:from|import|require)[\s(]*["'](\.[^"'\n]*)["']|<reference\s+path=["']([^"'\n]+)["']`)
 	type file struct{ name, text string }
 	files, seen := []file{{name, text}}, map[string]bool{name: true}
 	var omitted []string
+	var rest strings.Builder
+	size, tried := len(text), map[string]bool{}
 	for i := 0; i < len(files); i++ {
 		for _, match := range reference.FindAllStringSubmatch(files[i].text, 500) {
-			name, content := findDeclaration(dir, path.Join(path.Dir(files[i].name), match[1]+match[2]))
-			if name == "" || seen[name] || len(omitted) >= 30 {
+			target := path.Join(path.Dir(files[i].name), match[1]+match[2])
+			if tried[target] {
 				continue
 			}
-			seen[name] = true
+			tried[target] = true
+			name, content := findDeclaration(dir, target)
+			if name == "" || seen[name] || len(files) >= maxFiles || size+len(content) > maxFilesSize {
+				continue
+			}
+			seen[name], size = true, size+len(content)
+			files = append(files, file{name, content})
 			if len(text)+len(content) > maxDeclarations {
 				omitted = append(omitted, name)
+				rest.WriteString(content + "\n")
 				continue
 			}
-			files = append(files, file{name, content})
 			text += "\n// File: " + name + "\n" + content
 		}
 	}
 	if len(omitted) > 0 {
-		text += "\n// Among the files left out for size: " + strings.Join(omitted, ", ") + "\n"
+		text += "\n// Among the files left out for size: " + strings.Join(omitted[:min(len(omitted), 30)], ", ") + "\n"
 	}
-	return text
+	return Types{Text: text, Rest: rest.String()}
 }

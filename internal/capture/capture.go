@@ -1,4 +1,7 @@
 // Package capture keeps a bounded part of a script's output: its head and its tail.
+//
+// The start of the output shows what a script set out to do, and the end shows how it went, so it
+// is the middle that is dropped.
 package capture
 
 import (
@@ -16,10 +19,36 @@ type Buffer struct {
 	// tail grows to twice its share before its front is dropped, so that writes stay cheap.
 	tail  []byte
 	total int64
+	// While nothing has been dropped, limit doubles up to most, if grow grants the memory.
+	most int
+	grow func(bytes int64) bool
 }
 
 // New returns a buffer whose text is at most limit bytes, or just the marker if that is longer.
 func New(limit int) *Buffer { return &Buffer{limit: limit} }
+
+// NewCharged is like New, but asks grow before it holds more than 64 KiB. If that refuses, the
+// buffer keeps to the size that it has.
+func NewCharged(limit int, grow func(bytes int64) bool) *Buffer {
+	return &Buffer{limit: min(limit, 64<<10), most: limit, grow: grow}
+}
+
+// makeRoom raises the limit for so many bytes more, if it may.
+func (b *Buffer) makeRoom(bytes int) {
+	needed := b.total + int64(bytes)
+	if b.limit >= b.most || needed <= int64(b.limit) {
+		return
+	}
+	// The tail takes up to twice its share, and the text is copied once for the result.
+	const copies = 3
+	limit := int(min(max(needed, 2*int64(b.limit)), int64(b.most)))
+	if !b.grow(copies * int64(limit-b.limit)) {
+		b.most = b.limit
+		return
+	}
+	moved := min(len(b.tail), limit/2-len(b.head))
+	b.limit, b.head, b.tail = limit, append(b.head, b.tail[:moved]...), b.tail[moved:]
+}
 
 // Cut returns text as a Buffer would keep it.
 func Cut(text string, limit int) string {
@@ -36,6 +65,7 @@ func (b *Buffer) WriteString(text string) (int, error) { return write(b, text), 
 func write[T string | []byte](b *Buffer, data T) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.makeRoom(len(data))
 	b.total += int64(len(data))
 	toHead := min(len(data), b.limit/2-len(b.head))
 	b.head = append(b.head, data[:toHead]...)

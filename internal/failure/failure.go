@@ -125,11 +125,17 @@ func head(text string, length int) string { return text[:min(len(text), length)]
 
 var missingPackage = regexp.MustCompile(`^Cannot find (?:package|module) '((?:@[\w.~-]+/)?\w[\w.~-]*)[/']`)
 
+// foreignImport matches Node's answer to the specifiers of Deno and of browsers.
+var foreignImport = regexp.MustCompile(`Received protocol '(?:npm|jsr|https?):'|^Cannot find module ` +
+	`'(?:npm|jsr|https?):`)
+
 func hintFor(thrown *backend.Thrown) string {
 	if match := missingPackage.FindStringSubmatch(head(thrown.Message, 1000)); match != nil {
 		return fmt.Sprintf(`If %s is an npm package, add {"name": %[1]q} to dependencies.`, match[1])
 	}
 	switch {
+	case foreignImport.MatchString(head(thrown.Message, 1000)):
+		return `Import a package by its bare name, and list it in dependencies, as {"name": "lodash", "version": "4"}.`
 	case strings.HasPrefix(thrown.Message, "ENOSPC: the disk limit"):
 		return workspace.DiskLimitError(job.Limits{}).Hint
 	case strings.HasPrefix(thrown.Message, "ENOSPC: the file limit"):

@@ -43,7 +43,9 @@ type attempt struct {
 var errMoved = errors.New("the job moved to another backend")
 
 func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
-	a := &attempt{run: r, stdout: capture.New(r.limits.Output), stderr: capture.New(r.limits.Output)}
+	a := &attempt{run: r, memory: r.budget.Open()}
+	a.stdout = capture.NewCharged(r.limits.Output, a.memory.Grow)
+	a.stderr = capture.NewCharged(r.limits.Output, a.memory.Grow)
 	a.Attempt = backend.Attempt{
 		Program: r.program, Packages: packages, Limits: r.limits, Env: r.env, Args: r.job.Args, Setup: r.setup,
 		Prelude: r.extension.Prelude, Call: a.call, Detach: r.detach,
@@ -76,7 +78,6 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	if a.FS, err = r.workspace.Begin(files); err != nil {
 		return nil, err
 	}
-	a.memory = r.budget.Open()
 	a.Grow, a.Shrink = a.memory.Grow, a.memory.Shrink
 	return a, nil
 }
