@@ -1,76 +1,22 @@
 package wasm
 
-// Opcode is an instruction's byte, or 0xfc00 plus the number of a prefixed one.
-type Opcode uint16
-
-// The opcodes that the rewriter names.
-const (
-	Unreachable   Opcode = 0x00
-	Nop           Opcode = 0x01
-	Block         Opcode = 0x02
-	Loop          Opcode = 0x03
-	If            Opcode = 0x04
-	Else          Opcode = 0x05
-	End           Opcode = 0x0b
-	Br            Opcode = 0x0c
-	BrIf          Opcode = 0x0d
-	BrTable       Opcode = 0x0e
-	Return        Opcode = 0x0f
-	Call          Opcode = 0x10
-	CallIndirect  Opcode = 0x11
-	Drop          Opcode = 0x1a
-	Select        Opcode = 0x1b
-	LocalGet      Opcode = 0x20
-	LocalSet      Opcode = 0x21
-	LocalTee      Opcode = 0x22
-	GlobalGet     Opcode = 0x23
-	GlobalSet     Opcode = 0x24
-	I32Load       Opcode = 0x28
-	I64Load       Opcode = 0x29
-	I32Load8U     Opcode = 0x2d
-	I32Store      Opcode = 0x36
-	I64Store      Opcode = 0x37
-	I64Store32    Opcode = 0x3e
-	MemorySize    Opcode = 0x3f
-	MemoryGrow    Opcode = 0x40
-	I32Const      Opcode = 0x41
-	I64Const      Opcode = 0x42
-	F32Const      Opcode = 0x43
-	F64Const      Opcode = 0x44
-	I32Eqz        Opcode = 0x45
-	I32Eq         Opcode = 0x46
-	I32Ne         Opcode = 0x47
-	I32LtS        Opcode = 0x48
-	I32LtU        Opcode = 0x49
-	I32GtS        Opcode = 0x4a
-	I32GtU        Opcode = 0x4b
-	I32LeU        Opcode = 0x4d
-	I32GeS        Opcode = 0x4e
-	I32GeU        Opcode = 0x4f
-	I32Add        Opcode = 0x6a
-	I32Sub        Opcode = 0x6b
-	I32Mul        Opcode = 0x6c
-	I32And        Opcode = 0x71
-	I32Or         Opcode = 0x72
-	I32Shl        Opcode = 0x74
-	I32ShrU       Opcode = 0x76
-	I32WrapI64    Opcode = 0xa7
-	I64ExtendI32U Opcode = 0xad
-	lastNumeric   Opcode = 0xc4
-	prefixed      Opcode = 0xfc00
-	MemoryCopy    Opcode = prefixed + 10
-	MemoryFill    Opcode = prefixed + 11
-)
-
-// Void is the block type of a block that leaves no value.
+// Void is the block type of a block that takes and leaves no value.
 const Void = -0x40
 
 // Instruction is one instruction with its immediates.
 type Instruction struct {
 	Op Opcode
-	// Value is the index, label, block type, memory offset or constant (a float's bits).
+	// Align is the logarithm of the alignment that a memory access promises.
+	Align uint8
+	// Lane is the lane that a vector instruction reads or writes.
+	Lane uint8
+	// Table is the table that the instruction works on. For table.copy it is the destination, and Value the source.
+	Table uint32
+	// Value is the index, label, block type, value type, memory offset or constant (a float's bits).
 	Value int64
-	// Labels are those of a br_table, the default last.
+	// High is the upper half of a 128-bit immediate.
+	High int64
+	// Labels are those of a br_table, with the default last.
 	Labels []uint32
 }
 
@@ -82,51 +28,254 @@ func With[N ~int | ~int64 | ~uint32](op Opcode, value N) Instruction {
 	return Instruction{Op: op, Value: int64(value)}
 }
 
-// BlockOf returns the block type that leaves one value of type t.
+// Zero returns the instruction that pushes the default value of type t.
+func Zero(t ValueType) Instruction {
+	switch t {
+	case I32:
+		return Op(I32Const)
+	case I64:
+		return Op(I64Const)
+	case F32:
+		return Op(F32Const)
+	case F64:
+		return Op(F64Const)
+	case V128:
+		return Op(V128Const)
+	}
+	return With(RefNull, int(t))
+}
+
+// BlockOf returns the block type that leaves one value of type t. A block type that is not negative is an index into
+// Module.Types.
 func BlockOf(t ValueType) int64 { return int64(t) - 0x80 }
 
 // Opens reports whether op starts a construct that an end closes.
 func (op Opcode) Opens() bool { return op == Block || op == Loop || op == If }
 
-type immediate int
+// CallsDirectly reports whether op calls the function whose index is the instruction's Value.
+func (op Opcode) CallsDirectly() bool { return op == Call || op == ReturnCall }
+
+// CallsIndirectly reports whether op calls through a table. The instruction's Value is then the index of a type.
+func (op Opcode) CallsIndirectly() bool { return op == CallIndirect || op == ReturnCallIndirect }
+
+// UsesTable reports whether the Table of an instruction has a meaning.
+func (op Opcode) UsesTable() bool {
+	kind := op.immediate()
+	return kind == table || kind == indexAndTable || kind == twoTables
+}
+
+func (op Opcode) namesFunction() bool { return op.CallsDirectly() || op == RefFunc }
+
+// immediate is the encoding of what follows an opcode.
+type immediate uint8
 
 const (
 	unknown immediate = iota
 	none
 	unsigned
-	signed
+	signed32
+	signed64
+	blockType
 	labels
-	typeAndTable
+	table
+	indexAndTable
+	twoTables
 	memoryArgument
+	memoryAndLane
+	lane
 	oneMemory
 	twoMemories
+	indexAndMemory
+	heapType
+	oneType
 	fourBytes
 	eightBytes
+	sixteenBytes
 )
 
 func (op Opcode) immediate() immediate {
-	switch {
-	case op.Opens(), op == I32Const, op == I64Const:
-		return signed
-	case op == Br, op == BrIf, op == Call, op >= LocalGet && op <= GlobalSet:
+	switch op {
+	case Unreachable, Nop, Else, End, Return, Drop, Select, RefIsNull:
+		return none
+	case Br, BrIf, Call, ReturnCall, LocalGet, LocalSet, LocalTee, GlobalGet, GlobalSet, RefFunc, DataDrop, ElemDrop:
 		return unsigned
-	case op == BrTable:
+	case I32Const:
+		return signed32
+	case I64Const:
+		return signed64
+	case Block, Loop, If:
+		return blockType
+	case BrTable:
 		return labels
-	case op == CallIndirect:
-		return typeAndTable
-	case op >= I32Load && op <= I64Store32:
-		return memoryArgument
-	case op == MemorySize, op == MemoryGrow, op == MemoryFill:
+	case TableGet, TableSet, TableGrow, TableSize, TableFill:
+		return table
+	case CallIndirect, ReturnCallIndirect, TableInit:
+		return indexAndTable
+	case TableCopy:
+		return twoTables
+	case MemorySize, MemoryGrow, MemoryFill, AtomicFence: // A fence has a zero byte as well.
 		return oneMemory
-	case op == MemoryCopy:
+	case MemoryCopy:
 		return twoMemories
-	case op == F32Const:
+	case MemoryInit:
+		return indexAndMemory
+	case RefNull:
+		return heapType
+	case TypedSelect:
+		return oneType
+	case F32Const:
 		return fourBytes
-	case op == F64Const:
+	case F64Const:
 		return eightBytes
-	case op <= Nop, op == Else, op == End, op == Return, op == Drop, op == Select,
-		op >= I32Eqz && op <= lastNumeric, op >= prefixed && op <= prefixed+7:
+	case V128Const, I8x16Shuffle:
+		return sixteenBytes
+	default:
+		return op.immediateByRange()
+	}
+}
+
+func (op Opcode) immediateByRange() immediate {
+	within := func(first, last Opcode) bool { return op >= first && op <= last }
+	switch {
+	case within(I32Eqz, I64Extend32S), within(I32TruncSatF32S, I64TruncSatF64U):
+		return none
+	case within(I32Load, I64Store32), within(V128Load, V128Store), within(prefixVector+0x5c, prefixVector+0x5d),
+		within(AtomicNotify, AtomicWait64), within(I32AtomicLoad, lastAtomic):
+		return memoryArgument
+	case within(prefixVector+0x15, prefixVector+0x22):
+		return lane
+	case within(prefixVector+0x54, prefixVector+0x5b):
+		return memoryAndLane
+	case within(prefixVector, prefixVector+0xff): // The runtime refuses the few numbers that are unassigned.
 		return none
 	}
 	return unknown
+}
+
+func (r *reader) opcode() Opcode {
+	const relaxedVectors, afterRelaxedVectors = 0x100, 0x114
+	op := Opcode(r.byte())
+	if prefix := op << 8; prefix >= prefixMisc && prefix <= prefixAtomic {
+		number := r.unsigned()
+		if prefix == prefixVector && number >= relaxedVectors && number < afterRelaxedVectors {
+			r.lack(relaxedSIMD)
+		} else if number > 0xff {
+			r.fail("invalid opcode %#x %#x", uint16(op), number)
+		}
+		return prefix + Opcode(number&0xff)
+	}
+	return op
+}
+
+func (r *reader) instruction() Instruction {
+	in := Instruction{Op: r.opcode()}
+	switch kind := in.Op.immediate(); kind {
+	case none:
+	case unsigned:
+		in.Value = int64(r.unsigned())
+	case signed32:
+		in.Value = r.signed(32)
+	case signed64:
+		in.Value = r.signed(64)
+	case blockType:
+		if in.Value = r.signed(33); in.Value < 0 && in.Value != Void {
+			r.checkValueType(byte(max(in.Value, Void) + 0x80))
+		}
+	case labels:
+		in.Labels = make([]uint32, r.count("branch targets", maxBranchTargets)+1)
+		for i := range in.Labels {
+			in.Labels[i] = r.unsigned()
+		}
+	case table:
+		in.Table = r.unsigned()
+	case indexAndTable:
+		in.Value, in.Table = int64(r.unsigned()), r.unsigned()
+	case twoTables:
+		in.Table, in.Value = r.unsigned(), int64(r.unsigned())
+	case memoryArgument, memoryAndLane:
+		in.Align, in.Value = r.alignment(), int64(r.unsigned())
+		if kind == memoryAndLane {
+			in.Lane = r.byte()
+		}
+	case lane:
+		in.Lane = r.byte()
+	case oneMemory:
+		r.memoryIndex()
+	case twoMemories:
+		r.memoryIndex()
+		r.memoryIndex()
+	case indexAndMemory:
+		in.Value = int64(r.unsigned())
+		r.memoryIndex()
+	case heapType:
+		in.Value = int64(r.heapType())
+	case oneType:
+		if r.unsigned() != 1 {
+			r.fail("a select must have one type")
+		}
+		in.Value = int64(r.valueType())
+	case fourBytes:
+		in.Value = r.fixed(4)
+	case eightBytes:
+		in.Value = r.fixed(8)
+	case sixteenBytes:
+		in.Value, in.High = r.fixed(8), r.fixed(8)
+	case unknown:
+		if proposal := proposalOfOpcode(in.Op); proposal != "" {
+			r.lack(proposal)
+		}
+		r.fail("invalid opcode %#x", uint16(in.Op))
+	}
+	return in
+}
+
+func (w *writer) instruction(in *Instruction) {
+	if in.Op >= prefixMisc {
+		w.byte(byte(in.Op >> 8))
+		w.unsigned(uint32(in.Op & 0xff))
+	} else {
+		w.byte(byte(in.Op))
+	}
+	switch kind := in.Op.immediate(); kind {
+	case unsigned:
+		w.unsigned(uint32(in.Value))
+	case signed32:
+		w.signed(int64(int32(in.Value)))
+	case signed64, blockType:
+		w.signed(in.Value)
+	case labels:
+		w.unsigned(uint32(len(in.Labels) - 1))
+		w.unsigned(in.Labels...)
+	case table:
+		w.unsigned(in.Table)
+	case indexAndTable:
+		w.unsigned(uint32(in.Value), in.Table)
+	case twoTables:
+		w.unsigned(in.Table, uint32(in.Value))
+	case memoryArgument, memoryAndLane:
+		w.unsigned(uint32(in.Align), uint32(in.Value))
+		if kind == memoryAndLane {
+			w.byte(in.Lane)
+		}
+	case lane:
+		w.byte(in.Lane)
+	case oneMemory:
+		w.byte(0)
+	case twoMemories:
+		w.byte(0, 0)
+	case indexAndMemory:
+		w.unsigned(uint32(in.Value), 0)
+	case heapType:
+		w.byte(byte(in.Value))
+	case oneType:
+		w.byte(1, byte(in.Value))
+	case fourBytes:
+		w.fixed(in.Value, 4)
+	case eightBytes:
+		w.fixed(in.Value, 8)
+	case sixteenBytes:
+		w.fixed(in.Value, 8)
+		w.fixed(in.High, 8)
+	case none, unknown:
+	}
 }
