@@ -17,7 +17,6 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
@@ -103,9 +102,6 @@ func newAttempt(t testing.TB) *backend.Attempt {
 		FS: files, Network: network, Limits: limits, Setup: json.RawMessage("{}"), Stdout: io.Discard,
 		Stderr:      io.Discard,
 		Unsupported: func(string) {}, Grow: func(int64) bool { return true },
-		Detach: func(_ context.Context, prepare func() (*source.Program, error)) (*source.Program, error) {
-			return prepare()
-		},
 	}
 }
 

@@ -3,9 +3,10 @@ package admission
 
 import (
 	"context"
-	"sync"
+	"fmt"
 	"sync/atomic"
 
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -14,10 +15,6 @@ type Gate struct {
 	places     chan struct{}
 	waiting    atomic.Int64
 	maxWaiting int64
-
-	mu sync.Mutex
-	// owed is how many places are not to be given back yet, and kept how many were not.
-	owed, kept int
 }
 
 // NewGate returns a gate that nobody has entered.
@@ -35,8 +32,9 @@ func (g *Gate) Enter(ctx context.Context) error {
 	}
 	defer g.waiting.Add(-1)
 	if g.waiting.Add(1) > g.maxWaiting {
-		return job.Errorf(job.CodeBusy, "The server is busy: %d jobs are running and %d are waiting.", cap(g.places), g.maxWaiting).
-			WithHint("Try again shortly, or raise --max-running or --max-waiting.")
+		const message = "The server is busy: %d jobs are running and %d are waiting."
+		return job.Errorf(job.CodeBusy, message, cap(g.places), g.maxWaiting).
+			WithHint(fmt.Sprintf("Try again shortly, or raise %s or %s.", option.MaxRunning, option.MaxWaiting))
 	}
 	select {
 	case g.places <- struct{}{}:
@@ -47,32 +45,7 @@ func (g *Gate) Enter(ctx context.Context) error {
 }
 
 // Leave gives a place back.
-func (g *Gate) Leave() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.kept < g.owed {
-		g.kept++
-		return
-	}
-	<-g.places
-}
-
-// HoldUntil is for a job that leaves work running: the next place to be given back stays taken
-// until done is closed.
-func (g *Gate) HoldUntil(done <-chan struct{}) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.owed++
-	go func() {
-		<-done
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		if g.owed--; g.kept > g.owed {
-			g.kept--
-			<-g.places
-		}
-	}()
-}
+func (g *Gate) Leave() { <-g.places }
 
 // Load counts the jobs that have a place and those that wait for one.
 func (g *Gate) Load() (running, waiting int) {

@@ -1,23 +1,28 @@
 package admission
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"testing"
 
-func TestWorkThatOutlastsItsJobKeepsAPlace(t *testing.T) {
-	g, done := NewGate(1, 0), make(chan struct{})
-	if err := g.Enter(t.Context()); err != nil {
+	"github.com/jsandbox/jsandbox/job"
+)
+
+func TestAFullGateRefusesOrMakesWait(t *testing.T) {
+	canceled, cancel := context.WithCancel(t.Context())
+	cancel()
+	noQueue, withQueue := NewGate(1, 0), NewGate(1, 1)
+	if err := errors.Join(noQueue.Enter(t.Context()), withQueue.Enter(t.Context())); err != nil {
 		t.Fatal(err)
 	}
-	g.HoldUntil(done)
-	g.Leave()
-	if g.Enter(t.Context()) == nil {
-		t.Fatal("the place was given back while the work ran")
+	if err, ok := errors.AsType[*job.Error](noQueue.Enter(t.Context())); !ok || err.Code != job.CodeBusy {
+		t.Errorf("with no room to wait, got %v", err)
 	}
-	close(done)
-	g.maxWaiting = 1
-	for range 2 {
-		if err := g.Enter(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		g.Leave()
+	if err := withQueue.Enter(canceled); !errors.Is(err, context.Canceled) {
+		t.Errorf("a canceled wait gave %v", err)
+	}
+	withQueue.Leave()
+	if err := withQueue.Enter(t.Context()); err != nil {
+		t.Errorf("after a job left, got %v", err)
 	}
 }

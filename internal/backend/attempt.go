@@ -56,8 +56,6 @@ type Attempt struct {
 	// Shrink gives bytes back. What is still held is given back when the attempt ends.
 	Grow   func(bytes int64) bool
 	Shrink func(bytes int64)
-	// Detach prepares source code, which nothing can interrupt, but returns as soon as ctx ends.
-	Detach func(ctx context.Context, prepare func() (*source.Program, error)) (*source.Program, error)
 }
 
 // Outcome is how an attempt ended.

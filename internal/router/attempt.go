@@ -48,7 +48,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	a.stderr = capture.NewCharged(r.limits.Output, a.memory.Grow)
 	a.Attempt = backend.Attempt{
 		Program: r.program, Packages: packages, Limits: r.limits, Env: r.env, Args: r.job.Args, Setup: r.setup,
-		Prelude: r.extension.Prelude, Call: a.call, Detach: r.detach,
+		Prelude: r.extension.Prelude, Call: a.call,
 		Stdout: a.output(a.stdout, r.job.Stdout), Stderr: a.output(a.stderr, r.job.Stderr),
 	}
 	a.maskOutput()

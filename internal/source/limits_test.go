@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -70,6 +71,79 @@ func TestCostlyCodeIsKeptFromEsbuild(t *testing.T) {
 	} {
 		if err := refusal(t, code, Options{}); err.Code != job.CodeLimit {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+var errEnding = errors.New("the job is ending")
+
+// testLimits has so much time left, and ends the job after so many looks.
+type testLimits struct {
+	noLimits
+	timeLeft time.Duration
+	looks    int
+}
+
+func (l *testLimits) TimeLeft() time.Duration { return l.timeLeft }
+
+func (l *testLimits) Err() error {
+	if l.looks--; l.looks < 0 {
+		return errEnding
+	}
+	return nil
+}
+
+func TestTheParserStopsWithTheJob(t *testing.T) {
+	_, err := Prepare(strings.Repeat("f<T>(a);", 100_000), Options{Limits: &testLimits{looks: 3}})
+	if !errors.Is(err, errEnding) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEsbuildIsGivenOnlyWhatFitsTheDeadline(t *testing.T) {
+	outOfTime := Options{Limits: &testLimits{looks: 1000}}
+	mustPrepare(t, compiled+strings.Repeat("console.log(E, 'a line of an ordinary script');\n", 100), outOfTime)
+	inASecond := Options{Limits: &testLimits{timeLeft: time.Second, looks: 1000}}
+	if err := refusal(t, slowForEsbuild(20_000)["constants"], inASecond); !strings.Contains(err.Hint, "Timeout") {
+		t.Errorf("got %v, with the hint %q", err, err.Hint)
+	}
+}
+
+// slowForEsbuild returns the slowest code of each kind that is known, in about so many statements.
+func slowForEsbuild(count int) map[string]string {
+	numbered := func(format string, count int) string {
+		var code strings.Builder
+		for i := range count {
+			fmt.Fprintf(&code, format, i)
+		}
+		return code.String()
+	}
+	padding := "/*" + strings.Repeat("é", count) + "*/"
+	return map[string]string{
+		"ordinary":  compiled + numbered("class A%d { constructor(private a = E.A) {} }\n", count/10),
+		"constants": compiled + "const a = 1;" + padding + "[" + strings.Repeat("a++,", count) + "]",
+		"keys":      compiled + "x = {" + numbered("a%d,", count/4) + padding + numbered("a%d,", count/4) + "}",
+		"octals":    compiled + "export {};" + padding + "[" + strings.Repeat("01,", count) + "]",
+		"inlining":  "enum L { A = '" + strings.Repeat("é", count/8) + "' }" + strings.Repeat("L.A;", count/16),
+		"hoisting":  nesting{"", "{", numbered("var v%d;", count/30), "}"}.times(150),
+		"renaming":  nesting{"", "{let a,b,c,d,e,f,g,h;", "", "}"}.times(min(count/20, 190)),
+	}
+}
+
+// BenchmarkEsbuildWorstCases reports the share of its estimate that each transform takes, which must stay under 1.
+func BenchmarkEsbuildWorstCases(b *testing.B) {
+	for _, count := range []int{1000, 8000} {
+		for name, code := range slowForEsbuild(count) {
+			b.Run(fmt.Sprint(name, count), func(b *testing.B) {
+				found, _ := parse(code, dialect{types: true}, noLimits{})
+				if failed := found.cost.check(len(code), time.Hour); failed != nil {
+					b.Fatal(failed.message)
+				}
+				for b.Loop() {
+					_, _ = Prepare(code, Options{})
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(found.cost.worstTime(len(code))), "of-estimate")
+			})
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -65,10 +66,14 @@ type parser struct {
 	depth   int
 	// budget is how many more bytes may be read. It bounds the rereading that TypeScript needs.
 	budget int
+	// nextLook is the budget at which limits are next consulted.
+	nextLook int
+	limits   Limits
 }
 
-func parse(code string, d dialect) (*findings, *failure) {
-	p := &parser{dialect: d, code: code, budget: 16*len(code) + 1<<16}
+func parse(code string, d dialect, limits Limits) (*findings, *failure) {
+	p := &parser{dialect: d, code: code, budget: 16*len(code) + 1<<16, limits: limits}
+	p.nextLook = p.budget
 	p.next()
 	for p.tok.kind != tokenEnd {
 		p.topLevelStatement()
@@ -90,6 +95,14 @@ func (p *parser) resume(offset int) {
 	p.prevEnd, p.tok = offset, tok
 	if p.budget < 0 {
 		p.exceed("the code has too many nested constructs that could be either types or expressions")
+	}
+	if p.budget < p.nextLook {
+		const bytesPerLook = 8 << 10
+		p.nextLook = p.budget - bytesPerLook
+		if err := p.limits.Err(); err != nil {
+			p.exceed("")
+			p.failed.stopped = err
+		}
 	}
 }
 
@@ -168,6 +181,10 @@ type failure struct {
 	offset  int
 	message string
 	limit   bool
+	// hint replaces the usual one of a limit.
+	hint string
+	// stopped is the error of the job's Limits, if that is the cause.
+	stopped error
 }
 
 func (p *parser) failAt(offset int, message string) {
@@ -186,7 +203,7 @@ func (p *parser) exceed(message string) {
 	}
 }
 
-// unexpected fails in V8's words.
+// unexpected fails with V8's message.
 func (p *parser) unexpected() {
 	switch {
 	case p.tok.kind == tokenEnd:
@@ -214,7 +231,10 @@ func (p *parser) missing(message string) {
 	p.fail(message)
 }
 
-func (f *failure) report(name, code string) *job.Error {
+func (f *failure) report(name, code string) error {
+	if f.stopped != nil {
+		return f.stopped
+	}
 	at := positionOf(code, f.offset)
 	err := &job.Error{
 		Code: job.CodeSyntax, Name: "SyntaxError", Message: f.message, Hint: excerpt(code, f.offset, at.line),
@@ -222,7 +242,7 @@ func (f *failure) report(name, code string) *job.Error {
 	}
 	if f.limit {
 		err.Code, err.Name = job.CodeLimit, ""
-		err.Hint = "Split the code into smaller statements, and pass large data as JSON text."
+		err.Hint = cmp.Or(f.hint, "Split the code into smaller statements, and pass large data as JSON text.")
 	} else if strings.Contains(err.Hint, "</") || strings.Contains(err.Hint, "/>") {
 		err.Hint += "\nJSX is not supported: call createElement, or put markup in a string."
 	}

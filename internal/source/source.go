@@ -20,6 +20,8 @@ type Options struct {
 	// Value, unless it is job.IgnoreValue, makes a top-level return or a last expression hand its
 	// value to the global __jsandboxReturn.
 	Value job.ValueMode
+	// Limits may be nil.
+	Limits Limits
 }
 
 // Program is JavaScript that is ready to run. It is immutable.
@@ -41,22 +43,32 @@ type rewrite interface {
 	origin(position) position
 }
 
-// Prepare readies a script. Its errors are *job.Error, of the code syntax or limit.
+// Prepare readies a script. Its errors are *job.Error, of the code syntax or limit, or come from Limits.
 func Prepare(code string, opts Options) (*Program, error) {
-	return prepare(scriptName, unwrap(code), opts.Value != job.IgnoreValue)
+	return prepare(scriptName, code, opts.Value != job.IgnoreValue, opts.Limits)
 }
 
-// StripTypes readies a .ts, .mts or .cts file that a script wrote. Its errors are *job.Error.
-func StripTypes(name, code string) (*Program, error) {
-	return prepare(name, unwrap(code), false)
+// StripTypes readies a .ts, .mts or .cts file that a script wrote. Its errors are those of Prepare.
+func StripTypes(name, code string, limits Limits) (*Program, error) {
+	return prepare(name, code, false, limits)
 }
 
-func prepare(name, code string, wantValue bool) (*Program, error) {
-	found, failed := parse(code, dialect{types: true})
+func prepare(name, code string, wantValue bool, limits Limits) (*Program, error) {
+	if limits == nil {
+		limits = noLimits{}
+	}
+	if err := limits.Reserve(parserMemory * int64(len(code))); err != nil {
+		return nil, err
+	}
+	code = unwrap(code)
+	found, failed := parse(code, dialect{types: true}, limits)
 	if failed != nil {
 		// A few comparisons and conditionals only look like TypeScript.
 		var notPlain *failure
-		if found, notPlain = parse(code, dialect{}); notPlain != nil {
+		if found, notPlain = parse(code, dialect{}, limits); notPlain != nil {
+			if notPlain.stopped != nil {
+				return nil, notPlain.stopped
+			}
 			return nil, failed.report(name, code)
 		}
 	}
@@ -66,7 +78,7 @@ func prepare(name, code string, wantValue bool) (*Program, error) {
 	}
 	if found.needsCompiler || len(found.erasures) > 0 {
 		var err error
-		if found, err = program.removeTypeScript(name, found, wantValue); err != nil {
+		if found, err = program.removeTypeScript(name, found, wantValue, limits); err != nil {
 			return nil, err
 		}
 	}
@@ -78,16 +90,16 @@ func prepare(name, code string, wantValue bool) (*Program, error) {
 }
 
 // removeTypeScript makes the program plain JavaScript, and returns what is found in that.
-func (p *Program) removeTypeScript(name string, found *findings, wantValue bool) (*findings, error) {
+func (p *Program) removeTypeScript(name string, found *findings, wantValue bool, limits Limits) (*findings, error) {
 	sent := p.Code
 	var failed *failure
 	if found.needsCompiler {
-		failed = p.compile(found, wantValue)
+		failed = p.compile(found, wantValue, limits)
 	} else {
 		p.Code = splice(p.Code, append(found.blanks(p.Code), found.typeOnlyImports(p.Code)...))
 	}
 	if failed == nil {
-		found, failed = parse(p.Code, dialect{marked: found.needsCompiler})
+		found, failed = parse(p.Code, dialect{marked: found.needsCompiler}, limits)
 	}
 	if failed != nil {
 		failed.offset = offsetOf(sent, p.origin(positionOf(p.Code, failed.offset)))

@@ -196,10 +196,10 @@ func TestPositionsAreThoseOfTheCodeAsSent(t *testing.T) {
 }
 
 func TestStripTypes(t *testing.T) {
-	if program, err := StripTypes("/workspace/a.cts", "exports.a = 1 as number"); err != nil || program.Module {
+	if program, err := StripTypes("/workspace/a.cts", "exports.a = 1 as number", nil); err != nil || program.Module {
 		t.Errorf("StripTypes = %+v, %v", program, err)
 	}
-	_, err := StripTypes("/workspace/a.ts", "let a: = 1")
+	_, err := StripTypes("/workspace/a.ts", "let a: = 1", nil)
 	if failed, ok := errors.AsType[*job.Error](err); !ok || failed.Stack[0].File != "/workspace/a.ts" {
 		t.Errorf("StripTypes: %v", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
@@ -82,15 +81,7 @@ func (s *script) sourceOf(name string) (string, error) {
 	if err != nil || !modules.IsTypeScript(file) {
 		return string(text), err
 	}
-	const parserMemory = 32 // for each byte
-	s.Grow(parserMemory * int64(len(text)))
-	defer s.Release(parserMemory * int64(len(text)))
-	program,
-		err := s.attempt.Detach(s.ctx, func() (*source.Program, error) { return source.StripTypes(file, string(text)) })
-	if err != nil {
-		return "", err
-	}
-	return program.Code, nil
+	return s.stripTypes(file, string(text))
 }
 
 // worthStoring is the size below which compiling again is as quick as reading a file.
