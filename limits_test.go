@@ -67,23 +67,6 @@ func TestRunawaysEndAtTheDeadline(t *testing.T) {
 	}
 }
 
-// BenchmarkLateness reports how long after its deadline each runaway script ends.
-func BenchmarkLateness(b *testing.B) {
-	const timeout = 300 * time.Millisecond
-	for name, code := range runaways {
-		b.Run(name, func(b *testing.B) {
-			run(b, jsandbox.Job{Code: "1"})
-			var worst time.Duration
-			for b.Loop() {
-				start := time.Now()
-				run(b, jsandbox.Job{Code: code, Limits: jsandbox.Limits{Timeout: timeout}})
-				worst = max(worst, time.Since(start)-timeout)
-			}
-			b.ReportMetric(worst.Seconds()*1000, "ms-late")
-		})
-	}
-}
-
 func TestCancellationStopsOnlyItsScript(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var spinning, done sync.WaitGroup

@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-	"unicode/utf16"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // obliging gives an op whatever type it asks for, with a random and often extreme value.
@@ -50,9 +50,11 @@ func (o obliging) String(i int) (string, bool) {
 		"http://unreachable.invalid/", strings.Repeat("é", 5000)), true
 }
 
-func (o obliging) UTF16(i int) ([]uint16, bool) {
+func (o obliging) Units(i int, read func(units.String)) bool {
 	text, _ := o.String(i)
-	return append(utf16.Encode([]rune(text)), pick(o.at(i), nil, nil, []uint16{0xd800})...), true
+	wide := append(units.AppendUnits(nil, text, true), pick(o.at(i), nil, nil, []byte{0x00, 0xd8})...)
+	read(units.String{Bytes: wide, Wide: o.at(i).IntN(2) == 0})
+	return true
 }
 
 func (o obliging) Bytes(i int) ([]byte, bool) {
@@ -139,6 +141,7 @@ func callHostile(t *testing.T, name string, all map[string]hostcall.Op, call *ho
 			}
 		}
 	}()
+	defer call.Done()
 	if result, err := all[name](call); err == nil {
 		if work, ok := result.(hostcall.Async); ok {
 			_, _ = work(call.Context)

@@ -56,11 +56,9 @@ func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) quick
 	if s.in.Fuel() < 0 {
 		s.Refuel()
 	}
-	copied := s.reserveCopies(args.values)
-	result, err := runOp(op, &hostcall.Call{Job: s.job, Args: args})
-	if copied > 0 {
-		s.Release(copied)
-	}
+	call := &hostcall.Call{Job: s.job, Args: args}
+	defer call.Done()
+	result, err := runOp(op, call)
 	s.abortIfStopped()
 	work, isAsync := result.(hostcall.Async)
 	isAsync = isAsync && err == nil
@@ -80,18 +78,17 @@ func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) quick
 	return quickjs.Number(float64(id))
 }
 
-// reserveCopies counts the long strings that an op will copy out of the guest.
-func (s *script) reserveCopies(values []quickjs.Value) (bytes int64) {
-	const long = 1 << 20
-	for _, v := range values {
-		if length := s.in.Length(v); length > long {
-			bytes += length
-		}
+// Copying counts a long string that is about to be copied out of the guest, until the host call ends.
+func (s *script) Copying(bytes int64) {
+	s.Grow(bytes)
+	s.copied += bytes
+}
+
+func (s *script) releaseCopies(keep int64) {
+	if s.copied > keep {
+		s.Release(s.copied - keep)
+		s.copied = keep
 	}
-	if bytes > 0 {
-		s.Grow(bytes)
-	}
-	return bytes
 }
 
 func runOp(op hostcall.Op, call *hostcall.Call) (result any, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // processState is what the ops of the process itself share.
@@ -44,12 +45,7 @@ func processOps() map[string]hostcall.Op {
 			feature := c.String(0)
 			return nil, processOf(c).script.unsupported(strings.ToValidUTF8(feature[:min(len(feature), longest)], ""))
 		},
-		"process.value": func(c *hostcall.Call) (any, error) {
-			if value := json.RawMessage(c.String(0)); json.Valid(value) {
-				processOf(c).outcome.Value = value
-			}
-			return nil, nil
-		},
+		"process.value": setValue,
 		"process.thrown": func(c *hostcall.Call) (any, error) {
 			c.JSON(0, &processOf(c).outcome.Thrown)
 			return nil, nil
@@ -80,11 +76,19 @@ func writeOutput(c *hostcall.Call) (any, error) {
 	if c.Int(0) == 2 {
 		output = c.Stderr
 	}
-	if text, ok := c.Args.String(1); ok {
-		_, _ = io.WriteString(output, text)
-	} else {
-		_, _ = output.Write(c.Bytes(1))
+	return nil, hostcall.InPieces(c, c.Data(1), 0, func(piece []byte) { _, _ = output.Write(piece) })
+}
+
+// setValue(json) keeps the script's value.
+func setValue(c *hostcall.Call) (any, error) {
+	process := processOf(c)
+	copiedBefore := process.script.copied
+	value := units.BytesOf(c.String(0))
+	if err := c.Afford(int64(len(value))); err != nil || !json.Valid(value) {
+		return nil, err
 	}
+	// The copy outlives this call, so its memory stays reserved.
+	process.outcome.Value, process.script.copied = value, copiedBefore
 	return nil, nil
 }
 
@@ -137,7 +141,7 @@ func setZone(c *hostcall.Call) (any, error) {
 }
 
 func callFunction(c *hostcall.Call) (any, error) {
-	running, name, args := c.Job, c.String(0), json.RawMessage(c.String(1))
+	running, name, args := c.Job, c.String(0), json.RawMessage(units.BytesOf(c.String(1)))
 	if err := running.Reserve(int64(len(args))); err != nil {
 		return nil, err
 	}
@@ -147,6 +151,6 @@ func callFunction(c *hostcall.Call) (any, error) {
 		if err != nil {
 			return nil, &hostcall.Error{Message: err.Error()}
 		}
-		return string(result), nil
+		return units.TextOf(result), nil
 	}), nil
 }

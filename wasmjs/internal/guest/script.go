@@ -24,6 +24,8 @@ type script struct {
 	// nativeStack is what the memory budget has been told of the runtime's stack.
 	nativeStack      int64
 	allocatedAtStart int64
+	// copied is the size of the long strings that the host calls under way have copied.
+	copied int64
 
 	completions completions
 	resolver    modules.Resolver
@@ -127,6 +129,7 @@ func (s *script) callHook(name string, args ...quickjs.Value) quickjs.Value {
 const maxNesting = 1000
 
 func (s *script) Native(id int, values []quickjs.Value) quickjs.Value {
+	defer s.releaseCopies(s.copied)
 	args := arguments{s.in, values}
 	if index, asynchronous, ok := s.layer.opOf(id); ok {
 		return s.callOp(s.layer.ops[index], args, asynchronous)
@@ -163,7 +166,5 @@ func (s *script) ignoreThrown(result quickjs.Value) quickjs.Value {
 	}
 	return result
 }
-
-func (s *script) Ending() bool { return s.ctx.Err() != nil }
 
 func (s *script) Zone() *time.Location { return hostcall.State[hostcall.Zone](s.job).Location }

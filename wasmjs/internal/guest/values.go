@@ -8,6 +8,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // arguments implements hostcall.Arguments.
@@ -36,8 +37,9 @@ func (a arguments) IsNullish(i int) bool {
 func (a arguments) Bool(i int) (value, ok bool)  { return a.at(i).AsBool() }
 func (a arguments) Number(i int) (float64, bool) { return a.at(i).AsNumber() }
 func (a arguments) String(i int) (string, bool)  { return a.in.AsString(a.at(i)) }
-func (a arguments) UTF16(i int) ([]uint16, bool) { return a.in.AsUTF16(a.at(i)) }
 func (a arguments) Bytes(i int) ([]byte, bool)   { return a.in.AsBytes(a.at(i)) }
+
+func (a arguments) Units(i int, read func(units.String)) bool { return a.in.WithUnits(a.at(i), read) }
 
 // toGuest converts an op's result.
 func (s *script) toGuest(result any) quickjs.Value {
@@ -56,7 +58,7 @@ func (s *script) toGuest(result any) quickjs.Value {
 		return quickjs.Number(v)
 	case string:
 		return s.in.NewString(v)
-	case []uint16:
+	case hostcall.UTF16:
 		return s.in.NewUTF16(v)
 	case hostcall.Latin1:
 		return s.in.NewLatin1(v)

@@ -11,13 +11,15 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // Op is a host function. It runs on the job's goroutine while the guest waits.
 //
 // Its result may be nil (undefined), [Null], a bool, an int, int64 or float64, a string, a
-// []uint16 (a string of those code units), a [Latin1], a []byte (a new Uint8Array), a []any or
-// []string of these, or an [Async]. Any other value goes through JSON.
+// [Latin1] or [UTF16], a []byte (a new Uint8Array), a []any or []string of these, or an [Async].
+// Any other value goes through JSON.
 //
 // An *[Error] is thrown as described, a *job.Error of code "permission", "limit" or "unsupported"
 // as the matching exception, and any other error as a plain Error.
@@ -34,6 +36,9 @@ type Null struct{}
 // Latin1 is a result that the guest sees as a string with one code unit for each byte.
 type Latin1 []byte
 
+// UTF16 is a result that the guest sees as a string with one code unit for each two bytes, low byte first.
+type UTF16 []byte
+
 // Arguments reads the values of one call. The engine implements it, and so may a test.
 type Arguments interface {
 	Len() int
@@ -42,7 +47,7 @@ type Arguments interface {
 	Bool(i int) (value, ok bool)
 	Number(i int) (value float64, ok bool)
 	String(i int) (value string, ok bool)
-	UTF16(i int) (value []uint16, ok bool)
+	Units(i int, read func(units.String)) (ok bool)
 	Bytes(i int) (value []byte, ok bool)
 }
 
@@ -50,6 +55,8 @@ type Arguments interface {
 type Call struct {
 	*Job
 	Args Arguments
+
+	held int64
 }
 
 // BadArgument is the panic by which a Call's readers leave an Op. The engine recovers it.
@@ -89,11 +96,8 @@ func (c *Call) String(i int) string {
 	return check(i, "a string", value, ok)
 }
 
-// UTF16 returns the code units of a string argument.
-func (c *Call) UTF16(i int) []uint16 {
-	value, ok := c.Args.UTF16(i)
-	return check(i, "a string", value, ok)
-}
+// Units shows read the code units of a string argument, in the guest's own memory.
+func (c *Call) Units(i int, read func(units.String)) { check(i, "a string", 0, c.Args.Units(i, read)) }
 
 // Bytes returns a typed array or an ArrayBuffer (not a DataView). The slice is the guest's own
 // memory: the Op may write to it, and must copy whatever it keeps. It may return the slice.
@@ -109,10 +113,9 @@ func (c *Call) JSON(i int, into any) {
 	if len(text) > short {
 		// A list of tiny items takes many times the room of its text.
 		size := int64(itemSize * strings.Count(text, ","))
-		check(i, "JSON that fits in the memory", 0, c.Reserve(size) == nil)
-		defer c.Release(size)
+		check(i, "JSON that fits the limits", 0, c.Hold(size+int64(len(text))) == nil && c.Afford(size+2*int64(len(text))) == nil)
 	}
-	check(i, "JSON of the right shape", 0, json.Unmarshal([]byte(text), into) == nil)
+	check(i, "JSON of the right shape", 0, json.Unmarshal(units.BytesOf(text), into) == nil)
 }
 
 // Error is an exception for the guest.

@@ -27,8 +27,8 @@ type Host interface {
 	WrapReaction(handler Value) Value
 	// Refuel is called when the fuel is overdrawn. It sets more, or aborts.
 	Refuel()
-	// Ending reports whether the job has been stopped, so that long work for it is of no use.
-	Ending() bool
+	// Copying is told of a long string before it is copied out of the guest.
+	Copying(bytes int64)
 	// Grow reports whether the memory may grow by so many bytes.
 	Grow(bytes int64) bool
 	// Unsupported signals a feature that the engine lacks, and returns [Exception] if the job goes on.

@@ -6,6 +6,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/jsonerror"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 func (in *Instance) load16(address uint32) uint32 {
@@ -189,9 +190,9 @@ func (f Frame) expression(e *bytecode.Expression, budget *int) Value {
 
 // JSONError scans a string where it lies, and burns fuel for that. It returns nil for valid JSON.
 func (in *Instance) JSONError(text Value) (found *jsonerror.Error) {
-	in.withUnits(text, func(units []byte, wide bool) {
-		in.SetFuel(in.Fuel() - int32(len(units)/8))
-		found = jsonerror.Find(jsonerror.Units{Bytes: units, Wide: wide})
+	in.WithUnits(text, func(s units.String) {
+		in.SetFuel(in.Fuel() - int32(len(s.Bytes)/8))
+		found = jsonerror.Find(jsonerror.Units{Bytes: s.Bytes, Wide: s.Wide})
 	})
 	return found
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 var errOutOfFuel = errors.New("out of fuel")
@@ -19,14 +20,12 @@ var errOutOfFuel = errors.New("out of fuel")
 type testHost struct {
 	*Instance
 	slices int
-	ending bool
 }
 
 func (h *testHost) Native(_ int, args []Value) Value {
 	h.Weight(args)
 	for _, v := range args {
 		h.AsString(v)
-		h.AsUTF16(v)
 		h.AsBytes(v)
 		h.ClassName(v)
 		h.ProxyDetails(v)
@@ -48,7 +47,7 @@ func (h *testHost) Unsupported(feature string) Value    { return h.Throw(h.NewSt
 func (*testHost) Load(string, Value) Value              { return Exception }
 func (*testHost) Rejection(_, _ Value, _ bool)          {}
 func (h *testHost) WrapReaction(v Value) Value          { return h.Dup(v) }
-func (h *testHost) Ending() bool                        { return h.ending }
+func (*testHost) Copying(int64)                         {}
 func (*testHost) Grow(int64) bool                       { return true }
 func (*testHost) Zone() *time.Location                  { return nil }
 
@@ -96,17 +95,16 @@ func TestLongStringsAreConvertedInPieces(t *testing.T) {
 		host, _ := in.host.(*testHost)
 		for _, unit := range []string{"aé", "😀", "a😀", "€"} {
 			for _, start := range []string{"", "x"} {
-				want := start + strings.Repeat(unit, textPiece)
+				want := start + strings.Repeat(unit, units.PieceSize)
 				in.SetFuel(1 << 30)
+				host.slices = 0
 				v := in.NewString(want)
 				if got, ok := in.AsString(v); !ok || got != want {
 					t.Errorf("%.9q comes back as %d bytes, not %d", want, len(got), len(want))
 				}
-				host.ending = true
-				if _, ok := in.AsString(v); ok {
-					t.Errorf("%.9q was converted for a job that is ending", want)
+				if host.slices < 4 {
+					t.Errorf("%.9q was converted with %d looks at the limits", want, host.slices)
 				}
-				host.ending = false
 				in.Free(v)
 			}
 		}

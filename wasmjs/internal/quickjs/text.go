@@ -1,54 +1,104 @@
 package quickjs
 
 import (
-	"encoding/binary"
-	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
-
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
+
+// Long strings and buffers cross between the guest and the host in pieces, with a visit to the host's
+// Refuel after each. They are also written straight into the value that will hold them, so that the
+// guest needs no room for a second copy.
+
+// afterPiece charges for a piece, and so applies the deadline.
+func (in *Instance) afterPiece() {
+	const bytesPerFuel = 32
+	in.SetFuel(in.Fuel() - units.PieceSize/bytesPerFuel)
+	in.host.Refuel()
+}
 
 // NewString returns a string of UTF-8 text.
 func (in *Instance) NewString(text string) Value {
-	data := place(in, text)
-	value := in.js(cNewString, data.pointer(), uint64(len(text)))
-	in.release(data)
-	return value
+	if len(text) <= units.PieceSize {
+		return newShort(in, cNewString, text, len(text))
+	}
+	length, wide := 0, false
+	for piece, rest := units.CutUTF8(text); piece != ""; piece, rest = units.CutUTF8(rest) {
+		more, wider := units.Measure(piece)
+		length, wide = length+more, wide || wider
+		in.afterPiece()
+	}
+	return in.newLongString(length, wide, func(into []byte) {
+		into = into[:0:len(into)]
+		for piece, rest := units.CutUTF8(text); piece != ""; piece, rest = units.CutUTF8(rest) {
+			into = units.AppendUnits(into, piece, wide)
+			in.afterPiece()
+		}
+	})
 }
 
 // NewLatin1 returns a string with one code unit for each byte.
 func (in *Instance) NewLatin1(bytes []byte) Value {
-	if len(bytes) == 0 {
+	switch {
+	case len(bytes) == 0:
 		return in.NewString("")
+	case len(bytes) <= units.PieceSize:
+		return newShort(in, cNewLatin1, bytes, len(bytes))
 	}
-	return in.fromBytes(cNewLatin1, bytes)
+	return in.newLongString(len(bytes), false, func(into []byte) { in.copyInPieces(into, bytes) })
+}
+
+// NewUTF16 returns a string with one code unit for each two bytes, low byte first.
+func (in *Instance) NewUTF16(bytes []byte) Value {
+	if len(bytes) <= units.PieceSize {
+		return newShort(in, cNewUTF16, bytes, len(bytes)/2)
+	}
+	return in.newLongString(len(bytes)/2, true, func(into []byte) { in.copyInPieces(into, bytes) })
 }
 
 // NewBytes returns a Uint8Array that holds a copy of bytes.
-func (in *Instance) NewBytes(bytes []byte) Value { return in.fromBytes(cNewUint8Array, bytes) }
-
-func (in *Instance) fromBytes(constructor entry, bytes []byte) Value {
-	data := place(in, bytes)
-	value := in.js(constructor, data.pointer(), uint64(len(bytes)))
-	in.release(data)
-	return value
-}
-
-// NewUTF16 returns a string of these code units.
-func (in *Instance) NewUTF16(units []uint16) Value {
-	data := in.reserve(2 * len(units))
-	target := in.view(data.address, uint32(2*len(units)))
-	for i, unit := range units {
-		binary.LittleEndian.PutUint16(target[2*i:], unit)
+func (in *Instance) NewBytes(bytes []byte) Value {
+	if len(bytes) <= units.PieceSize {
+		return newShort(in, cNewUint8Array, bytes, len(bytes))
 	}
-	value := in.js(cNewUTF16, data.pointer(), uint64(len(units)))
-	in.release(data)
+	if len(bytes) > MaxGrowth {
+		in.Abort(ErrMemory)
+	}
+	array := in.js(cNewUint8Array, 0, uint64(len(bytes))) // Given no source, it copies nothing.
+	if into, ok := in.AsBytes(array); ok {
+		in.copyInPieces(into, bytes)
+	}
+	return array
+}
+
+func newShort[T string | []byte](in *Instance, constructor entry, data T, length int) Value {
+	placed := place(in, data)
+	value := in.js(constructor, placed.pointer(), uint64(length))
+	in.release(placed)
 	return value
 }
 
-// withUnits shows read the code units of a string, which take two bytes each if wide.
-func (in *Instance) withUnits(v Value, read func(units []byte, wide bool)) bool {
+// newLongString makes a string and lets fill write its units. The build has no function that only
+// allocates one, so it starts as a copy of the start of the guest's own memory.
+func (in *Instance) newLongString(length int, wide bool, fill func(into []byte)) Value {
+	const anywhere = 8
+	constructor := cNewLatin1
+	if wide {
+		constructor = cNewUTF16
+	}
+	text := in.js(constructor, anywhere, uint64(min(length, MaxGrowth)))
+	in.WithUnits(text, func(made units.String) { fill(made.Bytes) })
+	return text
+}
+
+func (in *Instance) copyInPieces(into, from []byte) {
+	for at := 0; at < len(into); at += units.PieceSize {
+		copy(into[at:min(at+units.PieceSize, len(into))], from[at:])
+		in.afterPiece()
+	}
+}
+
+// WithUnits shows read the code units of a string, and reports whether v is one.
+func (in *Instance) WithUnits(v Value, read func(units.String)) bool {
 	if v.tag() == abi.TagRope {
 		v = in.js(cToString, uint64(v))
 	} else if v.tag() == abi.TagString {
@@ -68,84 +118,30 @@ func (in *Instance) withUnits(v Value, read func(units []byte, wide bool)) bool 
 		data = in.load32(data)
 	}
 	wide := length >> 31
-	read(in.view(data, length&(1<<31-1)<<wide), wide == 1)
+	read(units.String{Bytes: in.view(data, length&(1<<31-1)<<wide), Wide: wide == 1})
 	in.Free(v)
 	return true
 }
 
-// textPiece is how many bytes of a string are converted in a few milliseconds.
-const textPiece = 1 << 20
-
-// AsString returns a string as UTF-8, with U+FFFD for each lone surrogate. It gives up on a long
-// one when the job is ending.
+// AsString returns a string as UTF-8, with U+FFFD for each lone surrogate.
 func (in *Instance) AsString(v Value) (text string, ok bool) {
-	ending := false
-	ok = in.withUnits(v, func(units []byte, wide bool) {
-		convert := latin1ToUTF8
-		if wide {
-			convert = wideToUTF8
-		}
-		var pieces []string
-		for len(units) > textPiece {
-			if ending = in.host.Ending(); ending {
-				return
-			}
-			size := textPiece
-			if wide && units[size-1]&0xfc == 0xd8 {
-				size -= 2 // A pair of surrogates stays together.
-			}
-			pieces, units = append(pieces, convert(units[:size])), units[size:]
-		}
-		if text = convert(units); pieces != nil {
-			text = strings.Join(append(pieces, text), "")
-		}
-	})
-	return text, ok && !ending
-}
-
-func latin1ToUTF8(units []byte) string {
-	plain := 0
-	for plain < len(units) && units[plain] < utf8.RuneSelf {
-		plain++
-	}
-	if plain == len(units) {
-		return string(units)
-	}
-	text := append(make([]byte, 0, len(units)+len(units)/8), units[:plain]...)
-	for _, unit := range units[plain:] {
-		text = utf8.AppendRune(text, rune(unit))
-	}
-	return string(text)
-}
-
-func wideToUTF8(units []byte) string {
-	text := make([]byte, 0, len(units))
-	for ; len(units) >= 2; units = units[2:] {
-		char := rune(binary.LittleEndian.Uint16(units))
-		if utf16.IsSurrogate(char) && len(units) >= 4 {
-			if pair := utf16.DecodeRune(char, rune(binary.LittleEndian.Uint16(units[2:]))); pair != utf8.RuneError {
-				char, units = pair, units[2:]
-			}
-		}
-		text = utf8.AppendRune(text, char)
-	}
-	return string(text)
-}
-
-// AsUTF16 returns the code units of a string.
-func (in *Instance) AsUTF16(v Value) (text []uint16, ok bool) {
-	ok = in.withUnits(v, func(units []byte, wide bool) {
-		if wide {
-			text = make([]uint16, len(units)/2)
-			for i := range text {
-				text[i] = binary.LittleEndian.Uint16(units[2*i:])
-			}
+	ok = in.WithUnits(v, func(whole units.String) {
+		if len(whole.Bytes) <= units.PieceSize {
+			text = units.TextOf(whole.AppendUTF8(make([]byte, 0, whole.UTF8Len())))
 			return
 		}
-		text = make([]uint16, len(units))
-		for i, unit := range units {
-			text[i] = uint16(unit)
+		length := 0
+		for piece, rest := whole.Cut(); piece.Len() > 0; piece, rest = rest.Cut() {
+			length += piece.UTF8Len()
+			in.afterPiece()
 		}
+		in.host.Copying(int64(length))
+		converted := units.NewBuffer(length)
+		for piece, rest := whole.Cut(); piece.Len() > 0; piece, rest = rest.Cut() {
+			converted = piece.AppendUTF8(converted)
+			in.afterPiece()
+		}
+		text = units.TextOf(converted)
 	})
 	return text, ok
 }

@@ -50,7 +50,7 @@ export function normalizeEncoding(name: unknown): EncodingName | undefined {
 export const fromBytes = hostSync<[bytes: Uint8Array, start: number, end: number, encoding: number], string>(
   'text.fromBytes',
 );
-export const toBytes = hostSync<[text: string, encoding: number], Uint8Array<ArrayBuffer>>('text.toBytes');
+const shortToBytes = hostSync<[text: string, encoding: number], Uint8Array<ArrayBuffer>>('text.toBytes');
 /** Writes as many whole characters as fit, and returns the number of bytes. */
 export const writeText = hostSync<
   [into: Uint8Array, start: number, end: number, text: string, encoding: number],
@@ -76,4 +76,12 @@ export function encodedLength(text: string, encoding: number): number {
     default:
       return text.length;
   }
+}
+
+export function toBytes(text: string, encoding: number): Uint8Array<ArrayBuffer> {
+  const short = 1 << 16;
+  if (text.length <= short) return shortToBytes(text, encoding);
+  const bytes = new Uint8Array(encodedLength(text, encoding));
+  const written = writeText(bytes, 0, bytes.length, text, encoding);
+  return written === bytes.length ? bytes : new Uint8Array(bytes.buffer.transferToFixedLength(written));
 }

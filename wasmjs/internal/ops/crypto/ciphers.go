@@ -199,20 +199,19 @@ func openCipher(c *hostcall.Call) (any, error) {
 // updateCipher(handle, input, padded) returns as much output as the input allows.
 func updateCipher(c *hostcall.Call) (any, error) {
 	state, input, padded := hostcall.Handle[*ciphering](c, 0), c.Bytes(1), c.Bool(2)
-	var output []byte
-	_, err := withMemory(c, len(input)+aes.BlockSize, func(room []byte) (err error) {
-		output = room[:0]
-		for piece := range slices.Chunk(input, pieceSize) {
-			if err = c.Burn(int64(len(piece)) * state.price >> 10); err != nil {
-				return err
-			}
-			if output, err = state.update(output, piece, padded); err != nil {
-				return err
-			}
+	output, err := c.Buffer(len(input) + aes.BlockSize)
+	if err != nil {
+		return nil, err
+	}
+	for piece := range slices.Chunk(input, pieceSize) {
+		if err = c.Burn(int64(len(piece)) * state.price >> 10); err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	return output, err
+		if output, err = state.update(output, piece, padded); err != nil {
+			return nil, err
+		}
+	}
+	return output, nil
 }
 
 // authenticate(handle, data) adds data that the tag covers but that is not encrypted.
@@ -222,7 +221,7 @@ func authenticate(c *hostcall.Call) (any, error) {
 	if !ok || mode.textLength > 0 {
 		return nil, errBadCall()
 	}
-	return nil, inPieces(c, c.Bytes(1), state.price, mode.addData)
+	return nil, hostcall.InPieces(c, c.Bytes(1), state.price, mode.addData)
 }
 
 // finishCipher(handle, padded) returns the last block, or the whole tag.
@@ -257,7 +256,7 @@ func wrapKey(c *hostcall.Call) (any, error) {
 	if len(text)%half != 0 || count < 2 {
 		return nil, fault("data refused")
 	}
-	if err := c.Burn(int64(len(text)) * price / 32); err != nil {
+	if err := c.BurnStep(int64(len(text)) * price / 32); err != nil {
 		return nil, err
 	}
 	pair := slices.Concat(text[:half], text[:half])

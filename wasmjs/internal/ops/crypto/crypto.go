@@ -5,7 +5,6 @@
 package crypto
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -77,19 +76,6 @@ func unsupported(format string, args ...any) error {
 	return job.Errorf(job.CodeUnsupported, format, args...)
 }
 
-// inPieces works through data, charging fuel for each kibibyte.
-func inPieces(m hostcall.Meter, data []byte, fuelPerKiB int64, work func(piece []byte)) error {
-	for len(data) > 0 {
-		piece := data[:min(len(data), pieceSize)]
-		if err := m.Burn(int64(len(piece))*fuelPerKiB>>10 + 1); err != nil {
-			return err
-		}
-		work(piece)
-		data = data[len(piece):]
-	}
-	return nil
-}
-
 func keep(c *hostcall.Call, value any) (any, error) {
 	if err := c.Reserve(handleCost); err != nil {
 		return nil, err
@@ -106,7 +92,7 @@ func closeHandle(c *hostcall.Call) (any, error) {
 }
 
 // A task is long work that holds nothing of the guest's memory.
-type task func(m hostcall.Meter) (any, error)
+type task func(m *hostcall.Job) (any, error)
 
 // A preparer reads the arguments of a task. It gets its bytes from own, which copies them.
 type preparer func(c *hostcall.Call, own func(i int) []byte) (task, error)
@@ -116,23 +102,20 @@ func (p preparer) now(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return work(c.Meter)
+	return work(c.Job)
 }
 
 // queue runs a job's tasks one at a time and in order, so that no script can occupy every core.
 type queue struct{ last chan struct{} }
 
 func (p preparer) queued(c *hostcall.Call) (any, error) {
-	meter := c.Meter
+	meter := c.Job
 	var held int64
 	var refused error
 	work, err := p(c, func(i int) []byte {
-		data := c.Bytes(i)
-		if refused = meter.Reserve(int64(len(data))); refused != nil {
-			return nil
-		}
-		held += int64(len(data))
-		return bytes.Clone(data)
+		data, err := hostcall.Clone(meter, c.Bytes(i))
+		held, refused = held+int64(len(data)), cmp.Or(refused, err)
+		return data
 	})
 	if err != nil || refused != nil {
 		meter.Release(held)
@@ -162,7 +145,7 @@ func randomBytes(size int) []byte {
 
 // fill(bytes) overwrites them with random ones.
 func fill(c *hostcall.Call) (any, error) {
-	return nil, inPieces(c, c.Bytes(0), 400, func(piece []byte) { rand.Read(piece) })
+	return nil, hostcall.InPieces(c, c.Bytes(0), 400, func(piece []byte) { rand.Read(piece) })
 }
 
 // randomBelow(limit) returns an integer from 0 up to limit, without bias.
@@ -193,5 +176,13 @@ func randomUUID(c *hostcall.Call) (any, error) {
 
 // equal(a, b) compares in constant time.
 func equal(c *hostcall.Call) (any, error) {
-	return subtle.ConstantTimeCompare(c.Bytes(0), c.Bytes(1)) == 1, nil
+	a, b := c.Bytes(0), c.Bytes(1)
+	if len(a) != len(b) {
+		return false, nil
+	}
+	same := 1
+	err := hostcall.InPieces(c, a, 100, func(piece []byte) {
+		same, b = same&subtle.ConstantTimeCompare(piece, b[:len(piece)]), b[len(piece):]
+	})
+	return same == 1, err
 }

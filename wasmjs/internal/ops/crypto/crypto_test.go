@@ -14,6 +14,7 @@ import (
 	libscrypt "golang.org/x/crypto/scrypt"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // allowance is a meter with little fuel and memory.
@@ -44,12 +45,12 @@ func at[T any](a arguments, i int) (value T, ok bool) {
 	return value, ok
 }
 
-func (a arguments) Len() int                     { return len(a) }
-func (a arguments) IsNullish(i int) bool         { return i >= len(a) || a[i] == nil }
-func (a arguments) Bool(i int) (bool, bool)      { return at[bool](a, i) }
-func (a arguments) Number(i int) (float64, bool) { return at[float64](a, i) }
-func (a arguments) String(i int) (string, bool)  { return at[string](a, i) }
-func (arguments) UTF16(int) ([]uint16, bool)     { return nil, false }
+func (a arguments) Len() int                         { return len(a) }
+func (a arguments) IsNullish(i int) bool             { return i >= len(a) || a[i] == nil }
+func (a arguments) Bool(i int) (bool, bool)          { return at[bool](a, i) }
+func (a arguments) Number(i int) (float64, bool)     { return at[float64](a, i) }
+func (a arguments) String(i int) (string, bool)      { return at[string](a, i) }
+func (arguments) Units(int, func(units.String)) bool { return false }
 
 // Bytes lets a string stand for bytes, and a number for so many of them.
 func (a arguments) Bytes(i int) ([]byte, bool) {
@@ -62,7 +63,7 @@ func (a arguments) Bytes(i int) ([]byte, bool) {
 
 func sampleKeys(t testing.TB) []*key {
 	t.Helper()
-	rsa, err := generateRSA(new(allowance), 1024, 65537)
+	rsa, err := generateRSA(&hostcall.Job{Meter: new(allowance), Context: t.Context()}, 1024, 65537)
 	keys := []*key{rsa}
 	for curve, kind := range map[string]string{"P-256": "EC", "secp256k1": "EC", "Ed25519": "OKP", "X25519": "OKP"} {
 		k := &key{Type: kind, Curve: curve, D: bytes.Repeat([]byte{7}, 32)}
@@ -100,7 +101,7 @@ func FuzzOps(f *testing.F) {
 	f.Fuzz(func(_ *testing.T, text []byte) {
 		var calls []arguments
 		_ = json.Unmarshal(text, &calls) // Whatever was read is worth calling.
-		job := &hostcall.Job{Meter: new(allowance)}
+		job := &hostcall.Job{Meter: new(allowance), Context: t.Context()}
 		for _, call := range calls {
 			if name, _ := call.String(0); ops["crypto."+name] != nil {
 				attempt(ops["crypto."+name], &hostcall.Call{Job: job, Args: call[1:]})

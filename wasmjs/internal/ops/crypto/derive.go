@@ -11,6 +11,7 @@ import (
 	"golang.org/x/crypto/salsa20/salsa" //nolint:staticcheck // Only its core is used.
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // pbkdf2 fills output, following RFC 8018.
@@ -45,7 +46,8 @@ func pbkdf2(m hostcall.Meter, a algorithm, password, salt []byte, rounds int, ou
 	return nil
 }
 
-// withMemory runs work on size bytes that count against the limit meanwhile.
+// withMemory runs work on size bytes that count against the limit meanwhile. They are not cleared,
+// so work must write them all.
 func withMemory(m hostcall.Meter, size int, work func(memory []byte) error) ([]byte, error) {
 	if err := m.Reserve(int64(size)); err != nil {
 		return nil, err
@@ -54,7 +56,7 @@ func withMemory(m hostcall.Meter, size int, work func(memory []byte) error) ([]b
 	if err := m.Burn(int64(size / 64)); err != nil {
 		return nil, err
 	}
-	memory := make([]byte, size)
+	memory := units.NewBuffer(size)[:size]
 	return memory, work(memory)
 }
 
@@ -69,7 +71,7 @@ func preparePBKDF2(c *hostcall.Call, own func(int) []byte) (task, error) {
 		return nil, fault("deriving failed")
 	}
 	password, salt := own(1), own(2)
-	return func(m hostcall.Meter) (any, error) {
+	return func(m *hostcall.Job) (any, error) {
 		return withMemory(m, length, func(output []byte) error { return pbkdf2(m, a, password, salt, rounds, output) })
 	}, nil
 }
@@ -86,7 +88,7 @@ func prepareHKDF(c *hostcall.Call, own func(int) []byte) (task, error) {
 		return nil, fault("deriving failed")
 	}
 	secret, salt, info := own(1), own(2), own(3)
-	return func(m hostcall.Meter) (any, error) {
+	return func(m *hostcall.Job) (any, error) {
 		mac, err := a.mac(m, salt)
 		if err != nil {
 			return nil, err
@@ -108,7 +110,7 @@ func prepareScrypt(c *hostcall.Call, own func(int) []byte) (task, error) {
 		return nil, errBadCall()
 	}
 	password, salt := own(0), own(1)
-	return func(m hostcall.Meter) (any, error) {
+	return func(m *hostcall.Job) (any, error) {
 		// The product may overflow, and any size near the cap is refused anyway.
 		size := int(min(128*float64(r)*(float64(n)+float64(p)+1), 1<<50))
 		return withMemory(m, length, func(output []byte) error {
@@ -129,15 +131,13 @@ func scrypt(m hostcall.Meter, password, salt []byte, blockSize, p int, memory, o
 	entry := func(i int) []byte { return table[i*blockSize:][:blockSize] }
 	for lane := range slices.Chunk(lanes, blockSize) {
 		for i := range n {
-			copy(entry(i), lane)
-			if err := mixBlock(m, lane, entry(i)); err != nil {
+			if err := mixBlock(m, lane, entry(i), nil); err != nil {
 				return err
 			}
 		}
 		for range n {
 			chosen := binary.LittleEndian.Uint64(lane[blockSize-64:]) & uint64(n-1)
-			subtle.XORBytes(spare, lane, entry(int(chosen)))
-			if err := mixBlock(m, lane, spare); err != nil {
+			if err := mixBlock(m, lane, spare, entry(int(chosen))); err != nil {
 				return err
 			}
 		}
@@ -145,13 +145,25 @@ func scrypt(m hostcall.Meter, password, salt []byte, blockSize, p int, memory, o
 	return pbkdf2(m, sha256, password, lanes, 1, output)
 }
 
-func mixBlock(m hostcall.Meter, to, from []byte) error {
-	state, i := [64]byte(from[len(from)-64:]), 0
-	return inPieces(m, from, 250, func(piece []byte) {
+// mixBlock replaces the lane with a mix of it, or of its XOR with mask. It leaves what it mixed in kept.
+func mixBlock(m hostcall.Meter, lane, kept, mask []byte) error {
+	done := 0
+	err := hostcall.InPieces(m, lane, 0, func(piece []byte) {
+		if mask == nil {
+			done += copy(kept[done:], piece)
+		} else {
+			done += subtle.XORBytes(kept[done:], piece, mask[done:])
+		}
+	})
+	if err != nil {
+		return err
+	}
+	state, i := [64]byte(kept[len(kept)-64:]), 0
+	return hostcall.InPieces(m, kept, 250, func(piece []byte) {
 		for ; len(piece) > 0; piece, i = piece[64:], i+1 {
 			subtle.XORBytes(state[:], state[:], piece)
 			salsa.Core208(&state, &state)
-			copy(to[i/2*64+i%2*len(to)/2:], state[:])
+			copy(lane[i/2*64+i%2*len(lane)/2:], state[:])
 		}
 	})
 }

@@ -62,7 +62,7 @@ func findHash(name string) (algorithm, error) {
 }
 
 func (a algorithm) write(m hostcall.Meter, to io.Writer, data []byte) error {
-	return inPieces(m, data, a.price, func(piece []byte) { _, _ = to.Write(piece) }) // A hash cannot fail.
+	return hostcall.InPieces(m, data, a.price, func(piece []byte) { _, _ = to.Write(piece) }) // A hash cannot fail.
 }
 
 func (a algorithm) sum(m hostcall.Meter, data []byte) ([]byte, error) {
@@ -116,11 +116,7 @@ func newHasher(c *hostcall.Call) (*hasher, error) {
 // absorb takes the arguments from first on, each bytes or a string.
 func (h *hasher) absorb(c *hostcall.Call, first int) error {
 	for i := first; i < c.Args.Len(); i++ {
-		data, ok := c.Args.Bytes(i)
-		if !ok {
-			data = []byte(c.String(i))
-		}
-		if err := h.write(c, h.state, data); err != nil {
+		if err := h.write(c, h.state, c.Data(i)); err != nil {
 			return err
 		}
 	}
@@ -137,16 +133,16 @@ func (h *hasher) clone() *hasher {
 }
 
 // finish leaves the state as it is. Only a SHAKE minds the length.
-func (h *hasher) finish(m hostcall.Meter, length int) ([]byte, error) {
+func (h *hasher) finish(c *hostcall.Call, length int) ([]byte, error) {
 	if fixed, ok := h.state.(hash.Hash); ok {
-		return fixed.Sum(nil), m.Burn(h.price / 8)
+		return fixed.Sum(nil), c.Burn(h.price / 8)
 	}
-	if err := m.Reserve(int64(length)); err != nil {
+	output, err := c.Buffer(length)
+	if err != nil {
 		return nil, err
 	}
-	defer m.Release(int64(length))
-	output, shake := make([]byte, length), h.clone().state.(*sha3.SHAKE)
-	return output, inPieces(m, output, h.price, func(piece []byte) { _, _ = shake.Read(piece) })
+	output, shake := output[:length], h.clone().state.(*sha3.SHAKE)
+	return output, hostcall.InPieces(c, output, h.price, func(piece []byte) { _, _ = shake.Read(piece) })
 }
 
 // digestOnce(name, key?, length, ...data) returns the digest.

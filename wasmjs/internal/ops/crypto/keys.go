@@ -138,7 +138,7 @@ func prepareKeyPair(c *hostcall.Call, _ func(int) []byte) (task, error) {
 		if bits < 512 || bits > longestModulus || exponent < 3 || exponent%2 == 0 || exponent >= 1<<31 {
 			return nil, unsupported("an RSA key of %d bits with the exponent %d in crypto", bits, exponent)
 		}
-		return func(m hostcall.Meter) (any, error) { return generateRSA(m, bits, exponent) }, nil
+		return func(m *hostcall.Job) (any, error) { return generateRSA(m, bits, exponent) }, nil
 	}
 	k.Curve, k.D = c.String(1), randomBytes(32)
 	if k.Type == "EC" {
@@ -148,7 +148,7 @@ func prepareKeyPair(c *hostcall.Call, _ func(int) []byte) (task, error) {
 		}
 		k.D = curve.randomScalar()
 	}
-	return func(m hostcall.Meter) (any, error) { return k, k.complete(m) }, nil
+	return func(m *hostcall.Job) (any, error) { return k, k.complete(m) }, nil
 }
 
 // agree(privateKey, publicKey) returns their shared secret.

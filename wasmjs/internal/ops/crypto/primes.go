@@ -17,7 +17,7 @@ func powerFuel(bits int) int64 {
 }
 
 // isPrime looks at the meter, but leaves the charging to its caller.
-func isPrime(m hostcall.Meter, n *big.Int) (bool, error) {
+func isPrime(m *hostcall.Job, n *big.Int) (bool, error) {
 	if n.BitLen() > 64 {
 		// Most candidates have a small factor, which is far cheaper to find than a witness.
 		var divisor, remainder big.Int
@@ -27,7 +27,7 @@ func isPrime(m hostcall.Meter, n *big.Int) (bool, error) {
 			}
 		}
 	}
-	if err := m.Burn(0); err != nil {
+	if err := m.Afford(4 * powerFuel(n.BitLen())); err != nil {
 		return false, err
 	}
 	return n.ProbablyPrime(0), nil // Baillie-PSW, which no known composite passes.
@@ -35,7 +35,7 @@ func isPrime(m hostcall.Meter, n *big.Int) (bool, error) {
 
 // findPrime returns one whose two highest bits are set. It charges the expected work beforehand,
 // so that fuel does not depend on luck.
-func findPrime(m hostcall.Meter, bits int, suits func(*big.Int) bool) (*big.Int, error) {
+func findPrime(m *hostcall.Job, bits int, suits func(*big.Int) bool) (*big.Int, error) {
 	if err := m.Burn(powerFuel(bits) * int64(bits/16+4)); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func preparePrime(c *hostcall.Call, _ func(int) []byte) (task, error) {
 	if bits < 2 || bits > longestPrime {
 		return nil, unsupported("a prime of %d bits in crypto", bits)
 	}
-	return func(m hostcall.Meter) (any, error) {
+	return func(m *hostcall.Job) (any, error) {
 		prime, err := findPrime(m, bits, func(*big.Int) bool { return true })
 		if err != nil {
 			return nil, err
@@ -69,7 +69,7 @@ func preparePrimeCheck(c *hostcall.Call, own func(int) []byte) (task, error) {
 		return nil, unsupported("a prime of more than %d bits in crypto", longestPrime)
 	}
 	n := octets(own(0)).number()
-	return func(m hostcall.Meter) (any, error) {
+	return func(m *hostcall.Job) (any, error) {
 		if err := m.Burn(4 * powerFuel(n.BitLen())); err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func preparePrimeCheck(c *hostcall.Call, own func(int) []byte) (task, error) {
 	}, nil
 }
 
-func generateRSA(m hostcall.Meter, bits, exponent int) (*key, error) {
+func generateRSA(m *hostcall.Job, bits, exponent int) (*key, error) {
 	e, one := big.NewInt(int64(exponent)), big.NewInt(1)
 	less := func(n *big.Int) *big.Int { return new(big.Int).Sub(n, one) }
 	coprime := func(n *big.Int) bool { return new(big.Int).GCD(nil, nil, e, less(n)).Cmp(one) == 0 }

@@ -44,7 +44,7 @@ func (k *key) privateRSA(c *hostcall.Call) (*rsa.PrivateKey, error) {
 	if max(len(k.P), len(k.Q)) > len(k.N)*2/3 {
 		return nil, unsupported("an RSA key whose primes are far apart in size in crypto")
 	}
-	if err := c.Burn(powerFuel(4*len(k.N)) * 3); err != nil {
+	if err := c.BurnStep(powerFuel(4*len(k.N)) * 3); err != nil {
 		return nil, err
 	}
 	last := hostcall.State[lastRSA](c.Job)

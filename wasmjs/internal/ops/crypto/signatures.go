@@ -37,7 +37,7 @@ func readSigning(c *hostcall.Call) (*signing, error) {
 		if len(s.message) > longestMessage {
 			return nil, unsupported("an Ed25519 signature of more than 256 MiB in crypto")
 		}
-		return s, c.Burn(edwardsFuel + int64(len(s.message)/2))
+		return s, c.BurnStep(edwardsFuel + int64(len(s.message)/2))
 	}
 	if s.hash, err = findHash(c.String(1)); err != nil {
 		return nil, err

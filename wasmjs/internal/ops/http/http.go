@@ -4,7 +4,6 @@
 package http
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -50,19 +49,22 @@ func open(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, describe(err)
 	}
-	held := exchangeCost + p.size() + transport.MaxResponseHeaderBytes + int64(len(body))
+	held := exchangeCost + p.size() + transport.MaxResponseHeaderBytes
 	if err := c.Reserve(held); err != nil {
 		return nil, err
 	}
 	if err := c.Burn(exchangeFuel); err != nil {
 		return nil, err
 	}
-	x := newExchange(c.Job, held)
+	if body, err = hostcall.Clone(c.Meter, body); err != nil {
+		return nil, err
+	}
+	x := newExchange(c.Job, held+int64(len(body)))
 	handle, err := c.Keep(x)
 	if err != nil {
 		return nil, err
 	}
-	x.start(transport, request, bytes.Clone(body))
+	x.start(transport, request, body)
 	return handle, nil
 }
 
@@ -85,10 +87,10 @@ func write(c *hostcall.Call) (any, error) {
 	if x.upload == nil {
 		return false, nil
 	}
-	if err := meter.Reserve(int64(len(piece))); err != nil {
+	piece, err := hostcall.Clone(meter, piece)
+	if err != nil {
 		return nil, err
 	}
-	piece = bytes.Clone(piece)
 	return hostcall.Async(func(context.Context) (any, error) {
 		defer meter.Release(int64(len(piece)))
 		_, err := x.upload.Write(piece) // The cause of a failure arrives as the response.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // charsetNameOp returns the Encoding Standard's name for a label, or undefined.
@@ -33,32 +35,37 @@ func decodeCharsetOp(c *hostcall.Call) (any, error) {
 	return []any{result.text, bytes.Clone(result.carry), result.valid}, err
 }
 
-// pieceSize takes the slowest decoder a few milliseconds.
-const pieceSize = 256 << 10
-
-// decodeInPieces stops at the job's limits within a long input, whose text can be thrice its size.
+// decodeInPieces stops at the job's limits within a long input.
 func decodeInPieces(c *hostcall.Call, name string, data []byte, final bool) (decoded, error) {
-	if err := charge(c, min(len(data), pieceSize), 2*len(data)); err != nil {
-		return decoded{}, err
+	if name == "utf-8" {
+		whole := withoutPartialUTF8(data, final)
+		if valid, err := hostcall.IsUTF8(c, whole); valid || err != nil {
+			return decoded{units.TextOf(whole), data[len(whole):], true}, err
+		}
 	}
-	if len(data) <= pieceSize {
+	if len(data) <= units.PieceSize {
+		if err := charge(c, len(data)); err != nil {
+			return decoded{}, err
+		}
 		return decodeCharset(name, data, final)
 	}
 	var texts []string
 	whole, size := decoded{valid: true}, 0
-	for piece := range slices.Chunk(data, pieceSize) {
+	for piece := range slices.Chunk(data, units.PieceSize) {
 		data = data[len(piece):]
 		step, err := decodeCharset(name, slices.Concat(whole.carry, piece), final && len(data) == 0)
-		if size += len(step.text); err == nil {
-			err = charge(c, min(len(data), pieceSize), 2*size)
-		}
-		if err != nil {
+		if err = cmp.Or(err, c.Hold(int64(len(step.text))), charge(c, len(piece))); err != nil {
 			return decoded{}, err
 		}
+		size += len(step.text)
 		texts, whole.carry, whole.valid = append(texts, step.text), step.carry, whole.valid && step.valid
 	}
-	whole.text = strings.Join(texts, "")
-	return whole, nil
+	joined, err := c.Buffer(size)
+	for i := 0; i < len(texts) && err == nil; i++ {
+		joined, err = append(joined, texts[i]...), c.Burn(0)
+	}
+	whole.text = units.TextOf(joined)
+	return whole, err
 }
 
 type decoded struct {
@@ -94,26 +101,34 @@ func decodeCharset(name string, data []byte, final bool) (decoded, error) {
 	return result, err
 }
 
-func decodeUTF8(data []byte, final bool) decoded {
-	end := len(data)
-	for start := end - 1; !final && start >= max(len(data)-3, 0); start-- {
+// withoutPartialUTF8 leaves out a character that more input may complete.
+func withoutPartialUTF8(data []byte, final bool) []byte {
+	for start := len(data) - 1; !final && start >= max(len(data)-3, 0); start-- {
 		if utf8.RuneStart(data[start]) {
 			if !utf8.FullRune(data[start:]) {
-				end = start
+				return data[:start]
 			}
 			break
 		}
 	}
-	return decoded{repairUTF8(data[:end]), data[end:], utf8.Valid(data[:end])}
+	return data
+}
+
+func decodeUTF8(data []byte, final bool) decoded {
+	whole := withoutPartialUTF8(data, final)
+	return decoded{repairUTF8(whole), data[len(whole):], utf8.Valid(whole)}
 }
 
 func decodeUTF16(data []byte, order binary.ByteOrder, final bool) decoded {
-	units := codeUnits(data, order)
-	if n := len(units); n > 0 && units[n-1]&0xfc00 == 0xd800 {
-		units = units[:n-1]
+	codes := make([]uint16, len(data)/2)
+	for i := range codes {
+		codes[i] = order.Uint16(data[2*i:])
 	}
-	runes := utf16.Decode(units)
-	result := decoded{string(runes), data[2*len(units):], slices.Equal(utf16.Encode(runes), units)}
+	if n := len(codes); n > 0 && codes[n-1]&0xfc00 == 0xd800 {
+		codes = codes[:n-1]
+	}
+	runes := utf16.Decode(codes)
+	result := decoded{string(runes), data[2*len(codes):], slices.Equal(utf16.Encode(runes), codes)}
 	if final && len(result.carry) > 0 {
 		return decoded{text: result.text + "\ufffd"}
 	}

@@ -5,9 +5,9 @@ package text
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
 // Ops returns the package's host functions by name.
@@ -31,20 +31,16 @@ func Ops() map[string]hostcall.Op {
 const (
 	// bytesPerFuel is about how many bytes these loops pass over in the time of one unit of fuel.
 	bytesPerFuel = 8
+	fuelPerKiB   = 1024 / bytesPerFuel
 	// Less than this costs no more than the call, which the guest has paid for.
 	smallInput = 256
 )
 
-// charge pays for a pass over size bytes, and checks that scratch more bytes fit in the job's
-// memory. They are garbage once the Op has returned, so they are not kept reserved.
-func charge(c *hostcall.Call, size, scratch int) error {
+// charge pays for a pass over size bytes.
+func charge(c *hostcall.Call, size int) error {
 	if size < smallInput {
 		return nil
 	}
-	if err := c.Reserve(int64(scratch)); err != nil {
-		return err
-	}
-	c.Release(int64(scratch))
 	return c.Burn(int64(size / bytesPerFuel))
 }
 
@@ -57,7 +53,14 @@ func window(c *hostcall.Call, i int) []byte {
 
 func compareOp(c *hostcall.Call) (any, error) {
 	a, b := c.Bytes(0), c.Bytes(1)
-	return bytes.Compare(a, b), charge(c, min(len(a), len(b))/8, 0)
+	const stretch = 4 << 20
+	for min(len(a), len(b)) > stretch && bytes.Equal(a[:stretch], b[:stretch]) {
+		if err := charge(c, stretch/8); err != nil {
+			return nil, err
+		}
+		a, b = a[stretch:], b[stretch:]
+	}
+	return bytes.Compare(a, b), charge(c, min(len(a), len(b), stretch)/8)
 }
 
 func searchOp(c *hostcall.Call) (any, error) {
@@ -86,7 +89,7 @@ func searchOp(c *hostcall.Call) (any, error) {
 			at, work = low+i, smallInput+len(needle)/8
 			found = at%step == 0 && bytes.HasPrefix(haystack[at:], needle)
 		}
-		if err := charge(c, work+direction*(at-from), 0); err != nil || found {
+		if err := charge(c, work+direction*(at-from)); err != nil || found {
 			return at, err
 		}
 		from = at + direction
@@ -95,19 +98,20 @@ func searchOp(c *hostcall.Call) (any, error) {
 }
 
 func swapOp(c *hostcall.Call) (any, error) {
-	data, size := c.Bytes(0), c.Int(1)
-	for word := range slices.Chunk(data, max(size, 1)) {
-		slices.Reverse(word)
-	}
-	return nil, charge(c, len(data), 0)
+	size := max(c.Int(1), 1)
+	return nil, hostcall.InPieces(c, c.Bytes(0), 4*fuelPerKiB, func(piece []byte) {
+		for word := range slices.Chunk(piece, size) {
+			slices.Reverse(word)
+		}
+	})
 }
 
-func isUTF8Op(c *hostcall.Call) (any, error) {
-	data := c.Bytes(0)
-	return utf8.Valid(data), charge(c, len(data), 0)
-}
+func isUTF8Op(c *hostcall.Call) (any, error) { return hostcall.IsUTF8(c, c.Bytes(0)) }
 
 func isASCIIOp(c *hostcall.Call) (any, error) {
-	data := c.Bytes(0)
-	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }), charge(c, len(data), 0)
+	ascii := true
+	err := hostcall.InPieces(c, c.Bytes(0), fuelPerKiB/4, func(piece []byte) {
+		ascii = ascii && units.ASCIIPrefix(piece) == len(piece)
+	})
+	return ascii, err
 }

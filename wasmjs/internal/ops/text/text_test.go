@@ -9,18 +9,34 @@ import (
 	"unicode/utf8"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
+// decodeBase64 gives the encoder its text in pieces of the given size.
+func decodeBase64(text []byte, size int) (data []byte) {
+	for e := (encoder{encoding: encBase64}); len(text) > 0 && !e.ended; {
+		piece := text[:min(size, len(text))]
+		text = text[len(piece):]
+		data = e.encode(data, units.String{Bytes: piece}, len(text) == 0)
+	}
+	return data
+}
+
 func FuzzBase64(f *testing.F) {
-	for _, seed := range []string{"", "YQ==YQ==", "a-_ b\n", "Y", "\xff=="} {
+	for _, seed := range []string{"", "YQ==YQ==", "a-_ b\n", "Y", "YWJj\r\nZGVm\r\nZw==", "YWJjZA=\n=YWJj", "\xff=="} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got := decodeBase64(bytes.Clone(data)); len(got) > len(data)*3/4 {
+		if got := decodeBase64(data, len(data)); len(got) > len(data)*3/4 {
 			t.Errorf("%q decodes to %d bytes", data, len(got))
 		}
+		for size := 1; size < 10; size++ {
+			if got, want := decodeBase64(data, size), decodeBase64(data, len(data)); !bytes.Equal(got, want) {
+				t.Errorf("%q in pieces of %d decodes to %q, not %q", data, size, got, want)
+			}
+		}
 		for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
-			if got := decodeBase64(alphabet.AppendEncode(nil, data)); !bytes.Equal(got, data) {
+			if got := decodeBase64(alphabet.AppendEncode(nil, data), 5); !bytes.Equal(got, data) {
 				t.Errorf("%q comes back as %q", data, got)
 			}
 		}
@@ -94,7 +110,7 @@ func (m *testMeter) Burn(int64) error {
 }
 
 func (m *testMeter) Reserve(size int64) error {
-	if size > m.memory {
+	if m.memory -= size; m.memory < 0 {
 		return errSpent
 	}
 	return nil
@@ -108,13 +124,13 @@ func TestLongInputIsDecodedInPieces(t *testing.T) {
 		"utf-8": "a€😀\xf0\x9f\xff", "utf-16le": "\x3d\xd8\x00\xde\x61", "windows-1252": "a\x80\x81",
 		"shift_jis": "\x93\xfa\x96\x7b\xb1", "gbk": "\x81\x30\x81\x30\x80", "iso-2022-jp": "\x1b$BF|K\\\x1b(Ba",
 	} {
-		data := bytes.Repeat([]byte(unit), pieceSize)
+		data := bytes.Repeat([]byte(unit), units.PieceSize)
 		decode := func(meter testMeter, final bool) (decoded, error) {
 			return decodeInPieces(&hostcall.Call{Job: &hostcall.Job{Meter: &meter}}, name, data, final)
 		}
 		for _, final := range []bool{true, false} {
 			want, _ := decodeCharset(name, data, final)
-			got, err := decode(testMeter{burns: 100, memory: 1 << 30}, final)
+			got, err := decode(testMeter{burns: 1000, memory: 1 << 30}, final)
 			if err != nil || got.text != want.text || got.valid != want.valid || !bytes.Equal(got.carry, want.carry) {
 				t.Errorf("%s, final %v: got %d bytes, want %d; error %v", name, final, len(got.text), len(want.text), err)
 			}
@@ -123,7 +139,7 @@ func TestLongInputIsDecodedInPieces(t *testing.T) {
 			t.Errorf("%s went on past the deadline: %v", name, err)
 		}
 	}
-	invalid := bytes.Repeat([]byte{0xff}, 4*pieceSize)
+	invalid := bytes.Repeat([]byte{0xff}, 4*units.PieceSize)
 	call := &hostcall.Call{Job: &hostcall.Job{Meter: &testMeter{burns: 100, memory: 3 * int64(len(invalid))}}}
 	if _, err := decodeInPieces(call, "utf-8", invalid, true); !errors.Is(err, errSpent) {
 		t.Errorf("the text outgrew the memory limit: %v", err)

@@ -19,8 +19,8 @@ func widthOp(c *hostcall.Call) (any, error) {
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end++
 		}
-		end += max(norm.NFC.FirstBoundaryInString(text[end:]), 0)
-		if err := charge(c, end*bytesPerFuel, 0); err != nil {
+		end += max(norm.NFC.FirstBoundaryInString(text[end:min(len(text), end+pieceSize)]), 0)
+		if err := charge(c, end*bytesPerFuel); err != nil {
 			return nil, err
 		}
 		for _, r := range norm.NFC.String(text[:end]) {

@@ -91,9 +91,11 @@ func newCodec(shared *ledger, s settings) (codec, error) {
 	return &decoder{settings: s, memory: memory}, nil
 }
 
-func (s *settings) setDictionary(dictionary []byte) {
-	s.dictionaryID = adler32.Checksum(dictionary)
-	s.dictionary = bytes.Clone(lastWindow(dictionary))
+func (s *settings) setDictionary(meter hostcall.Meter, dictionary []byte) error {
+	sum := adler32.New()
+	err := hostcall.InPieces(meter, dictionary, 128, func(piece []byte) { sum.Write(piece) })
+	s.dictionary, s.dictionaryID = bytes.Clone(lastWindow(dictionary)), sum.Sum32()
+	return err
 }
 
 // open(settings, dictionary?) returns a handle.
@@ -101,11 +103,9 @@ func open(c *hostcall.Call) (any, error) {
 	var s settings
 	c.JSON(0, &s)
 	if c.Has(1) {
-		dictionary := c.Bytes(1)
-		if err := c.Burn(int64(len(dictionary) / 8)); err != nil {
+		if err := s.setDictionary(c, c.Bytes(1)); err != nil {
 			return nil, err
 		}
-		s.setDictionary(dictionary)
 	}
 	opened, err := newCodec(ledgerOf(c.Job), s)
 	if err != nil {
@@ -136,9 +136,7 @@ func closeCodec(c *hostcall.Call) (any, error) {
 
 // checksum(data, initial) returns the CRC-32.
 func checksum(c *hostcall.Call) (any, error) {
-	data := c.Bytes(0)
-	if err := c.Burn(int64(len(data) / 32)); err != nil {
-		return nil, err
-	}
-	return int64(crc32.Update(uint32(c.Int(1)), crc32.IEEETable, data)), nil
+	sum := uint32(c.Int(1))
+	err := hostcall.InPieces(c, c.Bytes(0), 32, func(piece []byte) { sum = crc32.Update(sum, crc32.IEEETable, piece) })
+	return int64(sum), err
 }
