@@ -36,9 +36,9 @@ func (s *Server) describeEphemeral(docker bool) string {
 		s.describeFiles(),
 		s.describeNetwork(),
 		s.describeGrants(),
-		fmt.Sprintf("Limits: %v, %s of memory. Text past %s is cut from the result, so print summaries.",
+		fmt.Sprintf("Limits: %v, %s of memory. Text past %d bytes is cut from the result, so print summaries.",
 			limits.Timeout, formatSize(limits.Memory),
-			formatSize(int64(s.options.Limits.ResultText))),
+			s.options.Limits.ResultText),
 	}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }

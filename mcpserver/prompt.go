@@ -8,8 +8,8 @@ import (
 
 const scriptGuide = `Follow these guidelines for the script:
 - Write a modern Node.js ES module: import with the node: prefix, const, async and await (top-level await works).
-- Prefer what Node has built in (fetch, node:fs/promises, node:crypto, node:zlib) to a package,
-	and list each npm package that you do import in dependencies.
+- Prefer what Node has built in (fetch, node:fs/promises, node:crypto, node:zlib) to a package.
+- List each npm package that you do import in dependencies.
 - Print the answer with console.log, and keep the output short.
 - Save files under ./files, by relative path. They are returned to you.
 - Let errors surface rather than swallowing them, and leave no timer or connection open.
