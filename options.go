@@ -81,7 +81,7 @@ func (o Options) config() router.Config {
 		Logger:          cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
 	if config.MemoryBudget == 0 {
-		config.MemoryBudget = admission.MachineMemory() / 2
+		config.MemoryBudget = admission.DefaultBudget()
 	}
 	return config
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jsandbox/jsandbox"
 	"github.com/jsandbox/jsandbox/containers"
+	"github.com/jsandbox/jsandbox/internal/admission"
+	"github.com/jsandbox/jsandbox/internal/resident"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/mcpserver"
 	"github.com/jsandbox/jsandbox/npm"
@@ -19,6 +22,7 @@ type parts struct {
 
 // openParts does no I/O that could keep a client waiting.
 func (c *config) openParts() (parts, error) {
+	resident.Confine(cmp.Or(c.sandbox.MemoryBudget, admission.DefaultBudget()))
 	var p parts
 	var err error
 	c.npm.CacheDir = c.sandbox.CacheDir

@@ -10,14 +10,14 @@ import (
 	"github.com/pbnjay/memory"
 )
 
-// MachineMemory is the bytes that this process may use: the machine's, or less where a cgroup says so.
-func MachineMemory() int64 {
+// DefaultBudget is half of the memory that this process may use: the machine's, or less where a cgroup says so.
+func DefaultBudget() int64 {
 	const ifUnknown = 4 << 30
 	total := int64(memory.TotalMemory())
 	if total <= 0 {
 		total = ifUnknown
 	}
-	return cgroupLimit(os.DirFS("/"), total)
+	return cgroupLimit(os.DirFS("/"), total) / 2
 }
 
 // cgroupLimit lowers limit to that of the process's cgroups, of either version, and of their parents.

@@ -80,7 +80,7 @@ func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) quick
 
 // Copying counts a long string that is about to be copied out of the guest, until the host call ends.
 func (s *script) Copying(bytes int64) {
-	s.Grow(bytes)
+	s.mustReserve(bytes)
 	s.copied += bytes
 }
 
@@ -141,7 +141,7 @@ func (s *script) waitFor(work hostcall.Async) (any, error) {
 }
 
 func (s *script) startBeside(id int, work hostcall.Async) {
-	s.Grow(goroutineCost)
+	s.mustReserve(goroutineCost)
 	s.inBackground(work, func(result any, err error) {
 		// A guest that is busy lets results pile up.
 		size := sizeOf(result) + sizeOf(err)
@@ -175,7 +175,7 @@ func sizeOf(result any) (bytes int64) {
 // completeNow queues a value that is made already, since an op's result may be a view of guest memory.
 func (s *script) completeNow(id int, value quickjs.Value) {
 	const queueCost = 128
-	s.Grow(queueCost)
+	s.mustReserve(queueCost)
 	failed := value == quickjs.Exception
 	if failed {
 		value = s.in.Catch()

@@ -154,6 +154,7 @@ func (c *compiler) close() {
 	if c.Instance != nil {
 		c.Close()
 		c.script.Release(c.grown)
+		c.script.recordMapped(-c.grown)
 		c.Instance = nil
 	}
 }
@@ -172,5 +173,6 @@ func (c *compiler) Grow(bytes int64) bool {
 		return false
 	}
 	c.grown += bytes
+	c.script.recordMapped(bytes)
 	return true
 }

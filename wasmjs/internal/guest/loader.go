@@ -169,7 +169,7 @@ func (s *script) collectExports(file string, names, visited map[string]bool) {
 	found := s.exportsOf(file)
 	for _, name := range found.Names {
 		if !names[name] {
-			s.Grow(sizeOfNames([]string{name}))
+			s.mustReserve(sizeOfNames([]string{name}))
 			names[name] = true
 		}
 	}

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/resident"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
@@ -88,6 +90,15 @@ func (m *meter) idle(wait func()) {
 }
 
 func (m *meter) Reserve(bytes int64) error {
+	err := m.charge(bytes)
+	if err == nil {
+		resident.MakeRoom(bytes)
+	}
+	return err
+}
+
+// charge counts memory against the job's limit and the shared budget.
+func (m *meter) charge(bytes int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	limit := min(m.attempt.Limits.Memory, quickjs.MaxGrowth)
@@ -143,6 +154,7 @@ func (s *script) Refuel() {
 		if !s.attempt.Grow(grown) {
 			s.in.Abort(backend.BudgetError())
 		}
+		resident.MakeRoom(2 * s.nativeStack) // It grows by doubling, and leaves the smaller stack behind.
 	}
 	if !s.interruptAt.IsZero() && time.Now().After(s.interruptAt) {
 		s.in.Interrupt(true)
@@ -156,12 +168,34 @@ func (s *script) Refuel() {
 	}
 }
 
+// Grow is asked before the guest's memory grows.
 func (s *script) Grow(bytes int64) bool {
+	s.mustReserve(bytes)
+	// The snapshot's pages are shared until they are written to, which a job does more as it allocates more.
+	// They count against the shared budget only, as they are no part of what the script asked for.
+	copied := min(bytes, s.layer.snapshot.Size()-s.copiedSnapshot)
+	if !s.attempt.Grow(copied) {
+		s.in.Abort(backend.BudgetError())
+	}
+	s.copiedSnapshot += copied
+	s.recordMapped(bytes + copied)
+	return true
+}
+
+// recordMapped notes guest memory that is about to be used or, if bytes is negative, has been freed.
+func (s *script) recordMapped(bytes int64) {
+	if linear.OutsideHeap && bytes != 0 {
+		s.mapped += bytes
+		resident.Map(bytes)
+	}
+}
+
+// mustReserve ends the job if it cannot have the memory.
+func (s *script) mustReserve(bytes int64) {
 	if err := s.Reserve(bytes); err != nil {
 		s.in.Abort(err)
 	}
 	s.paceCollector()
-	return true
 }
 
 // paceCollector keeps garbage from filling the memory, since QuickJS knows nothing of the limit.

@@ -26,6 +26,8 @@ type script struct {
 	allocatedAtStart int64
 	// copied is the size of the long strings that the host calls under way have copied.
 	copied int64
+	// mapped is the guest's memory outside Go's heap, of which copiedSnapshot stands for the snapshot's pages.
+	mapped, copiedSnapshot int64
 
 	completions completions
 	resolver    modules.Resolver
@@ -48,7 +50,6 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 	if err != nil {
 		return backend.Outcome{Stopped: job.Errorf(job.CodeInternal, "%v", err)}
 	}
-	defer in.Close()
 	s := l.newScript(ctx, attempt, in)
 	defer s.close()
 
@@ -88,6 +89,8 @@ func (s *script) close() {
 	s.stop(errExited)
 	s.job.Close()
 	s.compiler.close()
+	s.in.Close()
+	s.recordMapped(-s.mapped)
 	s.attempt.FS.StopWith(context.Background())
 }
 

@@ -95,7 +95,8 @@ func IsUTF8(m Meter, data []byte) (bool, error) {
 // nothing. If the step would run well past the deadline it is not begun: Afford waits for the deadline
 // instead, and returns the job's error.
 func (j *Job) Afford(fuel int64) error {
-	const timePerFuel, overrun = 5 * time.Nanosecond, 20 * time.Millisecond
+	// The rate is twice the usual one, for a machine that is slow or busy.
+	const timePerFuel, overrun = 10 * time.Nanosecond, 40 * time.Millisecond
 	cost := time.Duration(min(fuel, 1<<50))*timePerFuel - overrun
 	if cost <= 0 {
 		return j.Burn(0)

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// OutsideHeap reports that memories are no part of Go's heap.
+const OutsideHeap = true
+
 // Image is the immutable initial content of many memories. It is safe for concurrent use.
 type Image struct {
 	size int

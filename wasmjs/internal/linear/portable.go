@@ -7,6 +7,9 @@ import (
 	"runtime/debug"
 )
 
+// OutsideHeap reports that memories are no part of Go's heap.
+const OutsideHeap = false
+
 // Image is the immutable initial content of many memories. It is safe for concurrent use.
 type Image struct {
 	size    int

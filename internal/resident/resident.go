@@ -1,0 +1,109 @@
+// Package resident keeps the memory that the process really occupies near the memory budget.
+//
+// The budget counts what jobs hold. It cannot see what they have let go of and Go has not yet collected
+// or returned to the system, which by default is as much again. Go's own memory limit bounds that, but
+// knows nothing of guests' memories, which are mapped outside its heap. So this package follows how much is
+// mapped, and gives Go the rest of the budget as its limit.
+//
+// Go's memory limit belongs to the whole process. Nothing is set until the command calls [Confine]; a
+// program that embeds the library stays in charge of its own collector.
+package resident
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// idleHeap is about what Go holds in an idle server.
+	idleHeap = 24 << 20
+	// leastLimit keeps a very small budget from making Go collect without pause.
+	leastLimit = 64 << 20
+)
+
+var (
+	mapped  atomic.Int64
+	current atomic.Pointer[governor]
+)
+
+// governor sets Go's memory limit.
+type governor struct {
+	// total is for Go and the mapped memory together. ceiling is the limit that the user set, if any.
+	total, ceiling int64
+	// step is the change worth acting on, since setting the limit stops every goroutine for a moment.
+	step  int64
+	limit atomic.Int64
+
+	mu sync.Mutex
+	// restUntil keeps collections from being forced one after another when they free too little.
+	restUntil time.Time
+}
+
+// Confine keeps the process within budget bytes, a little more, and its idle size, for as long as jobs hold no
+// more than the budget. A lower GOMEMLIMIT still applies. It is called at most once.
+func Confine(budget int64) {
+	g := &governor{total: budget + budget/16 + idleHeap, ceiling: debug.SetMemoryLimit(-1), step: max(budget/64, 1<<20)}
+	current.Store(g)
+	g.adjust(false)
+}
+
+// Map records memory outside Go's heap that is about to be used or, if bytes is negative, has been freed.
+// It may first have Go return memory to the system.
+func Map(bytes int64) {
+	mapped.Add(bytes)
+	if g := current.Load(); g != nil {
+		if change := g.wanted() - g.limit.Load(); change >= g.step || change <= -g.step {
+			g.adjust(bytes > 0)
+		}
+	}
+}
+
+// MakeRoom comes before Go allocates many bytes for a job. Go's limit is soft: its collector works beside the
+// program, and falls behind one that makes garbage quickly. This waits for the collector instead.
+func MakeRoom(bytes int64) {
+	const many = 1 << 20
+	if g := current.Load(); g != nil && bytes >= many && heldByGo()+bytes > g.limit.Load() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.collect(bytes)
+	}
+}
+
+func (g *governor) wanted() int64 { return min(max(g.total-mapped.Load(), leastLimit), g.ceiling) }
+
+func (g *governor) adjust(growing bool) {
+	if growing {
+		g.mu.Lock()
+	} else if !g.mu.TryLock() {
+		return // A job that is ending does not wait for a collection. The limit stays low until the next change.
+	}
+	defer g.mu.Unlock()
+	limit := g.wanted()
+	g.limit.Store(limit)
+	debug.SetMemoryLimit(limit)
+	// Go comes down to a lower limit only as it allocates, and a guest may grow while it does not.
+	if growing {
+		g.collect(0)
+	}
+}
+
+// collect returns Go's garbage to the system, if that is needed for so many bytes more to fit.
+func (g *governor) collect(bytes int64) {
+	start := time.Now()
+	if heldByGo()+bytes <= g.limit.Load()+g.step || start.Before(g.restUntil) {
+		return
+	}
+	debug.FreeOSMemory()
+	if heldByGo() > g.limit.Load() {
+		g.restUntil = time.Now().Add(4 * time.Since(start))
+	}
+}
+
+func heldByGo() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}
