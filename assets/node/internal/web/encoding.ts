@@ -10,7 +10,7 @@ import { defineInterface } from './interface.ts';
 
 const charsetName = hostSync<[label: string], string | undefined>('text.charsetName');
 const decodeCharset = hostSync<
-  [name: string, bytes: Uint8Array, final: boolean],
+  [name: string, bytes: Uint8Array, final: boolean, resumed: boolean],
   [text: string, carry: Uint8Array, valid: boolean]
 >('text.decodeCharset');
 
@@ -67,7 +67,8 @@ export class TextDecoder {
     }
     validateOptions(options);
     const final = !options?.stream;
-    const text = this.#convert(this.#afterCarry(bytesOf(input)), final);
+    const resumed = this.#carry.length > 0;
+    const text = this.#convert(this.#afterCarry(bytesOf(input)), final, resumed);
     const dropsMark = this.#atStart && !this.#ignoreBOM && text[0] === '\ufeff' && this.#encoding.startsWith('utf-');
     this.#atStart = final || (this.#atStart && text === '');
     return dropsMark ? text.slice(1) : text;
@@ -94,9 +95,9 @@ export class TextDecoder {
     return joined;
   }
 
-  #convert(bytes: Uint8Array, final: boolean): string {
+  #convert(bytes: Uint8Array, final: boolean, resumed: boolean): string {
     if (final && !this.#fatal && this.#encoding === 'utf-8') return fromBytes(bytes, 0, bytes.length, UTF8);
-    const [text, carry, valid] = decodeCharset(this.#encoding, bytes, final);
+    const [text, carry, valid] = decodeCharset(this.#encoding, bytes, final, resumed);
     if (this.#fatal && !valid) {
       this.#atStart = true;
       const message = `The encoded data was not valid for encoding ${this.#encoding}`;

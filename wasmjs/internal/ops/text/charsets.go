@@ -28,15 +28,16 @@ func charsetNameOp(c *hostcall.Call) (any, error) {
 	return htmlindex.Name(charset)
 }
 
-// decodeCharsetOp is one step of a TextDecoder. It returns the text, the bytes to put before the
-// next input, and whether all was valid. The guest keeps that state, so there is nothing to close.
+// decodeCharsetOp(name, bytes, final, resumed) is one step of a TextDecoder. It returns the text, the
+// carry to put before the next input, and whether all was valid. The guest keeps the carry, so there is
+// nothing to close; resumed says that the bytes begin with one.
 func decodeCharsetOp(c *hostcall.Call) (any, error) {
-	result, err := decodeInPieces(c, c.String(0), c.Bytes(1), c.Bool(2))
+	result, err := decodeInPieces(c, c.String(0), c.Bytes(1), c.Bool(3), c.Bool(2))
 	return []any{result.text, bytes.Clone(result.carry), result.valid}, err
 }
 
 // decodeInPieces stops at the job's limits within a long input.
-func decodeInPieces(c *hostcall.Call, name string, data []byte, final bool) (decoded, error) {
+func decodeInPieces(c *hostcall.Call, name string, data []byte, resumed, final bool) (decoded, error) {
 	if name == "utf-8" {
 		whole := withoutPartialUTF8(data, final)
 		if valid, err := hostcall.IsUTF8(c, whole); valid || err != nil {
@@ -47,13 +48,14 @@ func decodeInPieces(c *hostcall.Call, name string, data []byte, final bool) (dec
 		if err := charge(c, len(data)); err != nil {
 			return decoded{}, err
 		}
-		return decodeCharset(name, data, final)
+		return decodeCharset(name, data, resumed, final)
 	}
 	var texts []string
 	whole, size := decoded{valid: true}, 0
 	for piece := range slices.Chunk(data, units.PieceSize) {
 		data = data[len(piece):]
-		step, err := decodeCharset(name, slices.Concat(whole.carry, piece), final && len(data) == 0)
+		resumed = resumed || len(texts) > 0
+		step, err := decodeCharset(name, slices.Concat(whole.carry, piece), resumed, final && len(data) == 0)
 		if err = cmp.Or(err, c.Hold(int64(len(step.text))), charge(c, len(piece))); err != nil {
 			return decoded{}, err
 		}
@@ -74,7 +76,7 @@ type decoded struct {
 	valid bool
 }
 
-func decodeCharset(name string, data []byte, final bool) (decoded, error) {
+func decodeCharset(name string, data []byte, resumed, final bool) (decoded, error) {
 	switch name {
 	case "utf-8":
 		return decodeUTF8(data, final), nil
@@ -83,7 +85,7 @@ func decodeCharset(name string, data []byte, final bool) (decoded, error) {
 	case "utf-16be":
 		return decodeUTF16(data, binary.BigEndian, final), nil
 	case "iso-2022-jp":
-		return decodeISO2022JP(data, final), nil
+		return decodeISO2022JP(data, resumed, final), nil
 	case "gbk":
 		name = "gb18030" // The standard decodes both alike.
 	}

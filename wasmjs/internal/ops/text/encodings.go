@@ -59,7 +59,7 @@ func fromBytesOp(c *hostcall.Call) (any, error) {
 	case encHex:
 		return convert(c, data, hex.EncodedLen(len(data)), hex.AppendEncode)
 	default:
-		result, err := decodeInPieces(c, "utf-8", data, true)
+		result, err := decodeInPieces(c, "utf-8", data, false, true)
 		return result.text, err
 	}
 }

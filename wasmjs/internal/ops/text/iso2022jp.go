@@ -25,12 +25,20 @@ const (
 	rareKanji shift = "\x1b$(D"
 )
 
+var shifts = []shift{ascii, roman, katakana, kanji, oldKanji, rareKanji}
+
 // decodeISO2022JP follows the shifts itself, because x/text's decoder makes characters of malformed
-// pairs, reads the Roman set as ASCII and hides its state. The carry begins with the present shift.
-func decodeISO2022JP(data []byte, final bool) decoded {
+// pairs, reads the Roman set as ASCII and hides its state.
+//
+// A carry begins with two bytes of state: the place of the present shift in shifts, and whether it has only
+// just been read. resumed says that data begins with a carry.
+func decodeISO2022JP(data []byte, resumed, final bool) decoded {
 	var text strings.Builder
 	pairs := japanese.EUCJP.NewDecoder()
 	set, justShifted, at := ascii, false, 0
+	if resumed && len(data) >= 2 {
+		set, justShifted, at = shifts[int(data[0])%len(shifts)], data[1] == 1, 2
+	}
 	for at < len(data) {
 		rest := data[at:]
 		next, incomplete := readShift(rest)
@@ -38,8 +46,8 @@ func decodeISO2022JP(data []byte, final bool) decoded {
 			if justShifted {
 				text.WriteRune(utf8.RuneError)
 			}
-			// Two shifts in a row are one error. One at the very start may be carried, so it never counts.
-			set, justShifted, at = next, at > 0 && !justShifted, at+len(next)
+			// Two shifts in a row are one error.
+			set, justShifted, at = next, !justShifted, at+len(next)
 			continue
 		}
 		if set != roman && (rest[0] == '\r' || rest[0] == '\n') {
@@ -64,8 +72,12 @@ func decodeISO2022JP(data []byte, final bool) decoded {
 		justShifted, at = false, at+size
 	}
 	result := decoded{text.String(), data[at:], !strings.ContainsRune(text.String(), utf8.RuneError)}
-	if !final && set != ascii {
-		result.carry = slices.Concat([]byte(set), result.carry)
+	if !final {
+		state := []byte{byte(slices.Index(shifts, set)), 0}
+		if justShifted {
+			state[1] = 1
+		}
+		result.carry = slices.Concat(state, result.carry)
 	}
 	return result
 }
@@ -75,7 +87,7 @@ func readShift(data []byte) (found shift, incomplete bool) {
 	if data[0] != escape {
 		return "", false
 	}
-	for _, known := range []shift{ascii, roman, katakana, kanji, oldKanji, rareKanji} {
+	for _, known := range shifts {
 		if bytes.HasPrefix(data, []byte(known)) {
 			return known, false
 		}

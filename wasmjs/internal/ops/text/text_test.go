@@ -51,15 +51,15 @@ func FuzzDecodeCharset(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, at uint) {
 		cut := at % uint(len(data)+1)
 		for _, name := range []string{"utf-8", "utf-16le", "windows-1252", "shift_jis", "gbk", "big5", "iso-2022-jp"} {
-			decode := func(data []byte, final bool) decoded {
-				result, err := decodeCharset(name, data, final)
+			decode := func(data []byte, resumed, final bool) decoded {
+				result, err := decodeCharset(name, data, resumed, final)
 				if err != nil || !utf8.ValidString(result.text) {
 					t.Fatalf("%s: %q gives %q, %v", name, data, result.text, err)
 				}
 				return result
 			}
-			whole, first := decode(data, true), decode(data[:cut], false)
-			rest := decode(append(bytes.Clone(first.carry), data[cut:]...), true)
+			whole, first := decode(data, false, true), decode(data[:cut], false, false)
+			rest := decode(append(bytes.Clone(first.carry), data[cut:]...), true, true)
 			if whole.valid && first.text+rest.text != whole.text {
 				t.Errorf("%s: %q cut at %d gives %q, not %q", name, data, cut, first.text+rest.text, whole.text)
 			}
@@ -70,27 +70,30 @@ func FuzzDecodeCharset(f *testing.F) {
 // The wanted texts are Node's.
 func TestISO2022JP(t *testing.T) {
 	for input, want := range map[string]string{
-		"\x1b$BF|K\\\x1b(Ba": "日本a",
-		"\x1b(J\\~":          "¥‾",
-		"\x1b(I1\n1":         "ｱ\n1",
-		"\x1b$BF|\r\nF|":     "日\r\nF|",
-		"\x1b$B0\x1b00":      "\ufffd\ufffd旭",
-		"\x1b$B0\x1b(Ba":     "\ufffda",
-		"\x1b$B0 F|":         "\ufffd日",
-		"\x1b$B F|":          "\ufffd日",
-		"\x1b$B0\xa1F|":      "\ufffd日",
-		"\x1b$B0":            "\ufffd",
-		"\x1b$(D0!":          "\ufffd0!",
-		"a\x1b$B\x1b(Bb":     "a\ufffdb",
-		"a\x0eb":             "a\ufffdb",
+		"\x1b$BF|K\\\x1b(Ba":  "日本a",
+		"\x1b(J\\~":           "¥‾",
+		"\x1b(I1\n1":          "ｱ\n1",
+		"\x1b$BF|\r\nF|":      "日\r\nF|",
+		"\x1b$B0\x1b00":       "\ufffd\ufffd旭",
+		"\x1b$B0\x1b(Ba":      "\ufffda",
+		"\x1b$B0 F|":          "\ufffd日",
+		"\x1b$B F|":           "\ufffd日",
+		"\x1b$B0\xa1F|":       "\ufffd日",
+		"\x1b$B0":             "\ufffd",
+		"\x1b$(D0!":           "\ufffd0!",
+		"a\x1b$B\x1b(Bb":      "a\ufffdb",
+		"\x1b$B\x1b(Bb":       "\ufffdb",
+		"\x1b(B\x1b(B\x1b(Bb": "\ufffdb",
+		"a\x0eb":              "a\ufffdb",
 	} {
-		got := decodeISO2022JP([]byte(input), true)
+		got := decodeISO2022JP([]byte(input), false, true)
 		if got.text != want || got.valid == strings.Contains(want, "\ufffd") {
 			t.Errorf("%q gives %q, valid %v; want %q", input, got.text, got.valid, want)
 		}
-		for cut := 0; got.valid && cut <= len(input); cut++ {
-			first := decodeISO2022JP([]byte(input[:cut]), false)
-			if text := first.text + decodeISO2022JP(append(first.carry, input[cut:]...), true).text; text != want {
+		for cut := 0; cut <= len(input); cut++ {
+			first := decodeISO2022JP([]byte(input[:cut]), false, false)
+			rest := decodeISO2022JP(append(first.carry, input[cut:]...), true, true)
+			if text := first.text + rest.text; text != want {
 				t.Errorf("%q cut at %d gives %q, want %q", input, cut, text, want)
 			}
 		}
@@ -126,10 +129,10 @@ func TestLongInputIsDecodedInPieces(t *testing.T) {
 	} {
 		data := bytes.Repeat([]byte(unit), units.PieceSize)
 		decode := func(meter testMeter, final bool) (decoded, error) {
-			return decodeInPieces(&hostcall.Call{Job: &hostcall.Job{Meter: &meter}}, name, data, final)
+			return decodeInPieces(&hostcall.Call{Job: &hostcall.Job{Meter: &meter}}, name, data, false, final)
 		}
 		for _, final := range []bool{true, false} {
-			want, _ := decodeCharset(name, data, final)
+			want, _ := decodeCharset(name, data, false, final)
 			got, err := decode(testMeter{burns: 1000, memory: 1 << 30}, final)
 			if err != nil || got.text != want.text || got.valid != want.valid || !bytes.Equal(got.carry, want.carry) {
 				t.Errorf("%s, final %v: got %d bytes, want %d; error %v", name, final, len(got.text), len(want.text), err)
@@ -141,7 +144,7 @@ func TestLongInputIsDecodedInPieces(t *testing.T) {
 	}
 	invalid := bytes.Repeat([]byte{0xff}, 4*units.PieceSize)
 	call := &hostcall.Call{Job: &hostcall.Job{Meter: &testMeter{burns: 100, memory: 3 * int64(len(invalid))}}}
-	if _, err := decodeInPieces(call, "utf-8", invalid, true); !errors.Is(err, errSpent) {
+	if _, err := decodeInPieces(call, "utf-8", invalid, false, true); !errors.Is(err, errSpent) {
 		t.Errorf("the text outgrew the memory limit: %v", err)
 	}
 }
