@@ -1,6 +1,7 @@
 package jsandbox_test
 
 import (
+	"bufio"
 	"bytes"
 	"compress/flate"
 	"compress/gzip"
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -130,4 +132,25 @@ func startOrigin(t *testing.T, start func(*httptest.Server)) *httptest.Server {
 	start(server)
 	t.Cleanup(server.Close)
 	return server
+}
+
+// startMirror answers each request with its own head, exactly as it was sent.
+func startMirror(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			var sent bytes.Buffer
+			if request, err := http.ReadRequest(bufio.NewReader(io.TeeReader(conn, &sent))); err == nil {
+				_, _ = io.Copy(io.Discard, request.Body)
+			}
+			head, _, _ := strings.Cut(sent.String(), "\r\n\r\n")
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"+head)
+			_ = conn.Close()
+		}
+	}()
+	return "http://" + listener.Addr().String()
 }

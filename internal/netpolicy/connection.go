@@ -19,15 +19,8 @@ func (n *Network) open(
 	if n.life.Err() != nil {
 		return nil, net.ErrClosed
 	}
-	select {
-	case n.slots <- struct{}{}:
-	case <-caller.Done():
-		return nil, caller.Err()
-	case <-n.life.Done():
-		return nil, net.ErrClosed
-	case <-time.After(n.patience):
-		return nil, job.Errorf(job.CodeLimit, "the limit of %d open connections was reached", cap(n.slots)).
-			WithHint("Make fewer requests at once, and read or cancel the body of each response.")
+	if err := n.takeSlot(caller); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(caller, connectTimeout)
 	defer cancel()
@@ -50,6 +43,28 @@ func (n *Network) open(
 	}
 	return c, nil
 }
+
+// takeSlot waits for as long as other connections keep closing.
+func (n *Network) takeSlot(caller context.Context) error {
+	for taken := int64(-1); taken != n.taken.Load(); {
+		taken = n.taken.Load()
+		select {
+		case n.slots <- struct{}{}:
+			n.taken.Add(1)
+			return nil
+		case <-caller.Done():
+			return caller.Err()
+		case <-n.life.Done():
+			return net.ErrClosed
+		case <-time.After(n.patience):
+		}
+	}
+	return job.Errorf(job.CodeLimit, "the limit of %d open connections was reached", cap(n.slots)).
+		WithHint("Make fewer requests at once, and read or cancel the body of each response.")
+}
+
+// Full reports whether a dial would have to wait for a connection to close.
+func (n *Network) Full() bool { return len(n.slots) == cap(n.slots) }
 
 type conn struct {
 	net.Conn

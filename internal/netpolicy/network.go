@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/option"
@@ -64,6 +65,7 @@ type Network struct {
 	config   Config
 	rules    rules
 	slots    chan struct{}
+	taken    atomic.Int64  // how many slots have ever been taken
 	patience time.Duration // how long a dial waits for a slot
 	life     context.Context
 	end      context.CancelFunc

@@ -3,6 +3,7 @@
 import { URLSearchParams } from '../../url.ts';
 import { Buffer } from '../buffer/buffer.ts';
 import { toBytes, UTF8 } from '../buffer/encodings.ts';
+import type { Exchange } from '../http/exchange.ts';
 import { isDisturbed, webStatus } from '../stream/status.ts';
 import { bytesOf, isAnyArrayBuffer, isUint8Array } from '../types.ts';
 import { Blob, bytesOf as bytesOfBlob } from '../web/blob.ts';
@@ -16,6 +17,8 @@ import { encodeMultipart } from './multipart.ts';
 export interface Pieces {
   read(): Promise<Uint8Array | null>;
   cancel(reason: unknown): unknown;
+  /** Told of the stream through which a script reads the pieces, if it asks for one. */
+  streamed?(stream: ReadableStream): void;
 }
 
 function onePiece(bytes: Uint8Array): Pieces {
@@ -89,9 +92,26 @@ export async function collect(pieces: Pieces): Promise<Uint8Array> {
   return whole;
 }
 
+/** Sends pieces as the body of a request, for as long as it is wanted. Returns whether it reached their end. */
+export async function upload(pieces: Pieces, exchange: Exchange): Promise<boolean> {
+  for (let piece = await pieces.read(); piece; piece = await pieces.read()) {
+    if (!(await exchange.write(piece))) return false;
+  }
+  exchange.end();
+  return true;
+}
+
+/** Fails a stream that was handed out, even if nobody is reading it. */
+export function failStream(stream: ReadableStream | undefined, reason: unknown): void {
+  const core = stream?.[webStatus];
+  if (core?.state === 'readable') core.fail(reason);
+}
+
 export class Body {
   /** The whole content, if it is known. It is never changed, and can be sent again after a redirect. */
   readonly bytes: Uint8Array | undefined;
+  /** The text, Blob or form that the script gave, which a mock dispatcher is shown. */
+  source: unknown;
   #pieces: Pieces | undefined;
   #stream: ReadableStream | undefined;
   #taken = false;
@@ -109,6 +129,7 @@ export class Body {
       this.#stream = streamOf(onePiece(new Uint8Array()));
       this.#stream.getReader().cancel();
     }
+    this.#pieces?.streamed?.(this.#stream);
     return this.#stream;
   }
 
@@ -130,20 +151,20 @@ export class Body {
   /** Uses the body up, and returns another with its content. */
   transfer(): Body {
     const pieces = this.take(true);
-    return new Body(this.bytes ?? pieces);
+    return new Body(this.bytes ?? pieces).from(this.source);
   }
 
   clone(): Body {
-    if (this.bytes) return new Body(this.bytes);
+    if (this.bytes) return new Body(this.bytes).from(this.source);
     const [kept, given] = this.stream.tee();
     this.#stream = kept;
+    this.#pieces?.streamed?.(kept);
     return new Body(given);
   }
 
-  /** Fails a stream that was handed out, even if nobody is reading it. */
-  abort(reason: unknown): void {
-    const core = this.#stream?.[webStatus];
-    if (core?.state === 'readable') core.fail(reason);
+  from(source: unknown): this {
+    this.source = source;
+    return this;
   }
 }
 
@@ -154,13 +175,16 @@ export function extractBody(given: unknown): [body: Body, type?: string] {
       throw new TypeError('Response body object should not be disturbed or locked');
     return [new Body(given)];
   }
-  if (given instanceof FormData) return extractBody(encodeMultipart(given));
-  if (given instanceof Blob) return [new Body(bytesOfBlob(given)), given.type || undefined];
+  if (given instanceof FormData || given instanceof Blob) {
+    const blob = given instanceof Blob ? given : encodeMultipart(given);
+    return [new Body(bytesOfBlob(blob)).from(given), blob.type || undefined];
+  }
   if (ArrayBuffer.isView(given) || isAnyArrayBuffer(given)) return [new Body(new Uint8Array(bytesOf(given)))];
   if (typeof given === 'object' && Symbol.asyncIterator in (given as object)) {
     if (isDisturbed(given)) throw new TypeError('Response body object should not be disturbed or locked');
     return [new Body(piecesOfIterable(given as AsyncIterable<Uint8Array>))];
   }
   const type = given instanceof URLSearchParams ? 'application/x-www-form-urlencoded' : 'text/plain';
-  return [new Body(toBytes(`${given}`, UTF8)), `${type};charset=UTF-8`];
+  const text = `${given}`;
+  return [new Body(toBytes(text, UTF8)).from(text), `${type};charset=UTF-8`];
 }

@@ -7,7 +7,7 @@ import { ignore } from '../web/streams/common.ts';
 import type { Pieces } from './body.ts';
 
 /** Scripts often leave a body unread. One of up to this size still gives its connection back. */
-const readAhead = 256 * 1024;
+const readAhead = 64 * 1024;
 const maxCodings = 5;
 
 export class Download implements Pieces {

@@ -1,10 +1,13 @@
 import { URL } from '../../url.ts';
 import { Buffer } from '../buffer/buffer.ts';
-import { Exchange } from '../http/exchange.ts';
-import { unsupported } from '../unsupported.ts';
+import { Exchange, type Head } from '../http/exchange.ts';
+import { Semaphore } from '../semaphore.ts';
 import { AbortSignal, onAbort } from '../web/abort.ts';
 import { ignore } from '../web/streams/common.ts';
-import { Body, collect, type Pieces } from './body.ts';
+import type { ReadableStream } from '../web/streams/readable.ts';
+import { Body, collect, failStream, type Pieces, upload } from './body.ts';
+import { Dispatched } from './dispatched.ts';
+import { chosenDispatcher } from './dispatcher.ts';
 import { Download, decode } from './download.ts';
 import { HeaderList } from './headers.ts';
 import { matchesIntegrity } from './integrity.ts';
@@ -47,14 +50,30 @@ function redirect(request: RequestState, status: number, location: string): void
   request.url = url;
 }
 
-/** One call of fetch, from its first request to the last byte of its response. */
+/** A request on the host holds memory even while it waits for a connection, so most of a great many wait here. */
+const awaitingHead = new Semaphore(512);
+
+/** As in Node, a body that the script can no longer reach is canceled, which frees its connection. */
+const abandoned = new FinalizationRegistry((source: Pieces) => source.cancel(undefined));
+
+/** One request of a fetch. */
+interface Hop {
+  response(): Promise<Omit<Head, 'version'>>;
+  body(): Pieces;
+  close(reason?: unknown): void;
+}
+
+/**
+ * One call of fetch, from its first request to the last byte of its response. Once that is handed out, nothing
+ * here refers to it, so that it is freed as soon as the script drops it.
+ */
 class Fetching {
   #request: RequestState;
-  #outcome = Promise.withResolvers<Response>();
-  #exchange: Exchange | undefined;
+  #reject: ((reason: unknown) => void) | undefined;
+  #hop: Hop | undefined;
   #upload: Pieces | undefined;
   #download: Pieces | undefined;
-  #body: Body | null = null;
+  #stream: ReadableStream | undefined;
   #redirects = 0;
   #type = 'basic';
   #stopped: { reason: unknown } | undefined;
@@ -70,21 +89,27 @@ class Fetching {
       // A follower, since one signal may serve more requests than it may have listeners.
       this.#stopListening = onAbort(AbortSignal.any([signal]), () => this.#stop(signal.reason));
     }
-    this.#run().then(this.#outcome.resolve, (error: unknown) => this.#stop(failure('fetch failed', error)));
-    return this.#outcome.promise;
+    const { promise, resolve, reject } = Promise.withResolvers<Response>();
+    this.#reject = reject;
+    this.#run().then(resolve, (error: unknown) => this.#stop(failure('fetch failed', error)));
+    return promise;
   }
 
   #stop(reason: unknown): void {
     if (this.#stopped) return;
     this.#stopped = { reason };
-    this.#outcome.reject(reason);
-    this.#body?.abort(reason);
+    this.#reject?.(reason);
+    failStream(this.#stream, reason);
     this.#release(reason);
+  }
+
+  #throwIfStopped(): void {
+    if (this.#stopped) throw this.#stopped.reason;
   }
 
   #release(reason?: unknown): void {
     this.#stopListening();
-    this.#exchange?.close();
+    this.#hop?.close(reason);
     this.#download?.cancel(reason);
     Promise.try(() => this.#upload?.cancel(reason)).catch(ignore);
   }
@@ -92,60 +117,74 @@ class Fetching {
   async #run(): Promise<Response> {
     const request = this.#request;
     const answer = isHTTP(request.url) ? await this.#follow() : fetchLocally(request);
-    this.#body = request.method === 'HEAD' ? null : answer.body;
+    let body = request.method === 'HEAD' ? null : answer.body;
     if (request.integrity) {
-      const bytes = this.#body && (await collect(this.#body.take()));
+      const bytes = body && (await collect(body.take()));
       if (!bytes || !matchesIntegrity(bytes, request.integrity)) throw new Error('integrity mismatch');
-      this.#body = new Body(bytes);
+      body = new Body(bytes);
     }
     const url = withoutFragment(request.url.href);
-    return sealedResponse({ ...answer, body: this.#body, url, type: this.#type, redirected: this.#redirects > 0 });
+    this.#reject = undefined;
+    return sealedResponse({ ...answer, body, url, type: this.#type, redirected: this.#redirects > 0 });
   }
 
   async #follow(): Promise<Answer> {
     const request = this.#request;
     const { origin } = request.url;
     for (;;) {
-      const exchange = this.#send();
-      const { status, reason: statusText, fields } = await exchange.response();
-      if (this.#stopped) throw this.#stopped.reason;
+      const turn = awaitingHead.acquire();
+      let hop: Hop;
+      let head: Omit<Head, 'version'>;
+      try {
+        if (turn) await turn;
+        this.#throwIfStopped();
+        hop = this.#send();
+        this.#hop = hop;
+        head = await hop.response();
+      } finally {
+        awaitingHead.release();
+      }
+      const { status, reason: statusText, fields } = head;
+      this.#throwIfStopped();
       const headers = new HeaderList();
       for (let i = 0; i < fields.length; i += 2) headers.append(fields[i].toLowerCase(), fields[i + 1]);
       if (isRedirect(status) && request.redirect === 'error') throw new Error('unexpected redirect');
       const location = isRedirect(status) && request.redirect === 'follow' ? headers.get('location') : null;
-      if (location === null) return { status, statusText, headers, body: this.#receive(exchange, status, headers) };
-      exchange.close();
+      if (location === null) return { status, statusText, headers, body: this.#receive(hop, status, headers) };
+      hop.close();
       if (this.#redirects++ === maxRedirects) throw new Error('redirect count exceeded');
       redirect(request, status, location);
       if (request.url.origin !== origin && request.mode === 'cors') this.#type = 'cors';
     }
   }
 
-  #send(): Exchange {
-    const { body } = this.#request;
-    const exchange = new Exchange(planFor(this.#request), body?.bytes);
-    this.#exchange = exchange;
+  #send(): Hop {
+    const request = this.#request;
+    const dispatcher = chosenDispatcher(request.dispatcher);
+    if (dispatcher) {
+      const sent = new Dispatched(dispatcher, request);
+      return { response: () => sent.response(), body: () => sent, close: (reason) => sent.cancel(reason) };
+    }
+    const { body } = request;
+    const exchange = new Exchange(planFor(request), body?.bytes);
     if (body && !body.bytes) {
-      this.#stream(body.take(true), exchange).catch((error: unknown) => this.#stop(failure('fetch failed', error)));
+      this.#upload = body.take(true);
+      upload(this.#upload, exchange).then(
+        (whole) => {
+          if (whole) this.#upload = undefined;
+        },
+        (error: unknown) => this.#stop(failure('fetch failed', error)),
+      );
     }
-    return exchange;
+    return { response: () => exchange.response(), body: () => new Download(exchange), close: () => exchange.close() };
   }
 
-  async #stream(pieces: Pieces, exchange: Exchange): Promise<void> {
-    this.#upload = pieces;
-    for (let piece = await pieces.read(); piece; piece = await pieces.read()) {
-      if (!(await exchange.write(piece))) return;
-    }
-    this.#upload = undefined;
-    exchange.end();
-  }
-
-  #receive(exchange: Exchange, status: number, headers: HeaderList): Body | null {
+  #receive(hop: Hop, status: number, headers: HeaderList): Body | null {
     if (this.#request.method === 'HEAD' || forbidsBody(status)) {
       this.#release();
       return null;
     }
-    const source = decode(new Download(exchange), headers.get('content-encoding'));
+    const source = decode(hop.body(), headers.get('content-encoding'));
     this.#download = source;
     const read = async (): Promise<Uint8Array | null> => {
       try {
@@ -157,13 +196,17 @@ class Fetching {
       }
       throw this.#stopped?.reason;
     };
-    return new Body({ read, cancel: (reason: unknown) => this.#release(reason) });
+    const streamed = (stream: ReadableStream): void => {
+      this.#stream = stream;
+    };
+    const pieces = { read, cancel: (reason: unknown) => this.#release(reason), streamed };
+    abandoned.register(pieces, source);
+    return new Body(pieces);
   }
 }
 
 export async function fetch(input: unknown, init: RequestInit | undefined = undefined): Promise<Response> {
   const request = makeRequestState(input, init);
-  if (request.dispatcher) unsupported('the dispatcher option of fetch');
   request.signal?.throwIfAborted();
   return await new Fetching(request).start();
 }

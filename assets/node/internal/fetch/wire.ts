@@ -1,4 +1,4 @@
-// How a request is put to the host, and how the host's failures are worded for fetch.
+// How a request is put to the host, and how the host's failures are reported by fetch.
 
 import { URL } from '../../url.ts';
 import { type Failure, type Plan, trustsAnyServer, withoutBrackets } from '../http/exchange.ts';
@@ -52,8 +52,10 @@ function refererFor({ referrer, referrerPolicy, url }: RequestState): string | u
   return source.origin + (originOnly ? '/' : source.pathname + source.search);
 }
 
-function headersFor(request: RequestState): HeaderList {
+/** The headers of a request, but for those about its connection. */
+export function headersFor(request: RequestState): HeaderList {
   const headers = new HeaderList(request.headers);
+  if (request.body?.bytes) headers.setDefault('content-length', `${request.body.bytes.length}`);
   for (const name of ['transfer-encoding', 'keep-alive', 'upgrade']) {
     if (headers.has(name)) throw invalidArgument(`invalid ${name} header`);
   }
@@ -61,7 +63,6 @@ function headersFor(request: RequestState): HeaderList {
     throw clientError('NotSupportedError', 'UND_ERR_NOT_SUPPORTED', 'expect header not supported');
   for (const [name, value] of headers.given()) if (!isFieldText(value)) throw invalidArgument(`invalid ${name} header`);
   headers.delete('host');
-  headers.setDefault('connection', request.method === 'HEAD' ? 'close' : 'keep-alive');
   headers.setDefault('accept', '*/*');
   headers.setDefault('accept-language', '*');
   const referer = refererFor(request);
@@ -90,19 +91,27 @@ function lengthOf({ body, headers }: RequestState): number {
   return Number(declared);
 }
 
-export function planFor(request: RequestState): Plan {
-  const { url, method } = request;
+export function routeTo(url: URL): Pick<Plan, 'secure' | 'host' | 'port' | 'settings'> {
   const secure = url.protocol === 'https:';
   const port = url.port ? Number(url.port) : secure ? 443 : 80;
-  if (badPorts.includes(port)) throw new Error('bad port');
-  return {
-    secure,
-    host: withoutBrackets(url.hostname),
-    port,
-    method,
-    target: url.pathname + (url.search || (withoutFragment(url.href).endsWith('?') ? '?' : '')),
-    headers: headersFor(request).given(),
-    length: lengthOf(request),
-    settings: secure && trustsAnyServer() ? { insecure: true } : {},
-  };
+  const settings = secure && trustsAnyServer() ? { insecure: true } : {};
+  return { secure, host: withoutBrackets(url.hostname), port, settings };
+}
+
+export function targetOf(url: URL): string {
+  return url.pathname + (url.search || (withoutFragment(url.href).endsWith('?') ? '?' : ''));
+}
+
+export function planFor(request: RequestState): Plan {
+  const { url, method } = request;
+  const route = routeTo(url);
+  if (badPorts.includes(route.port)) throw new Error('bad port');
+  const own = headersFor(request);
+  const connection = own.get('connection') ?? (method === 'HEAD' ? 'close' : 'keep-alive');
+  own.delete('connection');
+  own.delete('content-length');
+  // The list gives the order and spelling of all headers. The host fills in those about the body's length.
+  const framing: Plan['headers'] = ['content-length', 'transfer-encoding'].map((name) => [name, '']);
+  const headers: Plan['headers'] = [['host', url.host], ['connection', connection], ...own.given(), ...framing];
+  return { ...route, method, target: targetOf(url), headers, length: lengthOf(request) };
 }

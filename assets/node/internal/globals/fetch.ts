@@ -1,4 +1,5 @@
 import { defineGlobals } from '../define.ts';
+import { defineGlobalDispatcher } from '../fetch/dispatcher.ts';
 import { fetch } from '../fetch/fetch.ts';
 import { FormData } from '../fetch/form-data.ts';
 import { Headers } from '../fetch/headers.ts';
@@ -7,3 +8,4 @@ import { Response } from '../fetch/response.ts';
 
 defineGlobals({ FormData, Headers, Request, Response });
 defineGlobals({ fetch }, true);
+defineGlobalDispatcher();

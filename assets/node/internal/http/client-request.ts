@@ -72,7 +72,12 @@ class ClientMethods extends OutgoingMessage {
   }
 }
 
-function agentFor({ agent, _defaultAgent: usual = globalAgents.http }: RequestOptions): Agent {
+interface AgentChoice {
+  agent?: Agent | false | null;
+  _defaultAgent?: Agent;
+}
+
+function agentFor({ agent, _defaultAgent: usual = globalAgents.http }: AgentChoice): Agent {
   if (agent === false) return new (usual.constructor as typeof Agent)();
   if (agent === undefined || agent === null) return usual;
   if (typeof agent.addRequest === 'function') return agent;
@@ -114,13 +119,13 @@ function followSignal(request: ClientRequest, { signal }: RequestOptions): void 
 function initRequest(self: ClientRequest, ...args: unknown[]): void {
   initOutgoing(self);
   const [options, callback] = readArguments(args);
-  const agent = agentFor(options);
+  const agent = agentFor(options as AgentChoice);
   checkAgent(agent);
   const path = `${options.path || '/'}`;
   if (/[^\x21-\xff]/.test(path)) {
     throw nodeError(TypeError, 'ERR_UNESCAPED_CHARACTERS', 'Request path contains unescaped characters');
   }
-  const protocol = options.protocol || (options._defaultAgent ?? globalAgents.http).protocol;
+  const protocol = options.protocol || ((options as AgentChoice)._defaultAgent ?? globalAgents.http).protocol;
   if (protocol !== agent.protocol) {
     throw nodeError(
       TypeError,

@@ -1,6 +1,7 @@
 // One request and its response, as the host carries them. fetch and node:http are both built on it.
 
 import process from '../../process.ts';
+import { clearInterval, setInterval } from '../../timers.ts';
 import { hostAsync, hostSync, type Pending } from '../host.ts';
 import { getSystemErrorMap } from '../util/system-errors.ts';
 
@@ -56,6 +57,21 @@ const write = hostAsync<[handle: number, bytes: Uint8Array], boolean>('http.writ
 const end = hostSync<[handle: number], void>('http.end');
 const read = hostAsync<[handle: number], [bytes: Uint8Array, trailers?: string[]]>('http.read');
 const close = hostSync<[handle: number], void>('http.close');
+const relieve = hostSync<[], void>('http.relieve');
+
+/** From this many open exchanges on, requests may be waiting for connections that unread responses hold. */
+const crowd = 128;
+const relieveEvery = 20;
+let openCount = 0;
+let relief: ReturnType<typeof setInterval> | undefined;
+
+function opened(): void {
+  if (++openCount === crowd) relief = setInterval(relieve, relieveEvery).unref();
+}
+
+function closed(): void {
+  if (openCount-- === crowd) clearInterval(relief);
+}
 
 export const trustsAnyServer = (): boolean => process.env.NODE_TLS_REJECT_UNAUTHORIZED === '0';
 
@@ -68,7 +84,7 @@ function errnoOf(code: string | undefined): number | undefined {
 }
 
 /** Gives a system call's failure the properties that Node does, in its order. */
-function reword(failure: Failure): Failure {
+function asSystemError(failure: Failure): Failure {
   const { code, syscall, host, port } = failure;
   if (syscall === undefined) return failure;
   const place = syscall === 'connect' ? { address: host, port } : host !== undefined && { hostname: host };
@@ -84,6 +100,7 @@ export class Exchange {
 
   constructor(plan: Plan, body?: Uint8Array) {
     this.#handle = open(JSON.stringify(plan), body);
+    opened();
   }
 
   async #wait<Result>(start: (handle: number) => Pending<Result>): Promise<Result> {
@@ -95,7 +112,7 @@ export class Exchange {
       return await pending;
     } catch (error) {
       this.close();
-      throw reword(error as Failure);
+      throw asSystemError(error as Failure);
     } finally {
       this.#waits.delete(pending);
     }
@@ -138,7 +155,9 @@ export class Exchange {
   }
 
   close(): void {
-    if (this.#handle !== undefined) close(this.#handle);
+    if (this.#handle === undefined) return;
+    close(this.#handle);
     this.#handle = undefined;
+    closed();
   }
 }

@@ -7,13 +7,10 @@ import { describeReceived, invalidArgType, nodeError } from '../errors.ts';
 import { bytesOf } from '../types.ts';
 import { unsupported } from '../unsupported.ts';
 import type { AbortSignal } from '../web/abort.ts';
-import type { Agent } from './agent.ts';
 import { type Settings, trustsAnyServer } from './exchange.ts';
 
 export interface RequestOptions {
   [other: string]: unknown;
-  agent?: Agent | false | null;
-  _defaultAgent?: Agent;
   auth?: string;
   defaultPort?: number;
   headers?: Record<string, unknown> | unknown[];

@@ -5,14 +5,23 @@ import { setImmediate } from '../../timers.ts';
 import { asBuffer, Buffer } from '../buffer/buffer.ts';
 import { nextTick } from '../loop.ts';
 import { unsupported } from '../unsupported.ts';
-import { takeTurn } from './agent.ts';
-import type { ClientRequest } from './client-request.ts';
+import { type Agent, takeTurn } from './agent.ts';
 import { Exchange, type Failure, type Head, type Plan, type Security } from './exchange.ts';
 import { IncomingMessage, onDemand } from './incoming.ts';
-import { type Outbox, outbox } from './outgoing.ts';
+import { type Outbox, type OutgoingMessage, outbox } from './outgoing.ts';
 import { announceConnection, noteActivity, Socket, TLSSocket } from './socket.ts';
 
 type Route = Pick<Plan, 'secure' | 'host' | 'port' | 'settings'>;
+
+/** What a transfer uses of its ClientRequest. */
+interface ClientRequest extends OutgoingMessage {
+  agent: Agent;
+  method: string;
+  path: string;
+  res: IncomingMessage | null;
+  aborted: boolean;
+  reusedSocket: boolean;
+}
 
 interface Behaviour {
   timeout: number | undefined;

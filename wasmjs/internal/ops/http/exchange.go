@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
@@ -23,8 +24,14 @@ type exchange struct {
 	upload   *io.PipeWriter
 	response atomic.Pointer[http.Response]
 
-	reading sync.Mutex
+	// reading is set while a read of the guest is under way.
+	reading atomic.Bool
 	buffer  []byte
+
+	// These are for the crowd, and only the guest's goroutine changes them.
+	number, lastRead int
+	spool            *spool
+	givenUp          bool
 
 	mu   sync.Mutex
 	held int64
@@ -42,7 +49,7 @@ func newExchange(j *hostcall.Job, held int64) *exchange {
 	return x
 }
 
-func (x *exchange) start(transport *http.Transport, request *http.Request, body []byte) {
+func (x *exchange) start(transport *http.Transport, request *http.Request, order *headerOrder, body []byte) {
 	switch {
 	case len(body) > 0:
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
@@ -52,16 +59,17 @@ func (x *exchange) start(transport *http.Transport, request *http.Request, body 
 		request.Body, x.upload = reader, writer
 		context.AfterFunc(x.ctx, func() { _ = writer.CloseWithError(context.Canceled) })
 	}
-	go x.run(transport, request)
+	go x.run(transport, request, order)
 }
 
-func (x *exchange) run(transport *http.Transport, request *http.Request) {
+func (x *exchange) run(transport *http.Transport, request *http.Request, order *headerOrder) {
 	heads := &recorder{limit: int(transport.MaxResponseHeaderBytes)}
 	trace := &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
 			if conn, ok := info.Conn.(*tappedConn); ok {
 				heads.reset()
-				conn.tap.Store(heads)
+				conn.recorder.Store(heads)
+				conn.order.Store(order)
 				x.report(conn.describe(info.Reused), nil)
 			}
 		},
@@ -80,7 +88,6 @@ func (x *exchange) run(transport *http.Transport, request *http.Request) {
 		return
 	}
 	head, err := heads.next("response")
-	heads.stop()
 	if err != nil {
 		_ = response.Body.Close()
 		x.report(nil, err)
@@ -112,12 +119,48 @@ func (x *exchange) reserve(bytes int64) error {
 	return nil
 }
 
+func (x *exchange) release(bytes int64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	bytes = min(bytes, x.held)
+	x.meter.Release(bytes)
+	x.held -= bytes
+}
+
+// receive reads a piece of the response's body, which is valid until the next.
+func (x *exchange) receive() ([]byte, error) {
+	response := x.response.Load()
+	if x.buffer == nil {
+		size := int64(readSize)
+		if response.ContentLength >= 0 {
+			size = min(size, response.ContentLength) + 1
+		}
+		if err := x.reserve(size); err != nil {
+			return nil, err
+		}
+		x.buffer = make([]byte, size)
+	}
+	n, err := response.Body.Read(x.buffer)
+	piece := x.buffer[:n]
+	if err != nil {
+		x.release(int64(len(x.buffer)))
+		x.buffer = nil
+	}
+	return piece, err
+}
+
+// giveUp ends the exchange before the guest has, which learns of it if it ever reads.
+func (x *exchange) giveUp() {
+	x.givenUp = true
+	_ = x.Close()
+}
+
 // Close ends the exchange. Its connection is kept for another only if the response was read whole.
 func (x *exchange) Close() error {
 	x.cancel()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.meter.Release(x.held)
-	x.held = 0
+	if x.spool != nil {
+		x.spool.discard()
+	}
+	x.release(math.MaxInt64)
 	return nil
 }

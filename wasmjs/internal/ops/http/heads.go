@@ -3,71 +3,84 @@ package http
 import (
 	"bytes"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
-// tappedConn copies what it reads to the recorder of the exchange that is using it.
-type tappedConn struct {
-	net.Conn
-	tap atomic.Pointer[recorder]
-	// security is nil without TLS.
-	security *security
-}
-
-func (c *tappedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if tap := c.tap.Load(); tap != nil {
-		tap.record(p[:n])
-	}
-	return n, err
-}
-
-// describe makes the "connect" event. It tells no address, which would map the host's network.
-func (c *tappedConn) describe(reused bool) []any {
-	if c.security == nil {
-		return []any{"connect", reused}
-	}
-	return []any{"connect", reused, c.security}
-}
-
 // recorder keeps the heads of responses as they were sent. Scripts see the order and spelling of
 // headers, and those about framing, all of which net/http discards.
 type recorder struct {
 	limit int
 
-	mu      sync.Mutex
-	seen    []byte
-	stopped bool
+	mu   sync.Mutex
+	seen []byte
+	// partial is the start of a line. inHead is set from a status line to the end of its head, and interim
+	// if that head is not the last.
+	partial         []byte
+	inHead, interim bool
+	stopped         bool
 }
 
-func (r *recorder) record(p []byte) {
+// filter records what was read, and returns what net/http is to see of it. Once the heads are over it
+// reports a body, which passes as it is.
+func (r *recorder) filter(data []byte, ended bool) (filtered []byte, isBody bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.stopped && len(r.seen) <= r.limit {
-		r.seen = append(r.seen, p...)
+	if r.stopped {
+		return nil, true
 	}
+	data = append(r.partial, data...)
+	for !r.stopped {
+		size := bytes.IndexByte(data, '\n') + 1
+		if size == 0 {
+			break
+		}
+		filtered, data = append(filtered, r.filterLine(data[:size])...), data[size:]
+	}
+	// Past the limit, net/http is about to refuse the response.
+	if r.stopped = r.stopped || ended || len(r.seen)+len(data) > r.limit; r.stopped {
+		filtered, data = append(filtered, data...), nil
+	}
+	r.partial = data
+	return filtered, false
 }
 
+// filterLine passes over blank lines before a head, as Node does. It also hides transfer codings from
+// net/http, which knows only "chunked". Node undoes that one if it is the last, and leaves the others.
+func (r *recorder) filterLine(line []byte) []byte {
+	text := bytes.ToLower(bytes.TrimRight(line, " \t\r\n"))
+	isBlank := string(line) == "\r\n" || string(line) == "\n"
+	if isBlank && !r.inHead {
+		return nil
+	}
+	r.seen = append(r.seen, line...)
+	codings, hasCodings := bytes.CutPrefix(text, []byte("transfer-encoding:"))
+	switch {
+	case !r.inHead:
+		_, status, _ := bytes.Cut(text, []byte(" "))
+		r.inHead, r.interim = true, bytes.HasPrefix(status, []byte("1")) && !bytes.HasPrefix(status, []byte("101"))
+	case isBlank:
+		r.inHead, r.stopped = false, !r.interim
+	case hasCodings && string(bytes.TrimSpace(codings[bytes.LastIndexByte(codings, ',')+1:])) == "chunked":
+		return []byte("Transfer-Encoding: chunked\r\n")
+	case hasCodings:
+		return nil
+	}
+	return line
+}
+
+// reset is for a request that net/http sends again, on another connection.
 func (r *recorder) reset() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.seen = nil
-}
-
-func (r *recorder) stop() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.seen, r.stopped = nil, true
+	r.seen, r.partial, r.inHead, r.stopped = nil, nil, false, false
 }
 
 // next removes the first head, and returns it as [kind, version, status, reason, [name, value...]].
@@ -94,7 +107,7 @@ func (r *recorder) next(kind string) ([]any, error) {
 	return []any{kind, hostcall.Latin1(version), int(status), trim(reason), fields}, nil
 }
 
-// explain tells a bad status or version from what is not HTTP at all, which net/http words alike.
+// explain tells a bad status or version from what is not HTTP at all, which net/http reports alike.
 func (r *recorder) explain(failure error) error {
 	r.mu.Lock()
 	isHTTP := bytes.HasPrefix(r.seen, []byte("HTTP/"))

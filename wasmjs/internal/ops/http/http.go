@@ -1,9 +1,10 @@
 // Package http carries the guest's HTTP/1.1 requests over the job's network, one exchange at a time.
-// Redirects, content codings and the wording of errors are the guest's business, so every hop is a
+// Redirects, content codings and the text of errors are the guest's business, so every hop is a
 // new request that the network policy sees.
 package http
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -23,12 +24,13 @@ const (
 // Ops returns the ops behind fetch, node:http and node:https.
 func Ops() map[string]hostcall.Op {
 	return map[string]hostcall.Op{
-		"http.open":  open,
-		"http.event": event,
-		"http.write": write,
-		"http.end":   end,
-		"http.read":  read,
-		"http.close": closeExchange,
+		"http.open":    open,
+		"http.event":   event,
+		"http.write":   write,
+		"http.end":     end,
+		"http.read":    read,
+		"http.relieve": relieve,
+		"http.close":   closeExchange,
 	}
 }
 
@@ -64,7 +66,8 @@ func open(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.start(transport, request, body)
+	crowdOf(c.Job).add(x)
+	x.start(transport, request, orderOf(p.Headers), body)
 	return handle, nil
 }
 
@@ -107,33 +110,29 @@ func end(c *hostcall.Call) (any, error) {
 
 // read(handle) returns [bytes], or [bytes, trailers] at the end of the response's body.
 func read(c *hostcall.Call) (any, error) {
-	x, meter := hostcall.Handle[*exchange](c, 0), c.Meter
-	response := x.response.Load()
-	if response == nil || !x.reading.TryLock() {
+	x, crowd := hostcall.Handle[*exchange](c, 0), crowdOf(c.Job)
+	if x.givenUp {
+		return nil, errGivenUp()
+	}
+	response, receive := x.response.Load(), x.receive
+	if response == nil || !x.reading.CompareAndSwap(false, true) {
 		return nil, errors.New("the response is not ready to be read")
 	}
+	x.lastRead, crowd.lastRead = crowd.round, crowd.round
+	if x.spool != nil {
+		receive = x.spool.next
+	}
 	return hostcall.Async(func(context.Context) (any, error) {
-		defer x.reading.Unlock()
-		size := int64(readSize)
-		if response.ContentLength >= 0 {
-			size = min(size, response.ContentLength) + 1
-		}
-		// The result is held until the guest collects it, so the charge lasts as long as the exchange.
-		if x.buffer == nil {
-			if err := x.reserve(2 * size); err != nil {
-				return nil, err
-			}
-			x.buffer = make([]byte, size)
-		}
-		n, err := response.Body.Read(x.buffer)
-		if err := meter.Burn(int64(n) / bytesPerFuel); err != nil {
+		defer x.reading.Store(false)
+		piece, err := receive()
+		if err := x.meter.Burn(int64(len(piece)) / bytesPerFuel); err != nil {
 			return nil, err
 		}
-		piece := append([]byte{}, x.buffer[:n]...)
+		piece = bytes.Clone(piece)
 		if errors.Is(err, io.EOF) {
 			return []any{piece, flatten(response.Trailer)}, nil
 		}
-		if n > 0 {
+		if len(piece) > 0 {
 			return []any{piece}, nil // A failure is repeated by the next read.
 		}
 		return []any{piece}, describe(err)
@@ -143,5 +142,6 @@ func read(c *hostcall.Call) (any, error) {
 func closeExchange(c *hostcall.Call) (any, error) {
 	x := hostcall.Handle[*exchange](c, 0)
 	c.Drop(c.Int(0))
+	delete(crowdOf(c.Job).open, x)
 	return nil, x.Close()
 }

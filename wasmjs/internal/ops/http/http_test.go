@@ -36,7 +36,8 @@ func FuzzPlan(f *testing.F) {
 		if request.WriteProxy(&wire) != nil {
 			return
 		}
-		reader := bufio.NewReader(&wire)
+		head, rest, _ := strings.Cut(wire.String(), "\r\n\r\n")
+		reader := bufio.NewReader(strings.NewReader(orderOf(p.Headers).apply(head) + "\r\n\r\n" + rest))
 		received, err := http.ReadRequest(reader)
 		if err != nil {
 			return
@@ -61,9 +62,9 @@ func FuzzRecorder(f *testing.F) {
 	f.Add("\r\n :")
 	f.Fuzz(func(t *testing.T, text string) {
 		heads := &recorder{limit: len(text)}
-		heads.record([]byte(text))
+		filtered, _ := heads.filter([]byte(text), true)
 		head, refusal := heads.next("response")
-		want, err := http.ReadResponse(bufio.NewReader(strings.NewReader(text)), nil)
+		want, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(filtered)), nil)
 		if err != nil {
 			return
 		}

@@ -66,10 +66,14 @@ func (t *transports) find(j *hostcall.Job, s settings) (*http.Transport, error) 
 	return t.pools[s], nil
 }
 
-func (t *transports) Close() error {
+func (t *transports) closeIdle() {
 	for _, transport := range t.pools {
 		transport.CloseIdleConnections()
 	}
+}
+
+func (t *transports) Close() error {
+	t.closeIdle()
 	t.pools = nil
 	return nil
 }
@@ -77,13 +81,15 @@ func (t *transports) Close() error {
 func newTransport(j *hostcall.Job, s settings, config *tls.Config) *http.Transport {
 	transport := j.Network.Transport().Clone()
 	transport.MaxResponseHeaderBytes = min(cmp.Or(max(s.MaxHeaderSize, 0), defaultHeaderSize), largestHeaderSize)
-	checked := transport.DialContext
+	checked, dialing := transport.DialContext, &crowdOf(j).dialing
 	// A dial goes on after its request is aborted, so it has a charge of its own.
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		if err := j.Reserve(dialCost); err != nil {
 			return nil, err
 		}
 		defer j.Release(dialCost)
+		dialing.Add(1)
+		defer dialing.Add(-1)
 		return checked(ctx, network, address)
 	}
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
