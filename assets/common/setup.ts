@@ -1,8 +1,11 @@
 // The globals that a job adds to Node's, installed by the same code on both backends.
 
+import { type Exact, restore, stringify } from './json.ts';
+import { type Attacher, deliver } from './value.ts';
+
 /** What the router says about a job. */
 export interface Setup {
-  input?: unknown;
+  input?: Exact;
   /** The names of the embedder's functions. */
   functions?: string[];
   /** Absent when the script's value is ignored. */
@@ -19,7 +22,7 @@ export interface Backend {
   sendValue(json: string): void;
   /** Writes to stdout. */
   print(text: string): void;
-  inspect(value: unknown): string;
+  inspect(value: unknown, options?: object): string;
   /** Loads a built-in module. */
   require(name: string): unknown;
 }
@@ -31,55 +34,33 @@ export interface PreludeContext {
   config: unknown;
 }
 
-/** An extension's first word in the guest. */
-export type Prelude = (context: PreludeContext) => void;
+/** The code of an extension, which runs before the script. */
+export type Prelude = (context: PreludeContext) => Attacher | undefined;
 
 function defineGlobal(name: string, value: unknown): void {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
-function isTimer(value: unknown): boolean {
-  const name = (value as { constructor?: { name?: unknown } } | null)?.constructor?.name;
-  return (name === 'Timeout' || name === 'Immediate') && 'hasRef' in (value as object);
-}
-
-function bigIntsAsText(_key: string, value: unknown): unknown {
-  return typeof value === 'bigint' ? value.toString() : value;
-}
-
-function deliver(value: unknown, mode: Setup['value'], backend: Backend): void {
-  if (value === undefined || isTimer(value)) return;
-  let json: string | undefined;
-  try {
-    json = JSON.stringify(value, bigIntsAsText);
-  } catch {
-    // A cycle: the description below is the nearest thing to the value.
-  }
-  const isText = typeof value === 'string' || typeof value === 'bigint' || json === undefined;
-  const text = isText ? (json === undefined ? backend.inspect(value) : (JSON.parse(json) as string)) : undefined;
-  backend.sendValue(json ?? JSON.stringify(text));
-  if (mode === 'print') backend.print(`${text ?? JSON.stringify(value, bigIntsAsText, 2)}\n`);
-}
-
 export function installJob(setup: Setup, backend: Backend, prelude?: Prelude): void {
-  const call = async (name: string, ...args: unknown[]): Promise<unknown> =>
-    JSON.parse(await backend.call(name, JSON.stringify(args))) as unknown;
+  const call = async (name: string, args: string): Promise<unknown> =>
+    JSON.parse(await backend.call(name, args)) as unknown;
 
-  if ('input' in setup) defineGlobal('input', setup.input);
+  if (setup.input !== undefined) defineGlobal('input', restore(setup.input));
   for (const name of setup.functions ?? []) {
-    defineGlobal(name, (...args: unknown[]) => call(name, ...args));
+    defineGlobal(name, async (...args: unknown[]) => restore((await call(name, stringify(args))) as Exact));
   }
-  if (setup.value !== undefined) {
-    // Source preparation hands the script's value to this function.
-    defineGlobal('__jsandboxReturn', (value: unknown): void => {
-      void Promise.resolve(value).then((settled) => {
-        deliver(settled, setup.value, backend);
-      });
-    });
-  }
-  prelude?.({
-    call: (name, ...args) => call(`extension:${name}`, ...args),
+  const attacher = prelude?.({
+    call: (name, ...args) => call(`extension:${name}`, JSON.stringify(args)),
     require: (name) => backend.require(name),
     config: setup.config,
   });
+  if (setup.value !== undefined) {
+    // Source preparation hands the script's value to this function.
+    defineGlobal('__jsandboxReturn', (value: unknown, isEntryPoint = false): void => {
+      const mustCall = isEntryPoint && typeof value === 'function' && !/^class\b/.test(String(value));
+      void Promise.resolve(mustCall ? value() : value).then((settled) =>
+        deliver(settled, setup.value === 'print', backend, attacher),
+      );
+    });
+  }
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/jsandbox/jsandbox/internal/exactjson"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -31,21 +32,25 @@ func checkFunctions(functions map[string]job.Function) *job.Error {
 
 // describeSetup returns Setup of assets/common/setup.ts.
 func (r *run) describeSetup() ([]byte, error) {
-	setup, err := json.Marshal(struct {
-		Input     any      `json:"input,omitzero"`
-		Functions []string `json:"functions,omitempty"`
-		Value     string   `json:"value,omitempty"`
-		Config    any      `json:"config,omitzero"`
+	var input *exactjson.Value
+	if r.job.Input != nil {
+		encoded, err := json.Marshal(r.job.Input)
+		if err != nil {
+			return nil, invalid("The job's input cannot be marshalled to JSON: %v.", err)
+		}
+		input = new(exactjson.EncodeGo(encoded))
+	}
+	return json.Marshal(struct {
+		Input     *exactjson.Value `json:"input,omitzero"`
+		Functions []string         `json:"functions,omitempty"`
+		Value     string           `json:"value,omitempty"`
+		Config    any              `json:"config,omitzero"`
 	}{
-		Input:     r.job.Input,
+		Input:     input,
 		Functions: slices.Sorted(maps.Keys(r.job.Functions)),
 		Value:     map[job.ValueMode]string{job.ReturnValue: "return", job.PrintValue: "print"}[r.job.Value],
 		Config:    r.extension.Config,
 	})
-	if err != nil {
-		return nil, invalid("The job's input cannot be marshalled to JSON: %v.", err)
-	}
-	return setup, nil
 }
 
 // splitArguments refuses more than a call can have: tiny ones take many times the room of their text.
@@ -91,7 +96,10 @@ func (a *attempt) call(ctx context.Context, name string, argsJSON json.RawMessag
 	if result, err = json.Marshal(value); err != nil {
 		return nil, fmt.Errorf("the result of the host's function %s is not JSON: %w", name, err)
 	}
-	return result, nil
+	if strings.HasPrefix(name, extensionPrefix) {
+		return result, nil
+	}
+	return exactjson.EncodeGo(result).Bytes(), nil
 }
 
 // services are the extension's, behind the pin: a tool may be called over HTTP too.

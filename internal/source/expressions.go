@@ -316,9 +316,7 @@ func (p *parser) identifier(context context) shape {
 
 func (p *parser) refer(name string) {
 	p.usesRequire = p.usesRequire || name == "require"
-	if p.types {
-		p.valueNames = append(p.valueNames, name)
-	}
+	p.valueNames = append(p.valueNames, name)
 }
 
 func (p *parser) regexp() {

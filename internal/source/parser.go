@@ -31,6 +31,8 @@ type findings struct {
 	last               *exit
 	finallyAfterReturn bool
 	moduleItems        []moduleItem
+	// statements counts those of the top level, without imports and empty ones.
+	statements int
 
 	// erasures are the types. The names of values and of types tell which imports are types.
 	erasures               []erasure

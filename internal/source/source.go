@@ -45,15 +45,16 @@ type rewrite interface {
 
 // Prepare readies a script. Its errors are *job.Error, of the code syntax or limit, or come from Limits.
 func Prepare(code string, opts Options) (*Program, error) {
-	return prepare(scriptName, code, opts.Value != job.IgnoreValue, opts.Limits)
+	return prepare(scriptName, code, opts.Value, opts.Limits)
 }
 
 // StripTypes readies a .ts, .mts or .cts file that a script wrote. Its errors are those of Prepare.
 func StripTypes(name, code string, limits Limits) (*Program, error) {
-	return prepare(name, code, false, limits)
+	return prepare(name, code, job.IgnoreValue, limits)
 }
 
-func prepare(name, code string, wantValue bool, limits Limits) (*Program, error) {
+func prepare(name, code string, mode job.ValueMode, limits Limits) (*Program, error) {
+	wantValue := mode != job.IgnoreValue
 	if limits == nil {
 		limits = noLimits{}
 	}
@@ -83,9 +84,14 @@ func prepare(name, code string, wantValue bool, limits Limits) (*Program, error)
 		}
 	}
 	program.Imports = distinct(found.specifiers)
-	if wantValue {
-		program.apply(valueEdits(program.Code, found, program.Module))
+	var edits []edit
+	if mode == job.PrintValue {
+		edits = entryEdits(program.Code, found)
 	}
+	if wantValue && edits == nil {
+		edits = valueEdits(program.Code, found, program.Module)
+	}
+	program.apply(edits)
 	return program, nil
 }
 

@@ -29,6 +29,9 @@ func (p *parser) declare(name token, kind declaration) {
 func (p *parser) topLevelStatement() {
 	start, returns := p.tok.start, len(p.returns)
 	isHoisted := p.at(";") || p.atFunction()
+	if !p.at(";") && !p.at("import") {
+		p.statements++
+	}
 	expression := p.statement()
 	switch {
 	case expression.end > 0 && !p.marked:
@@ -261,7 +264,8 @@ func (p *parser) atVariables() bool {
 		return true
 	case "let":
 		next := p.peek()
-		return next.kind == tokenName && next.text != "in" && next.text != "instanceof" || next.text == "[" || next.text == "{"
+		return next.kind == tokenName && next.text != "in" && next.text != "instanceof" || next.text == "[" ||
+			next.text == "{"
 	case "using":
 		return p.isUsing(p.tok)
 	case "await":
