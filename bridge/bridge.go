@@ -5,7 +5,8 @@
 // [Executor]. [Bridge.Listen] offers the same tools over HTTP, and [Bridge.Wrappers] writes typed
 // TypeScript for them.
 //
-// Errors are *job.Error, and name the server and the tool. A call is never repeated.
+// Errors are *job.Error, and name the server and the tool. A call that may have had its effect is
+// never repeated.
 package bridge
 
 import (
@@ -13,9 +14,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,6 +28,7 @@ import (
 	"github.com/jsandbox/jsandbox/bridge/internal/names"
 	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/downstream"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -34,7 +39,8 @@ type Options struct {
 	// StartTimeout bounds starting a server and listing its tools. Default: 25 s, so that a script
 	// hears of the failure before its own time is up.
 	StartTimeout time.Duration
-	// IdleTimeout is how long an unused connection stays open. Default: 5 minutes.
+	// IdleTimeout is how long an unused connection stays open. A negative one keeps it open for
+	// good. Default: 5 minutes.
 	IdleTimeout time.Duration
 	// MaxCalls is how many calls one script may make. Default: 1,000.
 	MaxCalls int
@@ -43,8 +49,12 @@ type Options struct {
 	// MaxResult is the size of one message from a server, in bytes. Default: 16 MiB.
 	MaxResult int
 	// Approve is asked before each call that the servers' rules allow. An error refuses the call,
-	// and the script sees its text in a PermissionDenied. It may block, and is called concurrently.
+	// and the script sees its text in a PermissionDenied. It is called concurrently, and may block:
+	// the wait does not count against the script's time limit.
 	Approve func(context.Context, Call) error
+	// Approvals say which calls need no question to the user. They overrule those of the servers.
+	// Default: [ApproveAuto].
+	Approvals []ApprovalRule
 	// Logger gets a line for each call, without arguments or results. Default: none.
 	Logger *slog.Logger
 }
@@ -54,58 +64,86 @@ type Call struct {
 	Server, Tool string
 	// Arguments is a JSON object.
 	Arguments json.RawMessage
+	// Annotations are what the server says of the tool, such as that it is read-only. They are nil if
+	// it says nothing, and must not be modified.
+	Annotations *mcp.ToolAnnotations
 }
 
-// Bridge is a pool of upstream servers. It is safe for concurrent use, and its maker must close it.
+// Bridge is a pool of upstream servers. It is safe for concurrent use, and must be closed.
 type Bridge struct {
 	options Options
 	config  Config
 	// servers are those that are not disabled, in the order of the configuration.
 	servers []*server
 	secrets secrets
+	offer   upstream.Offer
 	prelude func() (string, error)
 }
 
 type server struct {
 	Server
-	upstream *upstream.Server[catalog]
+	upstream   *upstream.Server[catalog]
+	references atomic.Pointer[references]
 }
 
 // New returns a bridge. It starts and connects to nothing.
 func New(config Config, options Options) (*Bridge, error) {
-	if min(options.ToolTimeout, options.StartTimeout, options.IdleTimeout) < 0 || min(options.MaxCalls, options.MaxConcurrentCalls, options.MaxResult) < 0 {
-		return nil, job.Errorf(job.CodeInvalidInput, "a limit of the bridge is negative")
-	}
-	if err := config.validate(); err != nil {
+	if err := cmp.Or(options.validate(config.Servers), config.validate()); err != nil {
 		return nil, job.Errorf(job.CodeInvalidInput, "%v", err)
 	}
 	options.MaxCalls = cmp.Or(options.MaxCalls, 1000)
 	options.MaxConcurrentCalls = cmp.Or(options.MaxConcurrentCalls, 32)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	b := &Bridge{options: options, config: config, secrets: findSecrets(config), prelude: sync.OnceValues(bundlePrelude)}
+	b := &Bridge{options: options, config: config, secrets: findSecrets(config),
+		prelude: sync.OnceValues(bundlePrelude)}
 	for _, warning := range config.warnings {
 		options.Logger.Warn(warning)
 	}
 	for _, s := range config.Servers {
-		if s.Disabled {
-			continue
+		if !s.Disabled {
+			b.servers = append(b.servers, b.newServer(s))
 		}
-		spec := upstream.Spec{
-			Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir,
-			URL: s.URL, Headers: s.Headers, SSE: s.SSE, Connect: s.Connect,
-			Timeout:      cmp.Or(s.Timeout, options.ToolTimeout, time.Minute),
-			StartTimeout: cmp.Or(s.StartTimeout, options.StartTimeout, 25*time.Second),
-			IdleTimeout:  cmp.Or(options.IdleTimeout, 5*time.Minute),
-			MaxMessage:   cmp.Or(options.MaxResult, 16<<20),
-		}
-		if err := s.incomplete(); err != nil {
-			spec.Connect = func(context.Context) (mcp.Transport, error) { return nil, err }
-		}
-		b.servers = append(b.servers, &server{s, upstream.New(spec, func(tools []*mcp.Tool) *catalog {
-			return newCatalog(s, tools, b.secrets)
-		})})
 	}
 	return b, nil
+}
+
+func (o Options) validate(servers []Server) error {
+	if min(o.ToolTimeout, o.StartTimeout) < 0 || min(o.MaxCalls, o.MaxConcurrentCalls, o.MaxResult) < 0 {
+		return errors.New("a limit of the bridge is negative")
+	}
+	if err := checkApprovals(o.Approvals); err != nil {
+		return fmt.Errorf("%s: %w", approvalsOption, err)
+	}
+	// A misspelled server would leave the default in force, which may allow more than was meant.
+	for _, rule := range o.Approvals {
+		pattern := strings.ToLower(rule.Pattern)
+		if !strings.ContainsAny(pattern, "*?[") && !slices.ContainsFunc(servers, func(s Server) bool {
+			return strings.HasPrefix(pattern+".", strings.ToLower(s.Name)+".")
+		}) {
+			return fmt.Errorf("%s names %q, which is not a server, nor a server's tool", approvalsOption, rule.Pattern)
+		}
+	}
+	return nil
+}
+
+func (b *Bridge) newServer(s Server) *server {
+	spec := upstream.Spec{
+		Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir,
+		URL: s.URL, Headers: s.Headers, SSE: s.SSE, Connect: s.Connect,
+		Offer: &b.offer, NoRoots: s.NoRoots,
+		Label:        func(question string) string { return "[" + s.Name + "] " + b.secrets.Text(question) },
+		Timeout:      cmp.Or(s.Timeout, b.options.ToolTimeout, time.Minute),
+		StartTimeout: cmp.Or(s.StartTimeout, b.options.StartTimeout, 25*time.Second),
+		IdleTimeout:  cmp.Or(s.IdleTimeout, b.options.IdleTimeout, 5*time.Minute),
+		MaxMessage:   cmp.Or(b.options.MaxResult, 16<<20),
+	}
+	if err := s.incomplete(); err != nil {
+		spec.Connect = func(context.Context) (mcp.Transport, error) { return nil, err }
+	}
+	prepare := func(tools []*mcp.Tool, about *mcp.InitializeResult) *catalog {
+		return newCatalog(s, tools, about, b.secrets)
+	}
+	return &server{Server: s, upstream: upstream.New(spec, prepare)}
 }
 
 func bundlePrelude() (string, error) {
@@ -163,21 +201,27 @@ func (b *Bridge) Tool(ctx context.Context, server, tool string) (*mcp.Tool, erro
 }
 
 // Call calls a tool with arguments that marshal to a JSON object, or nil. A failure that the tool
-// itself reports is in the result.
+// itself reports is in the result. In its StructuredContent, an integer that a float64 would round is
+// a json.Number. If the server has lost its state since the call before, the result says so in its
+// Meta, under "jsandbox/note".
 func (b *Bridge) Call(ctx context.Context, server, tool string, arguments any) (*mcp.CallToolResult, error) {
 	encoded, err := json.Marshal(arguments)
 	if err != nil {
-		return nil, job.Errorf(job.CodeInvalidInput, "[%s.%s] The arguments cannot be sent as JSON: %v", server, tool, err)
+		return nil,
+			job.Errorf(job.CodeInvalidInput, "[%s.%s] The arguments cannot be sent as JSON: %v", server, tool, err)
 	}
-	raw, err := newCaller(b.all(), 0).call(ctx, request{Server: server, Tool: tool}, encoded)
+	a, err := newCaller(b.all()).call(ctx, request{Server: server, Tool: tool}, encoded)
 	if err != nil {
 		return nil, err
 	}
-	var result mcp.CallToolResult
-	if err := json.Unmarshal(raw, &result); err != nil {
+	result, err := a.result.forGo()
+	if err != nil {
 		return nil, job.Errorf(job.CodeInternal, "[%s.%s] %v", server, tool, err)
 	}
-	return &result, nil
+	if a.restarted != "" {
+		result.Meta = mcp.Meta{"jsandbox/note": a.restarted}
+	}
+	return result, nil
 }
 
 // Wrappers returns a TypeScript module with a typed function for each of a server's tools.
@@ -203,14 +247,17 @@ func (b *Bridge) findServer(among []*server, name string) (*server, error) {
 	problem := "not found"
 	if len(matches) > 1 {
 		problem = "is ambiguous"
-	} else if i := slices.IndexFunc(b.config.Servers, func(s Server) bool { return s.Name == name }); i >= 0 && b.config.Servers[i].Disabled {
+	} else if i := slices.IndexFunc(b.config.Servers, func(s Server) bool { return s.Name == name }); i >= 0 &&
+		b.config.Servers[i].Disabled {
 		problem = "is disabled"
 	}
-	return nil, job.Errorf(job.CodeNotFound, "Server '%.100s' %s. Available: %s", name, problem, names.List(namesOf(among, serverName)))
+	return nil, job.Errorf(job.CodeNotFound, "Server '%.100s' %s. Available: %s", name, problem,
+		names.List(namesOf(among, serverName)))
 }
 
-// catalog words the failure to get a server's tools.
+// catalog returns a server's tools. It may connect, so it first notes what the client can do.
 func (b *Bridge) catalog(ctx context.Context, s *server, need upstream.Need) (*catalog, error) {
+	b.offer.Include(downstream.From(ctx))
 	listed, err := s.upstream.Catalog(ctx, need)
 	if err != nil {
 		return nil, b.unreachable(ctx, s, err)

@@ -8,11 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/downstream"
+	"github.com/jsandbox/jsandbox/internal/exactjson"
+	"github.com/jsandbox/jsandbox/internal/extension"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -24,85 +31,138 @@ const (
 	OutcomeOK        Outcome = "ok"
 	OutcomeToolError Outcome = "tool_error" // the result has isError
 	OutcomeFailed    Outcome = "failed"     // there is no result
-	OutcomeDenied    Outcome = "denied"     // by the server's rules or by Options.Approve
+	OutcomeDenied    Outcome = "denied"     // by the server's rules, by Options.Approve or by the user
 	OutcomeCanceled  Outcome = "canceled"
 )
 
-// caller makes the calls of one script, however they are spelled, and counts them.
+var maxCallsOption = option.Name{Option: "Options.MaxCalls", Flag: "max-tool-calls"}
+
+// caller makes the calls of one script, however they are spelled. A Go program and the HTTP bridge
+// have a caller too, which belongs to no script.
 type caller struct {
 	*Toolset
-	// most is the limit on calls, or zero.
-	most    int
 	slots   chan struct{}
 	observe func(Call, Outcome, time.Duration)
 
-	mu    sync.Mutex
-	count int
-	// unfinished names the calls that are in flight, or were when they were cancelled.
-	unfinished []string
+	// The rest is only for a script, and is set before the script starts.
+	journal  *journal
+	client   *downstream.Client
+	progress func(job.Progress)
+	attempt  atomic.Pointer[extension.Attempt]
+	count    atomic.Int64
+	// largeResult is held by the one call that is receiving a large result.
+	largeResult chan struct{}
+	// known maps each *server to the *catalog whose tools the script has been told of.
+	known sync.Map
 }
 
-func newCaller(t *Toolset, most int) *caller {
-	return &caller{Toolset: t, most: most, slots: make(chan struct{}, t.bridge.options.MaxConcurrentCalls)}
+func newCaller(t *Toolset) *caller {
+	return &caller{Toolset: t, slots: make(chan struct{}, t.bridge.options.MaxConcurrentCalls)}
 }
 
-// request names a tool by Server and Tool, or else by Name in any spelling.
+// request is Request in assets/tools/call.ts. It names a tool by Server and Tool, or else by Name in
+// any spelling. With Method it asks Server for a resource or a prompt.
 type request struct {
-	Server, Tool, Name string
+	Server, Tool, Name, Method string
+	Want                       want
 }
 
-// call returns the JSON of a tool's result.
-func (c *caller) call(ctx context.Context, r request, args json.RawMessage) (json.RawMessage, error) {
-	label := cmp.Or(r.Name, r.Server+"."+r.Tool)
+func (r request) String() string {
+	if r.Server == "" {
+		return fmt.Sprintf("%.200s", r.Name)
+	}
+	return fmt.Sprintf("%.100s.%.100s", r.Server, cmp.Or(r.Tool, r.Method))
+}
+
+// answer is what came of a request.
+type answer struct {
+	// Value is what the request wants. If it wants no particular form, result is set instead.
+	exactjson.Value
+	result *toolResult
+	// server is nil if the request named none.
+	server *server
+	// restarted says that the server has lost its state since the call before, and why.
+	restarted string
+	// charge holds the memory of the value, and must be released once the value is handed on.
+	charge *charge
+}
+
+// call makes a request. The answer has its server and its charge even if there is an error.
+func (c *caller) call(ctx context.Context, r request, args json.RawMessage) (*answer, error) {
+	a := &answer{charge: &charge{caller: c}}
 	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
 		args = json.RawMessage("{}")
 	}
 	if args[0] != '{' || !json.Valid(args) {
-		return nil, job.Errorf(job.CodeInvalidInput, "[%.200s] The arguments must be an object", label)
+		return a, job.Errorf(job.CodeInvalidInput, "[%s] The arguments must be an object", r)
 	}
-	if !c.admit() {
-		return nil, job.Errorf(job.CodeLimit, "[%.200s] The script is over its limit of %d upstream calls (--max-tool-calls)", label, c.most)
+	if most := c.bridge.options.MaxCalls; c.journal != nil && c.count.Add(1) > int64(most) {
+		const format = "[%s] The script is over its limit of %d upstream calls (%s)"
+		return a, job.Errorf(job.CodeLimit, format, r, most, maxCallsOption)
 	}
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return nil, job.Errorf(job.CodeCanceled, "[%.200s] The call was canceled before it was made", label)
+	if c.client != nil {
+		ctx = downstream.With(ctx, c.client) // A request through fetch does not have the job's context.
 	}
-
-	finish := c.track(fmt.Sprintf("%.200s", label))
-	result, err := c.resolveAndSend(ctx, r, args)
-	if err == nil || ctx.Err() == nil {
-		finish()
+	var err error
+	if r.Method != "" {
+		err = c.callMethod(ctx, r, args, a)
+	} else {
+		err = c.callTool(ctx, r, args, a)
 	}
-	return result, naming(label, err)
+	if codeOf(err) == job.CodeInternal { // The server could not be reached.
+		err = job.Errorf(job.CodeInternal, "%v [%s was not called]", err, r)
+	}
+	return a, err
 }
 
-func (c *caller) resolveAndSend(ctx context.Context, r request, args json.RawMessage) (json.RawMessage, error) {
+func (c *caller) callTool(ctx context.Context, r request, args json.RawMessage, a *answer) (err error) {
 	start := time.Now()
 	if r.Server == "" {
 		found, err := c.identify(ctx, r.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		r.Server, r.Tool = found.server.Name, found.tool.Name
 	}
-	s, err := c.bridge.findServer(c.servers, r.Server)
-	if err != nil {
-		return nil, err
+	if a.server, err = c.bridge.findServer(c.servers, r.Server); err != nil {
+		return err
 	}
-	made := Call{s.Name, r.Tool, args}
-	var result json.RawMessage
-	outcome := OutcomeFailed
-	found, err := c.find(ctx, s.Name, r.Tool, upstream.Connected)
+	made := Call{Server: a.server.Name, Tool: r.Tool, Arguments: args}
+	found, err := c.find(ctx, a.server.Name, r.Tool, upstream.Connected)
 	if err == nil {
-		made.Tool = found.tool.Name
-		result, outcome, err = c.send(ctx, found, made)
-	} else if codeOf(err) == job.CodePermission {
-		outcome = OutcomeDenied
+		made.Tool, made.Annotations = found.tool.Name, found.tool.Annotations
+		err = c.approve(ctx, found, made)
 	}
-	c.record(ctx, made, outcome, len(result), time.Since(start))
-	return result, err
+	var raw json.RawMessage
+	if err == nil {
+		raw, err = c.send(ctx, made, upstream.CallTool(made.Tool, args), a)
+	}
+	var result toolResult
+	if err == nil {
+		result = parseResult(raw)
+		c.journal.complete(made, result.IsError)
+	}
+	c.record(ctx, made, outcomeOf(err, result.IsError), len(raw), time.Since(start))
+	if err == nil && r.Want == "" {
+		a.result = &result
+	} else if err == nil {
+		a.Value, err = result.value(r.Want, found)
+	}
+	return err
+}
+
+func outcomeOf(err error, isToolError bool) Outcome {
+	switch {
+	case isToolError:
+		return OutcomeToolError
+	case err == nil:
+		return OutcomeOK
+	case codeOf(err) == job.CodePermission:
+		return OutcomeDenied
+	case codeOf(err) == job.CodeCanceled:
+		return OutcomeCanceled
+	}
+	return OutcomeFailed
 }
 
 func codeOf(err error) job.ErrorCode {
@@ -112,69 +172,64 @@ func codeOf(err error) job.ErrorCode {
 	return ""
 }
 
-// naming adds the tool to the failure to reach its server.
-func naming(label string, err error) error {
-	if codeOf(err) == job.CodeInternal {
-		return job.Errorf(job.CodeInternal, "%v [%.200s was not called]", err, label)
+// send waits for a free slot, and makes a request of a's server.
+func (c *caller) send(ctx context.Context, made Call, request upstream.Request, a *answer) (json.RawMessage, error) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return nil, job.Errorf(job.CodeCanceled, "[%s] The call was canceled before it was made", made.name())
 	}
-	return err
-}
-
-func (c *caller) admit() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.count++
-	return c.most == 0 || c.count <= c.most
-}
-
-func (c *caller) send(ctx context.Context, found target, made Call) (json.RawMessage, Outcome, error) {
-	b := c.bridge
-	if b.options.Approve != nil {
-		if err := b.options.Approve(ctx, made); err != nil {
-			return nil, OutcomeDenied, job.Errorf(job.CodePermission, "[%s] The call was refused: %v", found, err)
-		}
+	from := &upstream.Caller{
+		Client: c.client, PauseClock: c.pauseClock, Reserve: a.charge.reserve,
+		Restarted: func(why string) {
+			const format = "The server '%s' was started again, because %s. What it held in memory is gone."
+			a.restarted = fmt.Sprintf(format, made.Server, why)
+			c.journal.note(a.restarted)
+		},
 	}
-	result, err := found.server.upstream.Call(ctx, made.Tool, made.Arguments)
+	if c.progress != nil {
+		from.Progress = func(step *mcp.ProgressNotificationParams) { c.progress(c.progressOf(made, step)) }
+	}
+	finish := c.journal.begin(made)
+	raw, err := a.server.upstream.Send(ctx, from, request)
 	if err != nil && ctx.Err() != nil {
-		return nil, OutcomeCanceled, job.Errorf(job.CodeCanceled, "[%s] The call was canceled, and may have had its effect", found)
+		const format = "[%s] The call was canceled, and may have had its effect"
+		return nil, job.Errorf(job.CodeCanceled, format, made.name())
 	}
-	var encoded []byte
-	if err == nil {
-		encoded, err = json.Marshal(result)
+	if finish(); err == nil {
+		return raw, nil
 	}
-	if err != nil {
-		failure := job.Errorf(job.CodeException, "[%s] Tool execution failed: %s", found, b.secrets.inMessage(found.server.Server, err))
-		if _, sent := errors.AsType[upstream.SentError](err); sent {
-			failure.Message += ". The call may have had its effect, and was not repeated"
-		}
-		return nil, OutcomeFailed, failure
+	message := c.bridge.secrets.inMessage(a.server.Server, err)
+	failure := job.Errorf(job.CodeException, "[%s] Tool execution failed: %s", made.name(), message)
+	if errors.Is(err, upstream.ErrNoMemory) {
+		failure.Code = job.CodeLimit
+		failure.Message += fmt.Sprintf(" in what all jobs share (%s)", option.MemoryBudget)
 	}
-	if result.IsError {
-		return encoded, OutcomeToolError, nil
+	if _, sent := errors.AsType[upstream.SentError](err); sent {
+		failure.Message += ". The call may have had its effect, and was not repeated"
+		c.journal.doubt(made)
 	}
-	return encoded, OutcomeOK, nil
+	return nil, failure
 }
 
-// track notes a call as unfinished. A caller with no limit outlives any script, and keeps no notes.
-func (c *caller) track(name string) (finish func()) {
-	if c.most == 0 {
-		return func() {}
+func (c *caller) progressOf(made Call, step *mcp.ProgressNotificationParams) job.Progress {
+	message := made.name()
+	if step.Message != "" {
+		message += fmt.Sprintf(": %.500s", c.bridge.secrets.Text(step.Message))
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unfinished = append(c.unfinished, name)
-	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		i := slices.Index(c.unfinished, name)
-		c.unfinished = slices.Delete(c.unfinished, i, i+1)
+	done, total := step.Progress, step.Total
+	if total > 0 && (done != math.Trunc(done) || total != math.Trunc(total)) {
+		done, total = 1000*done/total, 1000
 	}
+	return job.Progress{Message: message, Done: int64(done), Total: int64(total)}
 }
 
-func (c *caller) unfinishedCalls() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(c.unfinished)))
+func (c *caller) pauseClock() (resume func()) {
+	if attempt := c.attempt.Load(); attempt != nil {
+		return attempt.PauseClock()
+	}
+	return func() {}
 }
 
 func (c *caller) record(ctx context.Context, made Call, outcome Outcome, resultSize int, elapsed time.Duration) {

@@ -20,6 +20,9 @@ type catalog struct {
 	all, allowed []*mcp.Tool
 	isAllowed    map[string]bool
 	index        func() *search.Index
+
+	instructions             string
+	hasResources, hasPrompts bool
 }
 
 func toolName(tool *mcp.Tool) string { return tool.Name }
@@ -31,8 +34,11 @@ func (s Server) allows(tool string) bool {
 		!wildcard.MatchAny(namesOf(s.DenyTools, strings.ToLower), strings.ToLower(tool))
 }
 
-func newCatalog(s Server, tools []*mcp.Tool, hidden secrets) *catalog {
-	c := &catalog{isAllowed: map[string]bool{}}
+func newCatalog(s Server, tools []*mcp.Tool, about *mcp.InitializeResult, hidden secrets) *catalog {
+	c := &catalog{isAllowed: map[string]bool{}, instructions: hidden.Text(about.Instructions)}
+	if offered := about.Capabilities; offered != nil {
+		c.hasResources, c.hasPrompts = offered.Resources != nil, offered.Prompts != nil
+	}
 	for _, tool := range tools {
 		if tool == nil {
 			continue
@@ -108,6 +114,9 @@ type SearchResult struct {
 	// Matches are the best first, and Total counts them before the limit.
 	Matches []Match
 	Total   int
+	// References are the resources and prompts that match best, and the instructions of the server
+	// whose tool is the best match.
+	References []Reference
 	// Skipped has an error for each server that could not be searched.
 	Skipped []error
 }
@@ -131,5 +140,10 @@ func (b *Bridge) Search(ctx context.Context, query string, limit int) SearchResu
 		tool := l.catalog.allowed[hit.Document]
 		result.Matches = append(result.Matches, Match{l.server.Name, tool, typegen.Signature(l.server.Name, tool)})
 	}
+	var bestServer string
+	if len(result.Matches) > 0 {
+		bestServer = result.Matches[0].Server
+	}
+	result.References = b.searchReferences(ctx, listings, query, bestServer)
 	return result
 }

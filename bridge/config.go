@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,8 +60,16 @@ type Server struct {
 	Timeout time.Duration
 	// StartTimeout bounds starting the server and listing its tools. Default: Options.StartTimeout.
 	StartTimeout time.Duration
+	// IdleTimeout is how long the connection stays open unused. A negative one keeps it open for good,
+	// which suits a server with state of its own, such as a browser. Default: Options.IdleTimeout.
+	IdleTimeout time.Duration
+	// NoRoots keeps the MCP client's roots from the server.
+	NoRoots bool
+	// Approvals say which of its tools need no question to the user. Default: [ApproveAuto].
+	Approvals []ApprovalRule
 	// AllowTools, unless it is nil, lists the only tools that may be called. DenyTools overrules
-	// it. In their patterns, * is any text and ? is any character.
+	// it. In their patterns, * is any text and ? is any character. Resources and prompts count as
+	// the tools "resources/read" and "prompts/get".
 	AllowTools, DenyTools []string
 
 	// unset describes each reference in the server's entry that has no value.
@@ -91,7 +100,7 @@ func (c Config) validate() error {
 
 func (s Server) validate(earlier []Server) error {
 	address, err := url.Parse(s.URL)
-	badPattern := wildcard.Check(slices.Concat(s.AllowTools, s.DenyTools)...)
+	badRule := cmp.Or(wildcard.Check(slices.Concat(s.AllowTools, s.DenyTools)...), checkApprovals(s.Approvals))
 	switch {
 	case s.Name == "":
 		return errors.New("needs a name")
@@ -99,8 +108,8 @@ func (s Server) validate(earlier []Server) error {
 		return errors.New("is listed twice")
 	case s.Timeout < 0 || s.StartTimeout < 0:
 		return errors.New("has a negative timeout")
-	case badPattern != nil:
-		return fmt.Errorf("has a list of tools in which %w", badPattern)
+	case badRule != nil:
+		return fmt.Errorf("has a rule for its tools in which %w", badRule)
 	case s.Disabled || s.unset != nil || s.Connect != nil || s.Command != "" && s.URL == "":
 	case s.URL == "":
 		return errors.New(`needs a "command" or a "url"`)
@@ -120,7 +129,8 @@ func (a Agent) validate(earlier []Agent, servers []Server) error {
 	for _, tag := range a.tags() {
 		if !slices.ContainsFunc(servers, func(s Server) bool { return tag.concerns(s.Name) }) {
 			known := strings.Join(namesOf(servers, func(s Server) string { return s.Name }), ", ")
-			const format = `has a <tool name=%q/> that starts with no server's name; write "server.tool", with one of: %s`
+			const format = `has a <tool name=%q/> that starts with no server's name; ` +
+				`write "server.tool", with one of: %s`
 			return fmt.Errorf(format, tag.name, known)
 		}
 	}

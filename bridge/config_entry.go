@@ -97,6 +97,10 @@ func (e *entryReader) readConnection(v configfile.Value) bool {
 		s.StartTimeout = e.duration(v, time.Millisecond)
 	case "startuptimeoutsec":
 		s.StartTimeout = e.duration(v, time.Second)
+	case "idletimeout":
+		if s.IdleTimeout = -1; !strings.EqualFold(strings.TrimSpace(v.Text), "never") {
+			s.IdleTimeout = e.duration(v, time.Second)
+		}
 	default:
 		return false
 	}
@@ -123,10 +127,48 @@ func (e *entryReader) readRules(v configfile.Value) bool {
 		for _, tool := range e.object(v) {
 			e.readToolSettings(tool)
 		}
+	case "roots":
+		s.NoRoots = !e.boolean(v)
+	case "approve":
+		if v.Kind != configfile.Object {
+			e.addApproval("*", v)
+			break
+		}
+		for _, tool := range e.object(v) {
+			e.addApproval(tool.Key, tool)
+		}
+	case "autoapprove", "alwaysallow":
+		for _, tool := range e.names(v) {
+			s.Approvals = append(s.Approvals, ApprovalRule{tool, ApproveAlways})
+		}
+	case "trust":
+		if e.boolean(v) {
+			s.Approvals = append(s.Approvals, ApprovalRule{"*", ApproveAlways})
+		}
+	case "defaulttoolsapprovalmode":
+		e.addCodexApproval("*", v)
 	default:
 		return false
 	}
 	return true
+}
+
+func (e *entryReader) addApproval(pattern string, v configfile.Value) {
+	approval := Approval(strings.ToLower(strings.TrimSpace(e.text(v))))
+	if configfile.Fold(v.Text) == "readonly" {
+		approval = ApproveReadOnly
+	}
+	e.server.Approvals = append(e.server.Approvals, ApprovalRule{pattern, approval})
+}
+
+func (e *entryReader) addCodexApproval(pattern string, v configfile.Value) {
+	modes := map[string]Approval{
+		"approve": ApproveAlways, "prompt": ApproveNever, "writes": ApproveReadOnly, "auto": ApproveAuto,
+	}
+	if v.Present() {
+		v.Text = cmp.Or(string(modes[v.Text]), v.Text)
+		e.addApproval(pattern, v)
+	}
 }
 
 func (e *entryReader) allowOnly(v configfile.Value) {
@@ -149,7 +191,8 @@ func (e *entryReader) readToolSettings(tool configfile.Value) {
 	enabled := tool
 	if tool.Kind == configfile.Object {
 		enabled = tool.Get("enabled")
-		e.reportOthers(tool, fmt.Sprintf("tool %q of server %q", tool.Key, e.server.Name), "enabled")
+		e.reportOthers(tool, fmt.Sprintf("tool %q of server %q", tool.Key, e.server.Name), "enabled", "approval_mode")
+		e.addCodexApproval(tool.Key, tool.Get("approval_mode"))
 	}
 	if enabled.Present() && !e.boolean(enabled) {
 		e.server.DenyTools = append(e.server.DenyTools, tool.Key)

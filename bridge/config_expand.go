@@ -13,9 +13,9 @@ import (
 	"github.com/jsandbox/jsandbox/internal/configfile"
 )
 
-// references matches $${, which stands for ${; a reference in braces, whose default may hold
+// referencePattern matches $${, which stands for ${; a reference in braces, whose default may hold
 // others; and a bare $NAME.
-var references = sync.OnceValue(func() *regexp.Regexp {
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\$\{|\$\{(?:[^{}]|\{[^{}]*\})+\}|\$[A-Za-z_]\w*`)
 })
 
@@ -39,7 +39,7 @@ func (e *entryReader) expandedSetting(v configfile.Value) string {
 
 // expand notes each reference that it cannot fill. Such a server is never started.
 func (e *entryReader) expand(text string, expandBare bool) string {
-	return references().ReplaceAllStringFunc(text, func(reference string) string {
+	return referencePattern().ReplaceAllStringFunc(text, func(reference string) string {
 		name, isBraced := strings.CutPrefix(reference, "${")
 		switch {
 		case reference == "$${":

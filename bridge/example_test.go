@@ -47,7 +47,8 @@ func Example() {
 }
 
 func ExampleBridge_Listen() {
-	upstreams, err := bridge.New(bridge.Config{Servers: []bridge.Server{{Name: "docs", URL: "https://mcp.example.com/mcp"}}}, bridge.Options{})
+	upstreams, err := bridge.New(bridge.Config{Servers: []bridge.Server{{Name: "docs",
+		URL: "https://mcp.example.com/mcp"}}}, bridge.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -64,7 +65,8 @@ func ExampleWrapper() {
 	module := bridge.Wrapper("weather", &mcp.Tool{
 		Name:        "get-forecast",
 		Description: "Tomorrow's weather.",
-		InputSchema: map[string]any{"type": "object", "required": []string{"city"}, "properties": map[string]any{"city": map[string]any{"type": "string"}}},
+		InputSchema: map[string]any{"type": "object", "required": []string{"city"},
+			"properties": map[string]any{"city": map[string]any{"type": "string"}}},
 	})
 	fmt.Print(module[strings.Index(module, "export type"):])
 	// Output:
@@ -73,7 +75,8 @@ func ExampleWrapper() {
 	// };
 	//
 	// /** Tomorrow's weather. */
-	// export function get_forecast(args: GetForecastInput): Promise<unknown> {
-	//   return $call("get-forecast", args);
+	// export function get_forecast(args: GetForecastInput): Promise<string | object> {
+	//   return $call("get-forecast", args, "data");
 	// }
+	// get_forecast.text = (args: GetForecastInput): Promise<string> => $call("get-forecast", args, "text");
 }

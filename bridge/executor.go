@@ -1,18 +1,16 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jsandbox/jsandbox"
-	"github.com/jsandbox/jsandbox/bridge/internal/names"
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// Executor runs scripts in code mode: they may call tools, their value is printed, and they
-// return no files. It is safe for concurrent use, and owns nothing that must be closed.
+// Executor runs scripts in code mode: they may call tools, and their value is printed.
+// It is safe for concurrent use, and owns nothing that must be closed.
 type Executor struct {
 	// Sandbox and Tools are required.
 	Sandbox *jsandbox.Sandbox
@@ -30,23 +28,29 @@ func (e Executor) Execute(ctx context.Context, code string, timeout time.Duratio
 	return e.Run(ctx, job.Job{Code: code, Limits: job.Limits{Timeout: timeout}})
 }
 
-// Run is like [jsandbox.Sandbox.Run], but sets the job's Tools, Permissions, Value and
-// DiscardFiles. Calls that are in flight when the script ends are cancelled, and named in Stderr.
+// Run is like [jsandbox.Sandbox.Run], but sets the job's Tools, Permissions and Value. Calls that are
+// in flight when the script ends are canceled, and named in Stderr. If the script fails, the hint of
+// its error lists the calls that had completed.
+//
+// Result.Files has what the script left in its working folder, and the images and other binary data
+// that were part of its value. Nothing is saved: a job with a FilesDir returns no files.
 func (e Executor) Run(ctx context.Context, j job.Job) (*job.Result, error) {
 	if e.Sandbox == nil || e.Tools == nil {
 		return nil, job.Errorf(job.CodeInvalidInput, "an Executor needs a Sandbox and Tools")
 	}
-	c := newCaller(e.Tools, e.Tools.bridge.options.MaxCalls)
+	c := newCaller(e.Tools)
 	c.observe = e.Observe
 	j.Tools, j.Permissions, j.Limits = c, e.Permissions, j.Limits.Or(e.Limits)
-	j.Value, j.DiscardFiles = job.PrintValue, true
+	j.Value, j.DiscardFiles = job.PrintValue, j.DiscardFiles || j.FilesDir != ""
 	result, err := e.Sandbox.Run(ctx, j)
-	if unfinished := c.unfinishedCalls(); err == nil && len(unfinished) > 0 {
-		if !strings.HasSuffix(cmp.Or(result.Stderr, "\n"), "\n") {
-			result.Stderr += "\n"
-		}
-		result.Stderr += "The script ended with calls in flight: " + names.List(unfinished) +
-			". They were canceled, but may have had their effect.\n"
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	for i, file := range result.Files {
+		if file.Content != nil && utf8.Valid(file.Content) { // The client is shown a text file as it is shown output.
+			masked := e.Tools.bridge.secrets.Bytes(file.Content)
+			result.Files[i].Content, result.Files[i].Size = masked, int64(len(masked))
+		}
+	}
+	return result, nil
 }

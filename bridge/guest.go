@@ -15,8 +15,12 @@ import (
 	"github.com/jsandbox/jsandbox/bridge/internal/names"
 	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/downstream"
+	"github.com/jsandbox/jsandbox/internal/exactjson"
 	"github.com/jsandbox/jsandbox/internal/extension"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/source"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -24,7 +28,7 @@ import (
 const guestPort = 3000
 
 // ToolsDriver makes a Toolset a [job.Tools]. What it returns is private to jsandbox.
-func (t *Toolset) ToolsDriver() job.Driver { return newCaller(t, t.bridge.options.MaxCalls) }
+func (t *Toolset) ToolsDriver() job.Driver { return newCaller(t) }
 
 func (c *caller) ToolsDriver() job.Driver { return c }
 
@@ -32,9 +36,11 @@ func (*caller) Name() string { return "bridge" }
 
 // guestConfig is Config in assets/tools/config.ts.
 type guestConfig struct {
-	Servers []guestServer `json:"servers"`
-	Agent   bool          `json:"agent"`
-	Env     []string      `json:"env,omitempty"`
+	Servers    []guestServer `json:"servers"`
+	Agent      bool          `json:"agent"`
+	Workspace  string        `json:"workspace"`
+	Env        []string      `json:"env,omitempty"`
+	EnvRefusal string        `json:"envRefusal"`
 }
 
 type guestServer struct {
@@ -47,6 +53,8 @@ type guestServer struct {
 // Open implements extension.Opener.
 func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) (*extension.Extension, error) {
 	b := c.bridge
+	c.journal = &journal{secrets: b.secrets.Masker, counted: map[string]int{}}
+	c.client, c.progress, c.largeResult = downstream.From(ctx), j.Progress, make(chan struct{}, 1)
 	prelude, err := b.prelude()
 	if err != nil {
 		return nil, job.Errorf(job.CodeInternal, "the tool proxy cannot be built: %v", err)
@@ -69,11 +77,13 @@ func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) 
 		files[file] = []byte(typegen.Script(s.Name, tools, isModule))
 	}
 	config := guestConfig{
-		Servers: make([]guestServer, len(c.servers)), Agent: c.tags != nil,
-		Env: slices.AppendSeq(slices.Clone(j.Permissions.Env), maps.Keys(j.Env)),
+		Servers: make([]guestServer, len(c.servers)), Agent: c.tags != nil, Workspace: workspace.Dir,
+		EnvRefusal: `Requires env access to "{name}". Allow it with ` + option.AllowEnv.With("{name}"),
+		Env:        slices.AppendSeq(slices.Clone(j.Permissions.Env), maps.Keys(j.Env)),
 	}
 	for i, s := range c.servers {
 		config.Servers[i] = c.describe(s, catalogs[s])
+		c.known.Store(s, catalogs[s])
 	}
 	paths, variables := b.Secrets()
 	return &extension.Extension{
@@ -81,6 +91,7 @@ func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) 
 		Functions:   map[string]job.Function{"call": c.callFromGuest},
 		Services:    map[int]http.Handler{guestPort: http.HandlerFunc(c.serveHTTP)},
 		SecretPaths: paths, SecretVariables: variables, Secrets: b.secrets.Masker,
+		Start: func(attempt extension.Attempt) { c.attempt.Store(&attempt) }, Finish: c.journal.report,
 	}, nil
 }
 
@@ -90,7 +101,8 @@ func (c *caller) importedServers(specifiers []string) (map[string]*server, error
 	for _, specifier := range specifiers {
 		file, isLocal := strings.CutPrefix(specifier, "./")
 		at := strings.LastIndex(file, "-wrappers")
-		if !isLocal || at < 0 || !slices.Contains([]string{"", ".js", ".mjs", ".cjs", ".ts"}, file[at+len("-wrappers"):]) {
+		if !isLocal || at < 0 ||
+			!slices.Contains([]string{"", ".js", ".mjs", ".cjs", ".ts"}, file[at+len("-wrappers"):]) {
 			continue
 		}
 		s, err := c.bridge.findServer(c.servers, file[:at])
@@ -134,11 +146,14 @@ func mentioned(code string, servers []*server) []*server {
 		return servers
 	}
 	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool {
+		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
 		words[names.Fold(word)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(servers), func(s *server) bool {
-		return !words[names.Fold(s.Name)] && !strings.Contains(code, "'"+s.Name+"'") && !strings.Contains(code, `"`+s.Name+`"`)
+		return !words[names.Fold(s.Name)] && !strings.Contains(code, "'"+s.Name+"'") &&
+			!strings.Contains(code, `"`+s.Name+`"`)
 	})
 }
 
@@ -165,17 +180,32 @@ func (c *caller) describe(s *server, listed *catalog) guestServer {
 	return described
 }
 
-// callFromGuest takes a request and the JSON text of its arguments, and gives Reply of
-// assets/tools/call.ts.
+// guestReply is Reply in assets/tools/call.ts.
+type guestReply struct {
+	*exactjson.Value
+	Code    job.ErrorCode `json:"code,omitempty"`
+	Message string        `json:"message,omitempty"`
+	Changed *guestServer  `json:"changed,omitempty"`
+}
+
+// callFromGuest takes a request and the JSON text of its arguments.
 func (c *caller) callFromGuest(ctx context.Context, args []json.RawMessage) (any, error) {
 	var r request
 	var arguments string
 	if len(args) != 2 || json.Unmarshal(args[0], &r) != nil || json.Unmarshal(args[1], &arguments) != nil {
 		return nil, errors.New("the names of a server and a tool must be strings")
 	}
-	result, err := c.call(ctx, r, json.RawMessage(arguments))
+	a, err := c.call(ctx, r, json.RawMessage(arguments))
+	defer a.charge.release()
 	if err != nil {
-		return map[string]any{"code": codeOf(err), "message": err.Error()}, nil
+		return guestReply{Code: codeOf(err), Message: err.Error()}, nil
 	}
-	return map[string]any{"result": result}, nil
+	reply := guestReply{Value: &a.Value}
+	// The call may have changed the server's tools, and the script's next line may use the new ones.
+	if listed, err := a.server.upstream.Catalog(ctx, upstream.IfReady); err == nil {
+		if earlier, _ := c.known.Swap(a.server, listed); earlier != listed {
+			reply.Changed = new(c.describe(a.server, listed))
+		}
+	}
+	return reply, nil
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/exactjson"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -27,7 +28,8 @@ type HTTPOptions struct {
 	Token string
 }
 
-// HTTPServer offers a bridge's tools at POST /call, and answers GET /health. Its maker must close it.
+// HTTPServer offers a bridge's tools at POST /call, and answers GET /health. The caller of
+// [Bridge.Listen] must close it.
 type HTTPServer struct {
 	server   *http.Server
 	listener net.Listener
@@ -41,7 +43,7 @@ func (b *Bridge) Listen(options HTTPOptions) (*HTTPServer, error) {
 		return nil, job.Errorf(job.CodeInvalidInput, "the HTTP bridge cannot start: %v", err)
 	}
 	h := &HTTPServer{listener: listener, token: cmp.Or(options.Token, rand.Text())}
-	c := newCaller(b.all(), 0)
+	c := newCaller(b.all())
 	h.server = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodOptions || r.URL.Path == "/health" || h.authorizes(r) {
@@ -87,7 +89,8 @@ func (c *caller) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodOptions:
 		w.WriteHeader(http.StatusNoContent)
 	case r.Method == http.MethodGet && r.URL.Path == "/health":
-		reply(w, http.StatusOK, map[string]any{"status": "ok", "timestamp": time.Now().UTC().Format("2006-01-02T15:04:05.000Z")})
+		now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+		reply(w, http.StatusOK, map[string]string{"status": "ok", "timestamp": now})
 	case r.Method == http.MethodPost && r.URL.Path == "/call":
 		c.serveCall(w, r)
 	default:
@@ -106,22 +109,28 @@ func (c *caller) serveCall(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, problem)
 		return
 	}
-	result, err := c.call(r.Context(), wanted, args)
+	a, err := c.call(r.Context(), wanted, args)
+	defer a.charge.release()
 	if err != nil {
 		refuse(w, statusOf(err), err.Error())
 		return
 	}
 	answer := struct {
-		Success           bool            `json:"success"`
-		Content           json.RawMessage `json:"content"`
-		StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
-		IsError           bool            `json:"isError,omitempty"`
-	}{Success: true}
-	_ = json.Unmarshal(result, &answer) // It is our own encoding of a result.
+		Success bool `json:"success"`
+		*toolResult
+		*exactjson.Value
+		Note string `json:"note,omitempty"`
+	}{Success: true, toolResult: a.result, Note: a.restarted}
+	if a.result == nil {
+		answer.Value = &a.Value
+	} else {
+		a.result.Meta = nil
+	}
 	reply(w, http.StatusOK, answer)
 }
 
-// parseCall reads {server, tool, args} or {server_name, tool_name, arguments}.
+// parseCall reads {server, tool, args} or {server_name, tool_name, arguments}. The typed wrappers
+// add "want", to get the same value as a script's wrapper.
 func parseCall(body []byte) (r request, args json.RawMessage, problem string) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(body, &fields) != nil {
@@ -132,6 +141,9 @@ func parseCall(body []byte) (r request, args json.RawMessage, problem string) {
 			return value
 		}
 		return fields[other]
+	}
+	if form := want(unquote(fields["want"])); form == wantData || form == wantText {
+		r.Want = form
 	}
 	switch args = either("args", "arguments"); {
 	case json.Unmarshal(either("server", "server_name"), &r.Server) != nil || r.Server == "":

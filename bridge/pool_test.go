@@ -38,7 +38,8 @@ func overHTTP(t testing.TB, name string, upstream *upstreamtest.Server, options 
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(web.Close)
-	return Server{Name: name, URL: web.URL + "/path-secret", SSE: options == nil, Headers: map[string]string{"Authorization": "Bearer header-secret"}}
+	return Server{Name: name, URL: web.URL + "/path-secret", SSE: options == nil,
+		Headers: map[string]string{"Authorization": "Bearer header-secret"}}
 }
 
 func everyTransport(t *testing.T) []Server {
@@ -72,7 +73,8 @@ func TestAHugeResultIsRefusedAndTheServerWorksAgain(t *testing.T) {
 
 func TestAHundredMegabytesAreRefusedByDefault(t *testing.T) {
 	b := newBridge(t, Options{}, child("up", "ok"))
-	wantAll(t, callError(t, b, "up", "large", object{"n": 100 << 20}), "[up.large]", "--max-tool-result", "not repeated")
+	wantAll(t, callError(t, b, "up", "large", object{"n": 100 << 20}), "[up.large]", "Options.MaxResult",
+		"not repeated")
 }
 
 func TestAServerThatWillNotStartLeavesTheOthersWorking(t *testing.T) {
@@ -131,7 +133,8 @@ func TestACallThatHangsIsCancelledUpstream(t *testing.T) {
 func TestACallThatKillsItsServerIsNotRepeated(t *testing.T) {
 	b := newBridge(t, Options{}, child("up", "ok"))
 	log, first := filepath.Join(t.TempDir(), "log"), callText(t, b, "up", "pid", nil)
-	wantAll(t, callError(t, b, "up", "crash", object{"name": log}), "[up.crash]", "exit status 7", "may have had its effect")
+	wantAll(t, callError(t, b, "up", "crash", object{"name": log}), "[up.crash]", "exit status 7",
+		"may have had its effect")
 	if callText(t, b, "up", "pid", nil) == first {
 		t.Error("the server was not started again")
 	}
@@ -167,10 +170,11 @@ func TestConnectionsAreLazyAndShared(t *testing.T) {
 	var connections [2]atomic.Int64
 	var servers []Server
 	for i := range connections {
-		servers = append(servers, Server{Name: fmt.Sprint("up", i), Connect: func(ctx context.Context) (mcp.Transport, error) {
-			connections[i].Add(1)
-			return upstreamtest.New().InMemory(ctx)
-		}})
+		servers = append(servers,
+			Server{Name: fmt.Sprint("up", i), Connect: func(ctx context.Context) (mcp.Transport, error) {
+				connections[i].Add(1)
+				return upstreamtest.New().InMemory(ctx)
+			}})
 	}
 	b := newBridge(t, Options{}, servers...)
 	output(t, executor(t, b), `await Promise.all([1, 2, 3].map(() => callMCPTool('up0.echo'))); await mcp.up0.echo()`)
@@ -189,7 +193,8 @@ func TestARepeatedCursorIsAnError(t *testing.T) {
 			return next(ctx, method, request)
 		}
 	})
-	wantAll(t, callError(t, newBridge(t, Options{}, server), "loop", "echo", nil), "'loop'", `repeats the cursor "again"`)
+	wantAll(t, callError(t, newBridge(t, Options{}, server), "loop", "echo", nil), "'loop'",
+		`repeats the cursor "again"`)
 }
 
 func TestChangesToTheListAreSeen(t *testing.T) {
@@ -197,9 +202,12 @@ func TestChangesToTheListAreSeen(t *testing.T) {
 	b := newBridge(t, Options{}, server)
 	callText(t, b, "up", "echo", nil)
 	upstream.RemoveTools("echo")
-	upstream.Add("zebra", "", func(context.Context, upstreamtest.Arguments) *mcp.CallToolResult { return upstreamtest.Text("new") })
+	upstream.Add("zebra", "", func(context.Context, upstreamtest.Arguments) *mcp.CallToolResult {
+		return upstreamtest.Text("new")
+	})
 	await(t, "the new tool is found", func() bool { return b.Search(t.Context(), "zebra", 1).Total == 1 })
-	wantAll(t, callError(t, b, "up", "echo", nil), "Tool 'echo' not found on server 'up'. Available tools: await_hanging, blocks")
+	wantAll(t, callError(t, b, "up", "echo", nil),
+		"Tool 'echo' not found on server 'up'. Available tools: await_hanging, blocks")
 }
 
 func TestAProtocolErrorIsTheServersAnswer(t *testing.T) {
@@ -223,7 +231,8 @@ func TestKeysKeepTheirOrder(t *testing.T) {
 		}
 		schema, _ := json.Marshal(tool.InputSchema)
 		wantAll(t, string(schema), `{"type":"object","properties":{"name":`)
-		wantAll(t, output(t, executor(t, b), `JSON.stringify(await mcp.`+server.Name+`.unsorted())`), `{"z":1,"a":{"y":"a/secret/value","b":2}}`)
+		wantAll(t, output(t, executor(t, b), `JSON.stringify(await mcp.`+server.Name+`.unsorted())`),
+			`{"z":1,"a":{"y":"a/secret/value","b":2}}`)
 	}
 }
 

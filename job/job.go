@@ -56,8 +56,12 @@ type Job struct {
 	// HoldOutput keeps up to 32 MiB of output back from Stdout and Stderr for as long as the job
 	// could move to Docker, so that it still can.
 	HoldOutput bool
-	// Progress is told of installs and image pulls. It may be called from any goroutine.
+	// Progress is told of installs, image pulls and the progress of tool calls. It may be called from
+	// any goroutine.
 	Progress func(Progress)
+	// ApproveHost is asked about each "host:port" that Permissions.Net does not allow, unless that is
+	// [None], and may allow it for this job. It may block: the wait does not count against the time limit.
+	ApproveHost func(ctx context.Context, address string) bool
 }
 
 // Function is a Go function that a script may call. Its arguments arrive as JSON, and its result
@@ -87,7 +91,9 @@ type ValueMode int
 const (
 	// ReturnValue awaits it and puts it in Result.Value.
 	ReturnValue ValueMode = iota
-	// PrintValue also prints it: strings raw, other values as indented JSON.
+	// PrintValue also prints it: strings raw, plain data as indented JSON, and the rest as Node would
+	// show it. A script that is one function, exports one by default, or defines a main that it never
+	// uses, has that function called for its value.
 	PrintValue
 	// IgnoreValue runs the code just as Node would, where a module cannot return.
 	IgnoreValue

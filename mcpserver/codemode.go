@@ -45,6 +45,7 @@ func (s *Server) addCodeModeTools() error {
 	if upstreams == nil {
 		return nil
 	}
+	s.mcp.AddReceivingMiddleware(s.clients.watchRoots)
 	s.addTool(tool{
 		name: "list_available_mcp_servers", title: "List MCP servers", readOnly: true, local: true,
 		description: "Lists the MCP servers that execute_code_with_wrappers can call.",
@@ -53,18 +54,21 @@ func (s *Server) addCodeModeTools() error {
 	})
 	s.addTool(tool{
 		name: "search_mcp_tools", title: "Search MCP tools", readOnly: true,
-		description: "Finds tools on all MCP servers, and returns TypeScript signatures to call in execute_code_with_wrappers.",
+		description: "Finds tools, resources and prompts on all MCP servers, " +
+			"and returns TypeScript signatures to call in execute_code_with_wrappers.",
 		input: []field{
-			{name: "query", kind: kindString, required: true, nonEmpty: true, description: "What the tool should do, in a few words"},
+			{name: "query", kind: kindString, required: true, nonEmpty: true,
+				description: "What the tool should do, in a few words"},
 			{name: "limit", kind: kindInteger, description: fmt.Sprintf("Default: %d", defaultMatches)},
 		},
-		handle: s.searchTools,
+		handle: withRoots(s.searchTools),
 	})
 	s.addTool(tool{
 		name: "get_mcp_tool_schema", title: "Get an MCP tool's schema", readOnly: true,
 		description: "Returns a tool's full JSON Schema. Without tool, lists the server's tools.",
-		input:       []field{{name: "server", kind: kindString, required: true, nonEmpty: true}, {name: "tool", kind: kindString}},
-		handle:      s.getToolSchema,
+		input: []field{{name: "server", kind: kindString, required: true, nonEmpty: true},
+			{name: "tool", kind: kindString}},
+		handle: withRoots(s.getToolSchema),
 	})
 	s.addTool(tool{
 		name: "execute_code_with_wrappers", title: "Run code that calls MCP tools",
@@ -77,7 +81,7 @@ func (s *Server) addCodeModeTools() error {
 			},
 			dependenciesField(), timeoutField(), backendField(),
 		},
-		handle: s.executeWithWrappers,
+		handle: withRoots(s.executeWithWrappers),
 	})
 	for _, agent := range upstreams.Agents() {
 		if slices.ContainsFunc(s.tools, func(t tool) bool { return t.name == agent.Name }) {
@@ -101,10 +105,14 @@ func (s *Server) describeCodeMode() string {
 	}
 	return "Runs a script that calls the tools of other MCP servers, and returns only what it prints or returns. " +
 		"Use it to chain calls and to filter large results. Find tools with search_mcp_tools first.\n" +
-		"`await mcp.server.tool(args)` gives the tool's text, parsed if it is JSON (or else its content blocks), and throws on an error. " +
-		"`callMCPTool(\"server.tool\", args)` gives the raw result. Promise.all runs calls in parallel.\n" +
+		"`await mcp.server.tool(args)` gives what its signature says, and throws on an error: the structured output " +
+		"if the tool has a schema for it, else its text, parsed if that is a JSON object or array. Large integers " +
+		"are BigInts. `mcp.server.tool.text(args)` gives plain text, and `callMCPTool(\"server.tool\", " +
+		"args)` the raw " +
+		"result. Promise.all runs calls in parallel. Return an image block, or write a file, to show it.\n" +
 		"Node's API, top-level await and return all work. Nothing is kept between calls. " +
-		describeReach(s.options.CodeMode.Permissions) + "\nServers: " + cmp.Or(strings.Join(servers, ", "), "none") + "."
+		describeReach(s.options.CodeMode.Permissions) + "\nServers: " + cmp.Or(strings.Join(servers, ", "), "none") +
+		"."
 }
 
 func describeReach(permissions job.Permissions) string {
@@ -117,9 +125,10 @@ func describeReach(permissions job.Permissions) string {
 func (s *Server) listServers(_ context.Context, c *call) *mcp.CallToolResult {
 	filter := strings.ToLower(c.args.text("filter"))
 	return jsonResult(slices.DeleteFunc(s.options.CodeMode.Bridge.Servers(), func(server bridge.ServerInfo) bool {
-		return !slices.ContainsFunc(append([]string{server.Name, server.Description}, server.Tags...), func(text string) bool {
-			return strings.Contains(strings.ToLower(text), filter)
-		})
+		return !slices.ContainsFunc(append([]string{server.Name, server.Description}, server.Tags...),
+			func(text string) bool {
+				return strings.Contains(strings.ToLower(text), filter)
+			})
 	}), "  ")
 }
 
@@ -131,15 +140,21 @@ func (s *Server) searchTools(ctx context.Context, c *call) *mcp.CallToolResult {
 	for _, match := range found.Matches {
 		signature := match.Signature
 		if len(signature) > room {
-			signature = fmt.Sprintf("// %+q on %+q is too large to show: see get_mcp_tool_schema.\n", match.Tool.Name, match.Server)
+			signature = fmt.Sprintf("// %+q on %+q is too large to show: see get_mcp_tool_schema.\n", match.Tool.Name,
+				match.Server)
 		}
 		room -= len(signature)
 		parts = append(parts, signature)
 	}
+	shown := len(parts)
+	for _, reference := range found.References {
+		parts = append(parts, reference.Usage)
+	}
 	if found.Total == 0 {
-		parts = append(parts, "// No tool matches. Try other words, or list a server's tools with get_mcp_tool_schema.\n")
-	} else if found.Total > len(parts) {
-		parts = append(parts, fmt.Sprintf("// The best %d of %d matches.\n", len(parts), found.Total))
+		parts = append(parts,
+			"// No tool matches. Try other words, or list a server's tools with get_mcp_tool_schema.\n")
+	} else if found.Total > shown {
+		parts = append(parts, fmt.Sprintf("// The best %d of %d matches.\n", shown, found.Total))
 	}
 	for _, err := range found.Skipped {
 		parts = append(parts, fmt.Sprintf("// Not searched: %.400s\n", strings.Join(strings.Fields(err.Error()), " ")))
@@ -191,6 +206,15 @@ func runResult(result *job.Result, text string) *mcp.CallToolResult {
 	return rendered
 }
 
+// executionResult is a run's text, followed by the files that the script wrote or returned.
+func (s *Server) executionResult(result *job.Result, text string) *mcp.CallToolResult {
+	rendered := runResult(result, text)
+	if len(result.Files) > 0 {
+		rendered.Content = append(rendered.Content, s.renderFiles(result.Files, s.roomForFiles([]string{text}))...)
+	}
+	return rendered
+}
+
 func (s *Server) executor(tools *bridge.Toolset) bridge.Executor {
 	return bridge.Executor{
 		Sandbox: s.sandbox, Tools: tools, Permissions: s.options.CodeMode.Permissions,
@@ -210,7 +234,7 @@ func (s *Server) executeWithWrappers(ctx context.Context, c *call) *mcp.CallTool
 		return runResult(refused(err), err.Error())
 	}
 	result := s.run(ctx, s.executor(tools), j)
-	return runResult(result, describeExecution(result, cmp.Or(j.Limits.Timeout, s.sandbox.Limits().Timeout)))
+	return s.executionResult(result, describeExecution(result, cmp.Or(j.Limits.Timeout, s.sandbox.Limits().Timeout)))
 }
 
 // describeExecution lays a run out as clients of @meta-mcp/exec expect.
@@ -227,19 +251,27 @@ func describeExecution(result *job.Result, timeout time.Duration) string {
 			stderr = fmt.Sprintf("Execution timed out after %dms\n%s", timeout.Milliseconds(), stderr)
 		case job.CodeExit:
 			stderr = cmp.Or(result.Stderr, fmt.Sprintf("Process exited with code %d", result.ExitCode))
+			if hint := result.Error.Hint; hint != "" {
+				stderr = joinLines(stderr, "Hint: "+hint)
+			}
 		}
 	}
 	if stderr != "" {
 		stderr = "[stderr]: " + stderr
 	}
-	return joinLines(result.Stdout, stderr, noteOf(result), fmt.Sprintf("[Execution completed in %dms]", wholeMilliseconds(result.Duration)))
+	return joinLines(result.Stdout, stderr, notesOf(result),
+		fmt.Sprintf("[Execution completed in %dms]", wholeMilliseconds(result.Duration)))
 }
 
-func noteOf(result *job.Result) string {
-	if len(result.Unsupported) == 0 {
-		return ""
+func notesOf(result *job.Result) string {
+	var notes []string
+	if len(result.Unsupported) > 0 {
+		notes = append(notes, unsupportedNote(result))
 	}
-	return unsupportedNote(result)
+	for _, note := range result.Notes {
+		notes = append(notes, noteMarker+note)
+	}
+	return joinLines(notes...)
 }
 
 // joinLines puts each text that is not empty on lines of its own.

@@ -13,8 +13,10 @@ import (
 )
 
 // The usage comes first, since clients cut a long description.
-const agentUsage = `Runs scripts that call MCP tools. Call "man" to list the tools, and with args.tools for their schemas. ` +
-	`Then call "exec" with args.code: JavaScript or TypeScript, in which await callMCPTool(name, args) gives a tool's raw result. ` +
+const agentUsage = `Runs scripts that call MCP tools. Call "man" to list the tools, ` +
+	`and with args.tools for their schemas. ` +
+	`Then call "exec" with args.code: JavaScript or TypeScript, in which await callMCPTool(name, ` +
+	`args) gives a tool's raw result. ` +
 	"It returns what the script prints or returns."
 
 // addAgent offers an agent as clients of @mcpc/plugin-code-execution expect.
@@ -34,17 +36,17 @@ func (s *Server) addAgent(agent bridge.Agent) {
 				dependenciesField(), backendField(),
 			}},
 		},
-		handle: func(ctx context.Context, c *call) *mcp.CallToolResult {
-			inner := &call{args: c.args.object("args"), progress: c.progress}
-			switch name := c.args.text("tool"); name {
+		handle: withRoots(func(ctx context.Context, c *call) *mcp.CallToolResult {
+			name := c.args.text("tool")
+			switch c.args = c.args.object("args"); name {
 			case "man":
-				return textResult(executor.Tools.Manual(ctx, inner.args.texts("tools")...))
+				return textResult(executor.Tools.Manual(ctx, c.args.texts("tools")...))
 			case "exec":
-				return s.execAsAgent(ctx, executor, inner)
+				return s.execAsAgent(ctx, executor, c)
 			default:
 				return misuse(fmt.Sprintf(`Unknown tool %.100q. Use "man" or "exec".`, name))
 			}
-		},
+		}),
 	})
 }
 
@@ -57,15 +59,16 @@ func (s *Server) execAsAgent(ctx context.Context, executor bridge.Executor, c *c
 	if strings.TrimSpace(j.Code) == "" {
 		return misuse(`Missing "code" in args for "exec".`)
 	}
-	j.Limits = job.Limits{} // They are the agent's to set.
+	j.Limits = job.Limits{Output: j.Limits.Output} // The others are the agent's to set.
 	result := s.run(ctx, executor, j)
 	if result.Error == nil {
 		const silent = "Code executed successfully (no output), use console.log() to log output"
-		return runResult(result, cmp.Or(joinLines(result.Stdout, result.Stderr, noteOf(result)), silent))
+		return s.executionResult(result, cmp.Or(joinLines(result.Stdout, result.Stderr, notesOf(result)), silent))
 	}
 	problem := strings.TrimPrefix(describeFailure(result), "Error: ")
 	if result.Error.Code == job.CodeTimeout {
-		problem = fmt.Sprintf("Request timeout after %dms\n%s", executor.Limits.Or(s.sandbox.Limits()).Timeout.Milliseconds(), problem)
+		problem = fmt.Sprintf("Request timeout after %dms\n%s",
+			executor.Limits.Or(s.sandbox.Limits()).Timeout.Milliseconds(), problem)
 	}
-	return runResult(result, joinLines(result.Stdout, "Execution error: "+problem, noteOf(result)))
+	return s.executionResult(result, joinLines(result.Stdout, "Execution error: "+problem, notesOf(result)))
 }

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +31,8 @@ type endpoint struct {
 	serving context.Context
 	// running maps each callID to the *context.CancelFunc of its call.
 	running sync.Map
+	// awaited holds our requests to clients: see requestStream.
+	awaited sync.Map
 }
 
 // callID names a call in flight. Before protocol 2026-07-28 a client cancels by a second request,
@@ -77,7 +78,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case request == nil:
 	case request.Method == "initialize":
-		w.Header().Set(sessionHeader, rand.Text())
+		w.Header().Set(sessionHeader, newSessionID(request.Params))
 	case request.Method == "subscriptions/listen":
 		defer context.AfterFunc(e.serving, cancel)()
 	case client == "":
@@ -90,7 +91,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx would hold progress back.
 	answer := &refusalCatcher{impatientWriter: impatientWriter{w, e.gate.options.ClientTimeout}}
-	e.protocol.ServeHTTP(answer, r.WithContext(withCaller(r.Context(), call)))
+	e.serveProtocol(answer, r.WithContext(withCaller(r.Context(), call)), request)
 	if answer.status != 0 {
 		e.resend(w, r, request, answer)
 	}
@@ -136,7 +137,7 @@ func (w *refusalCatcher) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// readBody reads the body and puts it back, or refuses the request. It returns the message if that
+// readBody reads the body and puts it back, or answers the request. It returns the message if that
 // is a single request.
 func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.Request, ok bool) {
 	if r.ContentLength > int64(e.limit) && r.Header.Get("Expect") != "" {
@@ -170,6 +171,10 @@ func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.
 	message, ok := frame.Decode(body)
 	if !ok {
 		e.gate.refuse(w, r, http.StatusBadRequest, frame.Malformed(body))
+		return nil, false
+	}
+	if e.takeResponse(message) {
+		w.WriteHeader(http.StatusAccepted)
 		return nil, false
 	}
 	request, _ := message.(*jsonrpc.Request)

@@ -62,6 +62,7 @@ func (s *Server) newJob(c *call) job.Job {
 		Value:        job.IgnoreValue,
 		Route:        job.Route(c.args.text("backend")),
 		Progress:     c.progress,
+		ApproveHost:  c.approveHost(),
 	}
 	j.Limits.Output = s.keptOutput()
 	limits := s.sandbox.Limits()

@@ -11,44 +11,83 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// progressInterval spaces the notifications within one phase, such as an install.
-const progressInterval = 100 * time.Millisecond
+const (
+	// progressInterval spaces the notifications within one phase, such as an install.
+	progressInterval = 100 * time.Millisecond
+	// heartbeatInterval is the longest silence. Many clients give up on a call that shows no progress.
+	heartbeatInterval = time.Second
+)
 
-// progressReporter turns the steps of one call into notifications.
+// progressReporter turns the steps of one call into notifications. A nil one sends none.
 type progressReporter struct {
-	session *mcp.ServerSession
-	token   any
+	started time.Time
 
-	mu      sync.Mutex
-	sent    int
-	sentAt  time.Time
-	stopped bool
+	mu sync.Mutex
+	// notify is nil while the client has no request open that wants progress.
+	notify    func(*mcp.ProgressNotificationParams) error
+	heartbeat *time.Timer
+	sent      int
+	steppedAt time.Time
 }
 
-func (p *progressReporter) report(ctx context.Context, step job.Progress) {
+// newProgressReporter returns nil unless the client has asked for progress.
+func newProgressReporter(request *mcp.CallToolRequest) *progressReporter {
+	if request.Params.GetProgressToken() == nil {
+		return nil
+	}
+	return &progressReporter{started: time.Now()}
+}
+
+// attach sends progress for a request until detach is called, after which no notification follows.
+func (p *progressReporter) attach(ctx context.Context, request *mcp.CallToolRequest) (detach func()) {
+	token := request.Params.GetProgressToken()
+	if p == nil || token == nil {
+		return func() {}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := step.Total > 0 && step.Done == step.Total
-	if p.stopped || !last && time.Since(p.sentAt) < progressInterval {
+	p.notify = func(params *mcp.ProgressNotificationParams) error {
+		params.ProgressToken = token
+		return request.Session.NotifyProgress(ctx, params)
+	}
+	heartbeat := time.AfterFunc(heartbeatInterval, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.send(fmt.Sprintf("Running for %.0f s", time.Since(p.started).Seconds()))
+	})
+	p.heartbeat = heartbeat
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if heartbeat.Stop(); p.heartbeat == heartbeat {
+			p.notify = nil
+		}
+	}
+}
+
+func (p *progressReporter) report(step job.Progress) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	isLast := step.Total > 0 && step.Done == step.Total
+	if !isLast && time.Since(p.steppedAt) < progressInterval {
 		return
 	}
-	message := step.Message
-	if step.Total > 0 {
-		message = fmt.Sprintf("%s (%d%%)", message, 100*step.Done/step.Total)
+	if p.steppedAt = time.Now(); step.Total > 0 {
+		step.Message = fmt.Sprintf("%s (%d%%)", step.Message, 100*step.Done/step.Total)
 	}
-	// Progress must only grow, while a pull and an install each count from zero in a unit of their
-	// own. So it counts notifications, and the message holds the share done.
-	p.sent++
-	p.sentAt = time.Now()
-	err := p.session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-		ProgressToken: p.token, Progress: float64(p.sent), Message: message,
-	})
-	p.stopped = err != nil
+	p.send(step.Message)
 }
 
-// stop makes sure that no notification follows the call's result.
-func (p *progressReporter) stop() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stopped = true
+func (p *progressReporter) send(message string) {
+	if p.notify == nil {
+		return
+	}
+	// Progress must only grow, while a pull, an install and each upstream call count from zero in a
+	// unit of their own. So it counts notifications, and the message holds the share that is done.
+	p.sent++
+	if p.notify(&mcp.ProgressNotificationParams{Progress: float64(p.sent), Message: message}) != nil {
+		p.notify = nil
+		return
+	}
+	p.heartbeat.Reset(heartbeatInterval)
 }

@@ -83,6 +83,7 @@ type Server struct {
 	logger  *slog.Logger
 	metrics *metrics
 	kept    *keep.Store
+	clients clients
 	// tools are the built-in ones on offer, in the order in which they are listed.
 	tools []tool
 }

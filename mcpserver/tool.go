@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/downstream"
 	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -32,6 +33,9 @@ type call struct {
 	args arguments
 	// progress is nil unless the client asked for it.
 	progress func(job.Progress)
+	// client is who made the call, and known is what the server remembers of it.
+	client *downstream.Client
+	known  *knownClient
 	// notes say what became of arguments that were not taken as given.
 	notes []string
 }
@@ -58,10 +62,7 @@ func (s *Server) addTool(t tool) {
 		InputSchema: field{kind: kindObject, fields: t.input}.schema(),
 		Annotations: annotations,
 	}, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		start := time.Now()
-		result := s.dispatch(ctx, t, request)
-		s.record(ctx, t.name, result, time.Since(start))
-		return result, nil
+		return s.serveCall(ctx, t, request), nil
 	})
 }
 
@@ -71,7 +72,9 @@ func (s *Server) offers(name string) bool {
 	})
 }
 
-func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequest) (result *mcp.CallToolResult) {
+func (s *Server) dispatch(
+	ctx context.Context, t tool, request *mcp.CallToolRequest, c *call,
+) (result *mcp.CallToolResult) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.logger.Error("a tool panicked", "tool", t.name, "cause", cause, "stack", string(debug.Stack()))
@@ -83,12 +86,7 @@ func (s *Server) dispatch(ctx context.Context, t tool, request *mcp.CallToolRequ
 	if err != nil {
 		return failedCall(job.Errorf(job.CodeInvalidInput, "Invalid arguments for %s. %v", t.name, err))
 	}
-	c := &call{args: args}
-	if token := request.Params.GetProgressToken(); token != nil {
-		reporter := &progressReporter{session: request.Session, token: token}
-		defer reporter.stop()
-		c.progress = func(step job.Progress) { reporter.report(ctx, step) }
-	}
+	c.args = args
 	result = t.handle(ctx, c)
 	addNotes(result, c.notes)
 	dropLinks(result, request)

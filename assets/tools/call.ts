@@ -1,39 +1,47 @@
-// Calls of upstream tools. The host resolves every name and applies every rule again.
+// Requests to upstream servers. The host resolves every name, applies every rule, and decides what
+// the script gets of a result (bridge/result.go).
 
+import { type Exact, restore, stringify } from '../common/json.ts';
 import type { PreludeContext } from '../common/setup.ts';
+import type { ServerConfig } from './config.ts';
 import { PermissionDenied, thrownAt } from './errors.ts';
 
-export type Request = { server: string; tool: string } | { name: string };
-
-export interface ToolResult {
-  content?: { type: string; text?: string }[] | null;
-  structuredContent?: unknown;
-  isError?: boolean;
+/** request in bridge/caller.go. */
+export interface Request {
+  server?: string;
+  tool?: string;
+  /** A tool in any spelling, or the resource or prompt that `method` takes. */
+  name?: string;
+  want?: 'data' | 'text' | 'content' | 'result';
+  method?: string;
 }
 
-type Reply = { result: ToolResult } | { code: string; message: string };
+/** guestReply in bridge/guest.go. */
+type Reply = (Exact | { code: string; message: string }) & { changed?: ServerConfig };
 
-/** Makes a call, and resolves to what `read` makes of its result. */
-export type Caller = <T>(request: Request, args: unknown, read: (result: ToolResult, label: string) => T) => Promise<T>;
+export interface Caller {
+  (request: Request, args?: unknown): Promise<unknown>;
+  /** How many requests the script has made. */
+  count: number;
+}
 
-/** JSON would quietly drop these, or send them as {}. */
-function refuseLossy(key: string, value: unknown): unknown {
-  if (typeof value === 'string' || typeof value === 'number') return value;
+/** JSON would drop these in silence, or send them as null or {}. */
+function refuseLossy(key: string, value: unknown): void {
+  if (typeof value === 'string' || Number.isFinite(value)) return;
   const where = key === '' ? 'the argument' : `"${key}"`;
-  if (typeof value === 'function' || typeof value === 'symbol' || typeof value === 'bigint') {
-    throw new TypeError(`${where} is a ${typeof value}`);
-  }
+  if (typeof value === 'number') throw new TypeError(`${where} is ${value}`);
+  if (typeof value === 'function' || typeof value === 'symbol') throw new TypeError(`${where} is a ${typeof value}`);
   if (value instanceof Promise) throw new TypeError(`${where} is a Promise; await it first`);
   if (value instanceof Map || value instanceof Set) throw new TypeError(`${where} is a Map or a Set`);
-  return value;
 }
 
-function serialize(args: unknown, label: string): string {
+function serialize(args: unknown, { server, tool, name, method }: Request): string {
   try {
-    return JSON.stringify(args ?? {}, refuseLossy);
+    return stringify(args ?? {}, refuseLossy);
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
     const cause = /circular/i.test(message) ? 'they are circular' : message;
+    const label = server === undefined ? name : `${server}.${tool ?? method}`;
     throw new TypeError(`[${label}] The arguments cannot be sent as JSON: ${cause}`);
   }
 }
@@ -44,35 +52,30 @@ function errorOf({ code, message }: { code: string; message: string }): Error {
   return code === 'not_found' || code === 'invalid_input' ? new TypeError(message) : new Error(message);
 }
 
-export function createCaller(call: PreludeContext['call']): Caller {
-  return async (request, args, read) => {
-    const site = new Error();
-    const label = 'name' in request ? request.name : `${request.server}.${request.tool}`;
-    const reply = (await call('call', request, serialize(args, label))) as Reply;
-    if ('message' in reply) throw thrownAt(site, errorOf(reply));
-    try {
-      return read(reply.result, label);
-    } catch (error) {
-      throw thrownAt(site, error as Error);
-    }
+/**
+ * A script cannot know which results hold a BigInt, and JSON.stringify would throw on them. So once
+ * one has arrived, a BigInt is written as the number that it was.
+ */
+function letJsonWriteBigInts(): void {
+  const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+  if (rawJSON === undefined || 'toJSON' in BigInt.prototype) return;
+  const toJSON = function (this: bigint): unknown {
+    return rawJSON(String(this));
   };
+  Object.defineProperty(BigInt.prototype, 'toJSON', { value: toJSON, writable: true, configurable: true });
 }
 
-/** What a wrapper gives: one text, parsed if it is JSON, or else the content. */
-export function dataOf(result: ToolResult, label: string): unknown {
-  const content = result.content ?? [];
-  if (result.isError) {
-    const text = content.flatMap((block) => block.text ?? []).join('\n');
-    throw new Error(`[${label}] ${text || JSON.stringify(result.structuredContent) || 'The tool reported an error'}`);
-  }
-  if (content.length === 0) return result.structuredContent ?? content;
-  const text = content.length === 1 && content[0].type === 'text' ? content[0].text : undefined;
-  if (text === undefined) return content;
-  // A failed parse costs more than the rest of the call does here.
-  if (!/^\s*[[{"\dtfn-]/.test(text)) return text;
-  try {
-    return JSON.parse(text) as unknown;
-  } catch {
-    return text;
-  }
+/** `onChange` is told when a server's tools are no longer those that the script knows. */
+export function createCaller(call: PreludeContext['call'], onChange: (server: ServerConfig) => void): Caller {
+  const caller: Caller = async (request, args) => {
+    caller.count++;
+    const site = new Error();
+    const reply = (await call('call', request, serialize(args, request))) as Reply;
+    if (reply.changed) onChange(reply.changed);
+    if ('message' in reply) throw thrownAt(site, errorOf(reply));
+    if (reply.bigints) letJsonWriteBigInts();
+    return restore(reply);
+  };
+  caller.count = 0;
+  return caller;
 }

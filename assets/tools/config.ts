@@ -13,6 +13,10 @@ export interface Config {
   servers: ServerConfig[];
   /** Whether the script is an agent's `exec`. */
   agent: boolean;
-  /** The variables that the script may read, as --allow-env lists them. */
+  /** The script's working folder. */
+  workspace: string;
+  /** The patterns of the variables that the script may read. */
   env?: string[];
+  /** The error for any other variable, with {name} in place of its name. */
+  envRefusal: string;
 }

@@ -2,10 +2,11 @@
 
 import type { Prelude } from '../common/setup.ts';
 import { installAgentConsole } from './agent-console.ts';
+import { createAttacher } from './attachments.ts';
 import { createCaller } from './call.ts';
-import type { Config } from './config.ts';
+import type { Config, ServerConfig } from './config.ts';
 import { createDeno } from './deno.ts';
-import { createMcp, createServer } from './namespaces.ts';
+import { createMcp, createServer, type Namespace } from './namespaces.ts';
 
 function defineGlobal(name: string, value: unknown): void {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
@@ -25,18 +26,19 @@ function defineServerVariable(name: string, server: object): void {
 
 const prelude: Prelude = (context) => {
   const config = context.config as Config;
-  const call = createCaller(context.call);
-  const servers = new Map(config.servers.map((server) => [server.name, createServer(server, call)]));
+  const call = createCaller(context.call, (changed) => servers.get(changed.name)?.update(changed));
+  const servers: Map<string, Namespace<ServerConfig>> = new Map(
+    config.servers.map((server) => [server.name, createServer(server, call)]),
+  );
 
   defineGlobal('mcp', createMcp(servers, call));
-  defineGlobal('callMCPTool', (name: unknown, args?: unknown) =>
-    call({ name: String(name) }, args, (result) => result),
-  );
-  defineGlobal('Deno', createDeno(context.require, config.env ?? []));
+  defineGlobal('callMCPTool', (name: unknown, args?: unknown) => call({ name: String(name), want: 'result' }, args));
+  defineGlobal('Deno', createDeno(context.require, config));
   for (const { name, variable } of config.servers) {
-    if (variable !== undefined) defineServerVariable(variable, servers.get(name) as object);
+    if (variable !== undefined) defineServerVariable(variable, servers.get(name)?.proxy as object);
   }
   if (config.agent) installAgentConsole(context.require);
+  return createAttacher(context.require, config.workspace);
 };
 
 export default prelude;

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/bridge"
 	"github.com/jsandbox/jsandbox/internal/configfile"
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -30,19 +32,46 @@ type codeModeConfig struct {
 func (c *config) codeModeSettings() []setting {
 	m := &c.codeMode
 	return []setting{
-		{flag: "servers", variables: []string{"SERVERS_CONFIG"}, usage: "File of upstream MCP servers (default ~/.meta-mcp/servers.json, if it exists)",
+		{flag: "servers", variables: []string{"SERVERS_CONFIG"},
+			usage:   "File of upstream MCP servers (default ~/.meta-mcp/servers.json, if it exists)",
 			example: "servers.json", parse: hostPath(&m.serversFile)},
-		{flag: "code-mode", usage: "Offer the tools of code mode even without a servers file", example: "true", parse: boolean(&m.always)},
-		{flag: "tool-timeout", variables: []string{"MCP_DEFAULT_TIMEOUT"}, usage: "Time limit of an upstream call (default 60s)",
+		{flag: "code-mode", usage: "Offer the tools of code mode even without a servers file", example: "true",
+			parse: boolean(&m.always)},
+		{flag: "tool-timeout", variables: []string{"MCP_DEFAULT_TIMEOUT"},
+			usage:   "Time limit of an upstream call (default 60s)",
 			example: "60s", parse: duration(&m.options.ToolTimeout, time.Millisecond)},
 		{flag: "upstream-start-timeout", usage: "Time for a server to start and list its tools (default 25s)",
 			example: "25s", parse: duration(&m.options.StartTimeout, time.Second)},
-		{flag: "upstream-idle-timeout", usage: "Idle time after which a server is stopped (default 5m)",
-			example: "5m", parse: duration(&m.options.IdleTimeout, time.Second)},
-		{flag: "max-tool-calls", usage: "Upstream calls in one run (default 1000)", example: "1000", parse: count(&m.options.MaxCalls)},
-		{flag: "max-parallel-calls", usage: "Those that run at once; the others wait (default 32)", example: "32", parse: count(&m.options.MaxConcurrentCalls)},
-		{flag: "max-tool-result", usage: "Size of one message from a server (default 16m)", example: "16m", parse: size(&m.options.MaxResult, 1<<10)},
+		{flag: "upstream-idle-timeout", usage: "Idle time after which a server is stopped, or never (default 5m)",
+			example: "5m",
+			parse:   orWord(duration(&m.options.IdleTimeout, time.Second), &m.options.IdleTimeout, "never", -1)},
+		{flag: "approve",
+			usage:   "Calls made without asking: auto, always, read-only or never, or SERVER[.TOOL]=one of them",
+			example: "read-only,*.create_*=always", parse: into(kindList, &m.options.Approvals, parseApprovals)},
+		{flag: "max-tool-calls", usage: "Upstream calls in one run (default 1000)", example: "1000",
+			parse: count(&m.options.MaxCalls)},
+		{flag: "max-parallel-calls", usage: "Those that run at once; the others wait (default 32)", example: "32",
+			parse: count(&m.options.MaxConcurrentCalls)},
+		{flag: "max-tool-result", usage: "Size of one message from a server (default 16m)", example: "16m",
+			parse: size(&m.options.MaxResult, 1<<10)},
 	}
+}
+
+// parseApprovals reads entries such as "always", "github=read-only" and "github.create_*=always".
+func parseApprovals(text string) (rules []bridge.ApprovalRule, _ error) {
+	for _, entry := range splitList(text) {
+		pattern, word, hasPattern := strings.Cut(entry, "=")
+		if !hasPattern {
+			pattern, word = "*", entry
+		}
+		rule := bridge.ApprovalRule{Pattern: strings.TrimSpace(pattern)}
+		words := choice(&rule.Approval, "auto", "always", "read-only", "never")
+		if err := cmp.Or(words.set(given{text: strings.TrimSpace(word)}), wildcard.Check(rule.Pattern)); err != nil {
+			return nil, err
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
 }
 
 // serversFile returns the one that was set, else the default if it exists, else nothing.
@@ -78,7 +107,8 @@ func (c *config) openBridge() (*bridge.Bridge, error) {
 func (c *config) requireBridge() (*bridge.Bridge, error) {
 	upstreams, err := c.openBridge()
 	if upstreams == nil && err == nil {
-		err = job.Errorf(job.CodeInvalidInput, "there is no servers file").WithHint("Name one with --servers or SERVERS_CONFIG.")
+		err = job.Errorf(job.CodeInvalidInput,
+			"there is no servers file").WithHint("Name one with --servers or SERVERS_CONFIG.")
 	}
 	return upstreams, err
 }
@@ -127,9 +157,10 @@ func printWrappers(c *config, cmd *cobra.Command, args []string) error {
 
 func newBridgeCommand(c *config) *cobra.Command {
 	return &cobra.Command{
-		Use:         "bridge",
-		Short:       "Serve the upstream tools at POST /call, behind a token",
-		Long:        "Serves the upstream tools at POST /call, on --listen (default " + defaultBridgeListen + ").\nWithout --token it makes one up, and prints it.",
+		Use:   "bridge",
+		Short: "Serve the upstream tools at POST /call, behind a token",
+		Long: "Serves the upstream tools at POST /call, on --listen (default " + defaultBridgeListen +
+			").\nWithout --token it makes one up, and prints it.",
 		Example:     "  SANDBOX_TOKEN=$(openssl rand -hex 32) jsandbox bridge --servers servers.json",
 		Args:        noArguments,
 		Annotations: map[string]string{helpGroups: groupCodeMode},

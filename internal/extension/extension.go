@@ -37,4 +37,17 @@ type Extension struct {
 	SecretPaths, SecretVariables []string
 	// Secrets, unless it is nil, are masked in the script's output, its value and its error.
 	Secrets *mask.Masker
+	// Start, unless it is nil, is called before each attempt's script begins.
+	Start func(Attempt)
+	// Finish, unless it is nil, may add to the result of a script that has run.
+	Finish func(*job.Result)
+}
+
+// Attempt is what an extension may do to the running script.
+type Attempt struct {
+	// PauseClock keeps a wait for a person from counting against the time limit.
+	PauseClock func() (resume func())
+	// Grow charges the shared memory budget, and reports whether it had room. Shrink gives bytes back.
+	Grow   func(bytes int64) bool
+	Shrink func(bytes int64)
 }

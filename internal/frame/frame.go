@@ -11,6 +11,8 @@ import (
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/jsandbox/jsandbox/internal/option"
 )
 
 // ReadLine returns the next line, trimmed. Of one over limit bytes it keeps only enough for
@@ -55,15 +57,19 @@ func Decode(data []byte) (_ jsonrpc.Message, ok bool) {
 func Malformed(data []byte) []byte {
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
-		return Refusal(data, jsonrpc.CodeParseError, fmt.Sprintf("the message is not valid JSON: %v, at byte %d", err, syntax.Offset))
+		return Refusal(data, jsonrpc.CodeParseError,
+			fmt.Sprintf("the message is not valid JSON: %v, at byte %d", err, syntax.Offset))
 	}
 	return Refusal(data, jsonrpc.CodeInvalidRequest,
-		`the message must be an object with "jsonrpc": "2.0", a "method" and a string or number for any "id", nested at most 1000 deep`)
+		`the message must be an object with "jsonrpc": "2.0", a "method" and a string or number for any "id", `+
+			`nested at most 1000 deep`)
 }
 
 // TooLarge returns the answer to a request of more than limit bytes, of which data is a part.
 func TooLarge(data []byte, limit int) []byte {
-	return Refusal(data, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the request is over the limit of %d bytes (--max-request)", limit))
+	setting := option.Name{Option: "Limits.Request", Flag: "max-request"}
+	message := fmt.Sprintf("the request is over the limit of %d bytes (%s)", limit, setting)
+	return Refusal(data, jsonrpc.CodeInvalidRequest, message)
 }
 
 // Refusal returns an error response. It bears the id of the request in data where that can be

@@ -49,6 +49,8 @@ type Config struct {
 	Services map[int]http.Handler
 	// BeforeConnect is called before each permitted connection to the outside. Its error stops it.
 	BeforeConnect func() error
+	// Approve, which may be nil, is asked once about each "host:port" that Allow refuses.
+	Approve func(address string) bool
 	// MaxConnections bounds open connections. A dial past it waits a while for one to close.
 	// Default: 256.
 	MaxConnections int
@@ -69,6 +71,8 @@ type Network struct {
 	patience time.Duration // how long a dial waits for a slot
 	life     context.Context
 	end      context.CancelFunc
+	// questions maps each "host:port" that Approve was asked about to its *question.
+	questions sync.Map
 
 	mu        sync.Mutex
 	transport *http.Transport
@@ -117,6 +121,10 @@ func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, er
 	if handler := n.service(to, port); handler != nil {
 		return n.open(ctx, nil, func(context.Context) (net.Conn, error) { return serve(n.life, handler), nil })
 	}
+	return n.dialAsking(ctx, to, port)
+}
+
+func (n *Network) dialOutside(ctx context.Context, to target, port int) (net.Conn, error) {
 	return n.open(ctx, n.config.Cutoff, func(ctx context.Context) (net.Conn, error) {
 		scheme := "https"
 		if port == 80 {
@@ -165,7 +173,7 @@ func (n *Network) admit(ctx context.Context, to target, port int, proxied bool) 
 }
 
 func (n *Network) permitted(ctx context.Context, to target, port int, proxied bool) ([]netip.Addr, error) {
-	granted := n.rules.reach(to, port)
+	granted := n.reach(to, port)
 	// Where the policy alone refuses, its remedy is the one that helps.
 	if err := n.config.Cutoff.Refusal(); err != nil && (granted != reachNothing || len(n.rules.entries) > 0) {
 		return nil, err

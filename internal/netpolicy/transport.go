@@ -56,7 +56,10 @@ func (n *Network) forwardProxy(request *http.Request) (*url.URL, error) {
 	if proxy == nil || proxy.Scheme != "http" {
 		return nil, err
 	}
-	if _, err := n.admit(request.Context(), to, port, true); err != nil {
+	if _, err = n.admit(request.Context(), to, port, true); n.overruled(err, to, port) {
+		_, err = n.admit(request.Context(), to, port, true)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &url.URL{Scheme: "http", User: proxy.User,

@@ -35,6 +35,8 @@ type attempt struct {
 	// pinnedBy describes the first outside effect.
 	pinnedBy  string
 	abandoned bool
+	// running is the context of the script, which carries its clock.
+	running context.Context
 	// missed lists the unsupported features that the script was refused.
 	missed []string
 }
@@ -64,6 +66,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff,
 		Resolver: r.resolver, Dialer: r.dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
+		Approve:       a.approveHost(),
 	})
 	if err != nil {
 		return nil, err
@@ -154,6 +157,7 @@ func (r pinningReader) Read(p []byte) (int, error) {
 // timed starts the clock, with what earlier attempts have left of the timeout.
 func (a *attempt) timed(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, a.clock, stop = backend.StartClock(ctx, a.Limits.Timeout-a.run.spent, failure.Timeout(a.Limits.Timeout))
+	a.startExtension(ctx)
 	return ctx, stop
 }
 
@@ -205,5 +209,6 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	if result.Error == nil || result.Error.Code != job.CodeUnsupported {
 		result.Unsupported = a.missed
 	}
+	a.finishExtension(result)
 	return result
 }

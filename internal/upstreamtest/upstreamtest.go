@@ -33,7 +33,8 @@ func Text(text string) *mcp.CallToolResult {
 
 // Add adds a tool that takes any object.
 func (s *Server) Add(name, description string, handle func(context.Context, Arguments) *mcp.CallToolResult) {
-	schema := json.RawMessage(`{"type": "object", "properties": {"name": {"type": "string"}, "n": {"type": "integer"}}}`)
+	schema := json.RawMessage(`{"type": "object", "properties": {"name": {"type": "string"}, "n": {"type": ` +
+		`"integer"}}}`)
 	s.AddTool(&mcp.Tool{Name: name, Description: description, InputSchema: schema},
 		func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			var args Arguments
@@ -49,7 +50,8 @@ func (s *Server) addFixed(name string, result *mcp.CallToolResult) {
 // New returns a server with a tool for each kind of result and of delay.
 func New() *Server {
 	s := &Server{Server: mcp.NewServer(&mcp.Implementation{Name: "upstream"}, &mcp.ServerOptions{PageSize: 4})}
-	s.AddTool(&mcp.Tool{Name: "echo", Description: "Repeats its arguments", InputSchema: json.RawMessage(`{"type": "object"}`)},
+	s.AddTool(&mcp.Tool{Name: "echo", Description: "Repeats its arguments",
+		InputSchema: json.RawMessage(`{"type": "object"}`)},
 		func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return Text(string(request.Params.Arguments)), nil
 		})
@@ -58,7 +60,8 @@ func New() *Server {
 	s.addFixed("read_file", Text("plain text"))
 	s.addFixed("blocks", &mcp.CallToolResult{Content: append(Text("a").Content, Text("b").Content...)})
 	s.addFixed("structured", &mcp.CallToolResult{Content: []mcp.Content{}, StructuredContent: map[string]int{"n": 1}})
-	s.addFixed("unsorted", &mcp.CallToolResult{Content: []mcp.Content{}, StructuredContent: json.RawMessage(`{"z":1,"a":{"y":"a\/secret\u002fvalue","b":2}}`)})
+	s.addFixed("unsorted", &mcp.CallToolResult{Content: []mcp.Content{},
+		StructuredContent: json.RawMessage(`{"z":1,"a":{"y":"a\/secret\u002fvalue","b":2}}`)})
 	s.addFixed("fail", &mcp.CallToolResult{Content: Text("it broke").Content, IsError: true})
 	s.Add("effect", "Counts its calls", func(context.Context, Arguments) *mcp.CallToolResult {
 		return Text(fmt.Sprint(s.Effects.Add(1)))
@@ -66,7 +69,9 @@ func New() *Server {
 	s.Add("large", "Gives n bytes", func(_ context.Context, args Arguments) *mcp.CallToolResult {
 		return Text(strings.Repeat("x", int(args.N)))
 	})
-	s.Add("getenv", "Reads a variable", func(_ context.Context, args Arguments) *mcp.CallToolResult { return Text(os.Getenv(args.Name)) })
+	s.Add("getenv", "Reads a variable", func(_ context.Context, args Arguments) *mcp.CallToolResult {
+		return Text(os.Getenv(args.Name))
+	})
 	s.Add("sleep", "Waits n ms", func(_ context.Context, args Arguments) *mcp.CallToolResult {
 		time.Sleep(time.Duration(args.N) * time.Millisecond)
 		return Text("slept")
@@ -97,11 +102,15 @@ func New() *Server {
 func NewLarge(product string) *Server {
 	s := &Server{Server: mcp.NewServer(&mcp.Implementation{Name: product}, nil)}
 	for verb := range strings.FieldsSeq("create get list update delete search archive export assign merge") {
-		for noun := range strings.FieldsSeq("issue invoice customer comment branch calendar_event file channel report user") {
+		for noun := range strings.FieldsSeq("issue invoice customer comment branch calendar_event file channel " +
+			"report user") {
 			words := strings.ReplaceAll(noun, "_", " ")
-			description := fmt.Sprintf("Use this to %s the %s records of %s. It needs a user with access, and returns the %[2]s and a list of warnings.",
+			description := fmt.Sprintf("Use this to %s the %s records of %s. "+
+				"It needs a user with access, and returns the %[2]s and a list of warnings.",
 				verb, words, product)
-			s.Add(verb+"_"+noun, description, func(context.Context, Arguments) *mcp.CallToolResult { return Text("done") })
+			s.Add(verb+"_"+noun, description, func(context.Context, Arguments) *mcp.CallToolResult {
+				return Text("done")
+			})
 		}
 	}
 	return s
@@ -118,4 +127,19 @@ func (s *Server) InMemory(context.Context) (mcp.Transport, error) {
 	ours, theirs := mcp.NewInMemoryTransports()
 	_, err := s.Connect(context.Background(), theirs, nil)
 	return ours, err
+}
+
+// AddMarked adds a tool that counts among the Effects, and has the given annotations.
+func (s *Server) AddMarked(name string, annotations *mcp.ToolAnnotations) {
+	s.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type": "object"}`), Annotations: annotations},
+		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return Text(fmt.Sprint(s.Effects.Add(1))), nil
+		})
+}
+
+// AddOneOfEachMark adds look, which is read-only, add, which is non-destructive, and erase, which is destructive.
+func (s *Server) AddOneOfEachMark() {
+	s.AddMarked("look", &mcp.ToolAnnotations{ReadOnlyHint: true})
+	s.AddMarked("add", &mcp.ToolAnnotations{DestructiveHint: new(false)})
+	s.AddMarked("erase", &mcp.ToolAnnotations{DestructiveHint: new(true)})
 }

@@ -42,7 +42,7 @@ function isCalledByScript(): boolean {
   const sites = new Error().stack as unknown as NodeJS.CallSite[];
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   const isRelay = (file: string): boolean =>
-    file === '' || file === paths.preload || /^node:(fs|internal\/(fs|util|streams|process))/.test(file);
+    file === '' || file === paths.preload || /^node:(fs|prelude|internal\/(fs|util|streams|process))/.test(file);
   const caller = sites.map((site) => site.getFileName() ?? '').find((file) => !isRelay(file)) ?? '';
   return !caller.startsWith('node:') && !caller.includes('/node_modules/');
 }

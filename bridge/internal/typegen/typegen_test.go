@@ -23,20 +23,24 @@ const orderSchema = `{
 		"__proto__": {"type": ["string", "null"]},
 		"at": {"prefixItems": [{"type": "number"}, {"const": "x"}], "minItems": 1, "items": false},
 		"size": {"type": "integer", "default": 5, "maximum": 9007199254740991},
-		"tags": {"additionalProperties": {"anyOf": [{"type": "boolean"}, {"type": "array", "items": {"type": ["string", "number"]}}]}}
+		"tags": {"additionalProperties": {"anyOf": [{"type": "boolean"}, {"type": "array", "items": {"type":
+			["string", "number"]}}]}}
 	},
-	"$defs": {"line": {"allOf": [{"properties": {"parts": {"items": {"$ref": "#/$defs/line"}}}}, {"properties": {"n": {"type": "number"}}, "required": ["n"]}]}}
+	"$defs": {"line": {"allOf": [{"properties": {"parts": {"items": {"$ref": "#/$defs/line"}}}}, {"properties":
+		{"n": {"type": "number"}}, "required": ["n"]}]}}
 }`
 
 func order() *mcp.Tool {
 	return &mcp.Tool{
 		Name: "place-order", Description: "Places an order.", InputSchema: json.RawMessage(orderSchema),
-		OutputSchema: json.RawMessage(`{"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}`),
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true)},
+		OutputSchema: json.RawMessage(`{"type": "object", "properties": {"id": {"type": "string"}}, "required": ` +
+			`["id"]}`),
 	}
 }
 
 func TestSignature(t *testing.T) {
-	const want = `/** Places an order. */
+	const want = `/** [destructive] Places an order. */
 mcp.shop["place-order"](args: {
   /** Ends *\/ here "quoted" */
   lines: PlaceOrderInputLine[];
@@ -48,7 +52,7 @@ mcp.shop["place-order"](args: {
   tags?: { [key: string]: boolean | (string | number)[] };
 }): Promise<{
   id: string;
-} | string>;
+}>;
 type PlaceOrderInputLine = ({
   parts?: PlaceOrderInputLine[];
 } & {
@@ -63,14 +67,18 @@ type PlaceOrderInputLine = ({
 var oddSchemas = []string{
 	orderSchema, `null`, `true`, `[]`, `{"type": 5, "properties": 1, "required": [1, "a"], "enum": []}`,
 	`{"$ref": "#"}`, `{"properties": {"next": {"$ref": "#"}}, "additionalProperties": {"type": "string"}}`,
-	`{"properties": {"a": {"$ref": "#/definitions/a"}}, "definitions": {"a": {"anyOf": [{"$ref": "#/definitions/b"}]}, "b": {"$ref": "#/definitions/a"}}}`,
-	`{"properties": {"a": {"$ref": "https://example.com/x"}, "b": {"$ref": "#/properties/a~1b"}, "a/b": false, "": {"const": {"a": [1e30, -1]}}, "new": {}}}`,
-	`{"properties": {"j": {"$ref": "#/$defs/*~1"}}, "$defs": {"*/": {"oneOf": [{"type": "null"}, {"items": [{"$ref": "#/$defs/*~1"}]}, {"additionalProperties": {"$ref": "#/$defs/*~1"}}]}}}`,
+	`{"properties": {"a": {"$ref": "#/definitions/a"}}, "definitions": {"a": {"anyOf": [{"$ref": ` +
+		`"#/definitions/b"}]}, "b": {"$ref": "#/definitions/a"}}}`,
+	`{"properties": {"a": {"$ref": "https://example.com/x"}, "b": {"$ref": "#/properties/a~1b"}, "a/b": false, "": ` +
+		`{"const": {"a": [1e30, -1]}}, "new": {}}}`,
+	`{"properties": {"j": {"$ref": "#/$defs/*~1"}}, "$defs": {"*/": {"oneOf": [{"type": "null"}, {"items": ` +
+		`[{"$ref": "#/$defs/*~1"}]}, {"additionalProperties": {"$ref": "#/$defs/*~1"}}]}}}`,
 	strings.Repeat(`{"items": `, 500) + "{}" + strings.Repeat("}", 500),
 }
 
 var oddNames = []string{
-	"delete", "default", "then", "fetch", "JSON", "Promise", "globalThis", "undefined", "__proto__", "get-item", "get_item", "getItem",
+	"delete", "default", "then", "fetch", "JSON", "Promise", "globalThis", "undefined", "__proto__", "get-item",
+	"get_item", "getItem",
 	"2fa", "", "日本", "*/ \"'`${x}\u2028", "$call",
 }
 
@@ -78,7 +86,8 @@ func oddTools() []*mcp.Tool {
 	tools := []*mcp.Tool{order()}
 	for i, name := range oddNames {
 		schema := json.RawMessage(oddSchemas[i%len(oddSchemas)])
-		tools = append(tools, &mcp.Tool{Name: name, Description: name + "\n/ *" + name, InputSchema: schema, OutputSchema: schema})
+		tools = append(tools,
+			&mcp.Tool{Name: name, Description: name + "\n/ *" + name, InputSchema: schema, OutputSchema: schema})
 	}
 	return tools
 }
@@ -90,7 +99,7 @@ func TestModulesPassTheStrictCompiler(t *testing.T) {
 	}
 	const use = `import { place_order, delete as remove } from "./shop";
 		const placed = await place_order({ lines: [{ n: 1, parts: [{ n: 2 }] }], "content-type": null, at: [1] });
-		export const id: string = typeof placed === "string" ? placed : placed.id;
+		export const id: string = placed.id + (await place_order.text({ lines: [], "content-type": 1 }));
 		// @ts-expect-error
 		await place_order({ lines: [{ parts: [] }], "content-type": null });
 		// @ts-expect-error
@@ -110,7 +119,8 @@ func TestModulesPassTheStrictCompiler(t *testing.T) {
 func TestReferencesThatDoubleStaySmall(t *testing.T) {
 	definitions := `"d60": {"type": "string"}`
 	for i := range 60 {
-		definitions += fmt.Sprintf(`, "d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}], "type": "string"}`, i, i+1)
+		definitions += fmt.Sprintf(`, "d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}], `+
+			`"type": "string"}`, i, i+1)
 	}
 	tool := &mcp.Tool{Name: "a", InputSchema: json.RawMessage(`{"$ref": "#/$defs/d0", "$defs": {` + definitions + `}}`)}
 	if size := len(Signature("s", tool)); size > 100<<10 {
@@ -125,7 +135,8 @@ func FuzzModule(f *testing.F) {
 		f.Add(name, name+"*/ require('x') /*", oddSchemas[i%len(oddSchemas)])
 	}
 	f.Fuzz(func(t *testing.T, name, description, schema string) {
-		tools := []*mcp.Tool{{Name: name, Description: description, InputSchema: json.RawMessage(schema), OutputSchema: json.RawMessage(schema)}}
+		tools := []*mcp.Tool{{Name: name, Description: description, InputSchema: json.RawMessage(schema),
+			OutputSchema: json.RawMessage(schema)}}
 		for _, code := range []string{Module(name, tools), Script(name, tools, true), Script(name, tools, false)} {
 			program, err := source.Prepare(code, source.Options{Value: job.IgnoreValue})
 			if failed, ok := err.(*job.Error); ok && failed.Code == job.CodeLimit {

@@ -7,22 +7,42 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox/internal/buildinfo"
+	"github.com/jsandbox/jsandbox/internal/option"
 )
 
 // connection is one session, and the process behind it if there is one. A nil one is dead.
 type connection struct {
+	spec    Spec
 	session *mcp.ClientSession
 	process *process
+	// overHTTP reports that requests pass through a roundTripper, which notes their delivery.
+	overHTTP bool
 	// life ends when the session does, or to make it end.
 	life context.Context
 	end  context.CancelCauseFunc
+	// expired is set once the server has said that it no longer knows the session. The connection
+	// stays open until its requests in flight have each learned their own fate.
+	expired atomic.Bool
+	// lastStatus is that of the latest HTTP response.
+	lastStatus atomic.Int32
+
+	mu sync.Mutex
+	// inFlight has the exchanges by their progress tokens.
+	inFlight map[string]*exchange
+	count    int
+}
+
+func identity() *mcp.Implementation {
+	return &mcp.Implementation{Name: "jsandbox", Version: buildinfo.Version()}
 }
 
 // firstVersion is the protocol to try first, or empty for the newest. Over a pipe, older servers
@@ -34,21 +54,21 @@ func (s Spec) firstVersion() string {
 	return ""
 }
 
-// dial returns a connection even with an error, to explain it and to be closed.
-func dial(ctx, life context.Context, background *sync.WaitGroup, spec Spec, version string, toolsChanged func()) (*connection, error) {
-	c := &connection{}
-	c.life, c.end = context.WithCancelCause(life)
+// dial returns a connection even with an error, to explain the error and to be closed.
+func (s *Server[C]) dial(ctx context.Context, spec Spec, version string) (*connection, error) {
+	c := &connection{spec: spec, inFlight: map[string]*exchange{}}
+	c.life, c.end = context.WithCancelCause(s.life)
 	var transport mcp.Transport
 	var err error
 	switch {
 	case spec.Connect != nil:
 		transport, err = spec.Connect(ctx)
 	case spec.URL != "":
-		transport, err = httpTransport(c, spec)
+		transport, err = c.httpTransport()
 	default:
 		if c.process, err = startProcess(spec); err == nil {
-			transport = keepingTransport{c.process.messages}
-			background.Go(func() {
+			transport = c.process.messages
+			s.background.Go(func() {
 				<-c.life.Done()
 				c.process.stop()
 			})
@@ -58,21 +78,24 @@ func dial(ctx, life context.Context, background *sync.WaitGroup, spec Spec, vers
 		c.close()
 		return c, err
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "jsandbox", Version: buildinfo.Version()}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{},
-		// It would send a call a second time.
-		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { toolsChanged() },
+	if _, isStreamable := transport.(*mcp.StreamableClientTransport); !isStreamable {
+		transport = observedTransport{transport, s.markStale}
+	}
+	client := c.newClient(&mcp.ClientOptions{
+		ToolListChangedHandler:     func(context.Context, *mcp.ToolListChangedRequest) { s.markStale() },
+		PromptListChangedHandler:   func(context.Context, *mcp.PromptListChangedRequest) { s.listChanges.Add(1) },
+		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { s.listChanges.Add(1) },
 	})
 	defer context.AfterFunc(ctx, c.close)()
-	if c.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+	c.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
 		return c, err
 	}
 	go func() {
 		_ = c.session.Wait() // Calls report why.
 		c.close()
 	}()
-	background.Go(c.closeSessionAtEnd)
+	s.background.Go(c.closeSessionAtEnd)
 	return c, nil
 }
 
@@ -83,7 +106,10 @@ func (c *connection) closeSessionAtEnd() {
 	_, _ = unblocked(ctx, func() (any, error) { return nil, c.session.Close() })
 }
 
-func (c *connection) alive() bool { return c != nil && c.life.Err() == nil }
+func (c *connection) alive() bool { return c != nil && c.life.Err() == nil && !c.expired.Load() }
+
+// hasState reports whether the server could have kept anything for this connection.
+func (c *connection) hasState() bool { return !c.overHTTP || c.spec.SSE || c.session.ID() != "" }
 
 func (c *connection) close() {
 	if c != nil {
@@ -109,42 +135,58 @@ func unblocked[T any](ctx context.Context, f func() (T, error)) (T, error) {
 	}
 }
 
-func (c *connection) call(ctx context.Context, tool string, args json.RawMessage) (*mcp.CallToolResult, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.life, func() { time.AfterFunc(100*time.Millisecond, cancel) })() // time for a last answer
-	ctx, kept := withVerbatim(ctx)
-	send := func() (*mcp.CallToolResult, error) {
-		return c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+func (c *connection) send(x *exchange, request Request) (json.RawMessage, error) {
+	c.mu.Lock()
+	c.count++
+	x.number = c.count
+	token := strconv.Itoa(x.number)
+	c.inFlight[token] = x
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if delete(c.inFlight, token); len(c.inFlight) == 0 && c.expired.Load() {
+			c.close()
+		}
+	}()
+	const lastAnswer = 100 * time.Millisecond
+	defer context.AfterFunc(c.life, func() { time.AfterFunc(lastAnswer, func() { x.abort(nil) }) })()
+
+	var meta mcp.Meta
+	if x.caller.Progress != nil {
+		meta = mcp.Meta{"progressToken": token}
 	}
-	var result *mcp.CallToolResult
-	var err error
-	if c.process != nil {
-		result, err = send() // A pipe's writes end with ctx, which spares each call a goroutine.
-	} else {
-		result, err = unblocked(ctx, send)
+	if c.process != nil { // A pipe's writes end with their context, which spares each call a goroutine.
+		return request(x.ctx, c.session, meta)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if result.NeedsInput() {
-		return nil, errors.New("the server asked for the user's input, which a script cannot give")
-	}
-	kept.restoreResult(result)
-	return result, nil
+	return unblocked(x.ctx, func() (json.RawMessage, error) { return request(x.ctx, c.session, meta) })
 }
 
+// expire takes the connection out of use.
+func (c *connection) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.expired.Store(true); len(c.inFlight) == 0 {
+		c.close()
+	}
+}
+
+// longestList bounds a server's list of tools, resources or prompts.
+const longestList = 50_000
+
 func (c *connection) listTools(ctx context.Context) ([]*mcp.Tool, error) {
-	const maxTools, maxPages = 50_000, 10_000
-	var tools []*mcp.Tool
-	if offered := c.session.InitializeResult().Capabilities; offered != nil && offered.Tools == nil && (offered.Resources != nil || offered.Prompts != nil) {
+	const mostPages = 10_000
+	if offered := capabilitiesOf(c.session); offered.Tools == nil &&
+		(offered.Resources != nil || offered.Prompts != nil) {
 		return nil, nil
 	}
+	var tools []*mcp.Tool
 	seen := map[string]bool{}
 	for cursor := ""; ; {
-		ctx, kept := withVerbatim(ctx)
+		x := newExchange(ctx, &Caller{})
 		page, err := unblocked(ctx, func() (*mcp.ListToolsResult, error) {
-			return c.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+			defer x.abort(nil)
+			return c.session.ListTools(x.ctx, &mcp.ListToolsParams{Cursor: cursor})
 		})
 		if err != nil {
 			if !isRefusal(err) {
@@ -154,17 +196,34 @@ func (c *connection) listTools(ctx context.Context) ([]*mcp.Tool, error) {
 			return nil, fmt.Errorf("listing its tools: %w", err)
 		}
 		tools, cursor = append(tools, page.Tools...), page.NextCursor
-		kept.restoreTools(tools[len(tools)-len(page.Tools):])
+		x.restoreSchemas(tools[len(tools)-len(page.Tools):])
 		switch {
 		case cursor == "":
 			return tools, nil
 		case seen[cursor]:
 			return nil, fmt.Errorf("its list of tools never ends: it repeats the cursor %.40q", cursor)
-		case len(tools) > maxTools || len(seen) > maxPages:
-			return nil, fmt.Errorf("its list of tools goes on past %d tools or %d pages", maxTools, maxPages)
+		case len(tools) > longestList || len(seen) > mostPages:
+			return nil, fmt.Errorf("its list of tools goes on past %d tools or %d pages", longestList, mostPages)
 		}
 		seen[cursor] = true
 	}
+}
+
+func isUnknownMethod(err error) bool {
+	answer, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && answer.Code == jsonrpc.CodeMethodNotFound
+}
+
+// explainRefusal adds the pages that a server wants the user to visit before it will take a call.
+func explainRefusal(err error) error {
+	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Code == mcp.CodeURLElicitationRequired {
+		var data struct{ Elicitations []mcp.ElicitParams }
+		_ = json.Unmarshal(answer.Data, &data) // Without them, the server's message must do.
+		for _, page := range data.Elicitations {
+			err = fmt.Errorf("%w; the user must first visit %s (%s)", err, page.URL, page.Message)
+		}
+	}
+	return err
 }
 
 // isRefusal reports that the server answered, with a protocol error.
@@ -178,7 +237,7 @@ func isRefusal(err error) bool {
 // awaitEnd gives a connection that may be dying the time to show it, so that the next call does
 // not use it and the error can say how the process ended.
 func (c *connection) awaitEnd(err error) {
-	if isRefusal(err) || errors.Is(err, context.DeadlineExceeded) {
+	if isRefusal(err) || errors.Is(err, context.DeadlineExceeded) || c.expired.Load() {
 		return
 	}
 	ended := c.life.Done()
@@ -192,7 +251,7 @@ func (c *connection) awaitEnd(err error) {
 	}
 }
 
-// explain words an error without the server's address, which may hold a key.
+// explain describes an error without the server's address, which may hold a key.
 func (c *connection) explain(err error) error {
 	if tooLarge, ok := errors.AsType[tooLargeError](context.Cause(c.life)); ok {
 		return tooLarge
@@ -212,5 +271,6 @@ func (c *connection) explain(err error) error {
 type tooLargeError struct{ limit int }
 
 func (e tooLargeError) Error() string {
-	return fmt.Sprintf("it sent a message over the limit of %d bytes (--max-tool-result)", e.limit)
+	limit := option.Name{Option: "Options.MaxResult", Flag: "max-tool-result"}
+	return fmt.Sprintf("it sent a message over the limit of %d bytes (%s)", e.limit, limit)
 }

@@ -1,64 +1,183 @@
 package upstream
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func httpTransport(conn *connection, spec Spec) (mcp.Transport, error) {
-	address, err := url.Parse(spec.URL)
+// Login is a user's sign-in to a server.
+type Login interface {
+	// Token returns the access token, or "" if the user has not signed in. If rejected is not empty,
+	// the server has turned that token down, and another is wanted.
+	Token(ctx context.Context, rejected string) (string, error)
+	// Remedy tells the user how to sign in.
+	Remedy() string
+}
+
+func (c *connection) httpTransport() (mcp.Transport, error) {
+	address, err := url.Parse(c.spec.URL)
 	if err != nil {
 		return nil, errors.New("its url is malformed")
 	}
-	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute}
-	context.AfterFunc(conn.life, func() { time.AfterFunc(farewell, base.CloseIdleConnections) })
-	client := &http.Client{Transport: &roundTripper{base: base, host: address.Host, spec: spec, conn: conn}}
-	if spec.SSE {
-		return keepingTransport{&mcp.SSEClientTransport{Endpoint: spec.URL, HTTPClient: client, MaxEventSize: -1}}, nil
+	base := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32,
+		IdleConnTimeout: time.Minute,
 	}
-	return &mcp.StreamableClientTransport{Endpoint: spec.URL, HTTPClient: client, MaxEventSize: -1, MaxRetries: 2}, nil
+	context.AfterFunc(c.life, func() { time.AfterFunc(farewell, base.CloseIdleConnections) })
+	c.overHTTP = true
+	client := &http.Client{Transport: &roundTripper{base: base, origin: address, conn: c}}
+	if c.spec.SSE {
+		return &mcp.SSEClientTransport{Endpoint: c.spec.URL, HTTPClient: client, MaxEventSize: -1}, nil
+	}
+	return &mcp.StreamableClientTransport{Endpoint: c.spec.URL, HTTPClient: client, MaxEventSize: -1, MaxRetries: 2},
+		nil
 }
 
-// roundTripper adds the server's headers, for its own host alone, and bounds what it sends back.
+// mayNeedSSE reports a failure to connect in the way that a server of the older transport fails.
+func (c *connection) mayNeedSSE() bool {
+	statuses := []int32{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}
+	return !c.spec.SSE && slices.Contains(statuses, c.lastStatus.Load())
+}
+
+// roundTripper adds the server's credentials, for its own host alone. It bounds what the server
+// sends back, and tells the requests that were turned away unread from those that were delivered.
 type roundTripper struct {
-	base http.RoundTripper
-	host string
-	spec Spec
-	conn *connection
+	base   http.RoundTripper
+	origin *url.URL
+	conn   *connection
 }
 
 func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Host == t.host && len(t.spec.Headers) > 0 {
-		request = request.Clone(request.Context())
-		for name, value := range t.spec.Headers {
-			if request.Header.Get(name) == "" {
-				request.Header.Set(name, value)
-			}
-		}
+	x := exchangeOf(request.Context())
+	isMessage := x != nil && request.Method == http.MethodPost
+	if isMessage {
+		x.deliver()
 	}
-	response, err := t.base.RoundTrip(request)
+	response, err := t.authorized(request)
+	if err == nil && hasLostSession(request, response) {
+		_ = response.Body.Close()
+		t.conn.expire()
+		err = unreadError{"its session has expired"}
+	}
+	if isMessage && wasUnread(err) {
+		x.retract()
+	}
 	if err != nil {
 		return nil, err
 	}
+	t.conn.lastStatus.Store(int32(response.StatusCode))
 	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-	response.Body = &boundedBody{ReadCloser: response.Body, transport: t, isStream: isStream, kept: verbatimOf(request.Context())}
+	response.Body = &boundedBody{ReadCloser: response.Body, conn: t.conn, isStream: isStream, exchange: x}
 	return response, nil
+}
+
+// unreadError is the failure of a request on which the server is known not to have acted.
+type unreadError struct{ why string }
+
+func (e unreadError) Error() string { return e.why }
+
+func wasUnread(err error) bool {
+	_, isUnread := errors.AsType[unreadError](err)
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	return isUnread || isNetwork && network.Op == "dial"
+}
+
+// hasLostSession recognises the 404 of the specification, and the 400 that servers modelled on the
+// TypeScript SDK's examples send instead.
+func hasLostSession(request *http.Request, response *http.Response) bool {
+	if request.Header.Get("Mcp-Session-Id") == "" || request.Method != http.MethodPost {
+		return false
+	}
+	if response.StatusCode != http.StatusBadRequest {
+		return response.StatusCode == http.StatusNotFound
+	}
+	body := bufio.NewReader(response.Body)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}
+	start, _ := body.Peek(1 << 10)
+	return bytes.Contains(bytes.ToLower(start), []byte("session"))
+}
+
+// authorized sends a request with the entry's headers, or else with the user's token. A token that
+// the server turns down is renewed once, since it may have been revoked before its time.
+func (t *roundTripper) authorized(request *http.Request) (*http.Response, error) {
+	spec := t.conn.spec
+	if request.URL.Host != t.origin.Host || request.URL.Scheme != "https" && t.origin.Scheme == "https" {
+		return t.base.RoundTrip(request)
+	}
+	request = request.Clone(request.Context())
+	for name, value := range spec.Headers {
+		if request.Header.Get(name) == "" {
+			request.Header.Set(name, value)
+		}
+	}
+	login, remedy := spec.Login, `check the "headers" of its entry`
+	if request.Header.Get("Authorization") != "" {
+		login = nil
+	} else if login != nil {
+		remedy = login.Remedy()
+	}
+	for rejected := ""; ; {
+		var token string
+		if login != nil {
+			var err error
+			if token, err = login.Token(request.Context(), rejected); err != nil {
+				return nil, unreadError{fmt.Sprintf("%v; %s", err, remedy)}
+			}
+		}
+		if rejected != "" && (token == "" || token == rejected) {
+			break
+		} else if token != "" {
+			request.Header.Set("Authorization", "Bearer "+token)
+		}
+		response, err := t.base.RoundTrip(request)
+		if err != nil || !needsLogin(response) {
+			return response, err
+		}
+		_ = response.Body.Close()
+		if response.StatusCode == http.StatusForbidden {
+			return nil,
+				unreadError{"403 Forbidden: the sign-in lacks a scope (" + challengeOf(response) + "); " + remedy}
+		}
+		if token == "" || rejected != "" {
+			break
+		}
+		if rejected, request = token, request.Clone(request.Context()); request.GetBody != nil {
+			request.Body, _ = request.GetBody() // The SDK's bodies are in memory.
+		}
+	}
+	return nil, unreadError{"401 Unauthorized; " + remedy}
+}
+
+func challengeOf(response *http.Response) string { return response.Header.Get("WWW-Authenticate") }
+
+func needsLogin(response *http.Response) bool {
+	return response.StatusCode == http.StatusUnauthorized ||
+		response.StatusCode == http.StatusForbidden && strings.Contains(challengeOf(response), "insufficient_scope")
 }
 
 // boundedBody ends the connection at a message that is too large. The SDK has a bound too, but
 // does not always say that it was hit, and may fetch the same event again.
 type boundedBody struct {
 	io.ReadCloser
-	transport *roundTripper
-	isStream  bool
-	kept      *verbatim
+	conn     *connection
+	isStream bool
+	// exchange is nil for a stream that answers no request.
+	exchange *exchange
 	// size counts the message so far, and afterBreak is set at the start of a line.
 	size       int
 	afterBreak bool
@@ -67,9 +186,9 @@ type boundedBody struct {
 func (b *boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	for _, c := range p[:n] {
-		if b.size++; b.size > b.transport.spec.MaxMessage {
-			tooLarge := tooLargeError{b.transport.spec.MaxMessage}
-			b.transport.conn.end(tooLarge)
+		if b.size++; b.size > b.conn.spec.MaxMessage {
+			tooLarge := tooLargeError{b.conn.spec.MaxMessage}
+			b.conn.end(tooLarge)
 			return 0, tooLarge
 		}
 		if b.isStream && b.afterBreak && c == '\n' { // the end of an event
@@ -77,8 +196,8 @@ func (b *boundedBody) Read(p []byte) (int, error) {
 		}
 		b.afterBreak = c == '\n' || c == '\r' && b.afterBreak
 	}
-	if b.kept != nil {
-		b.kept.addBody(p[:n], b.transport.spec.MaxMessage)
+	if b.exchange != nil && !b.exchange.addBody(p[:n], b.conn.spec.MaxMessage) {
+		return 0, ErrNoMemory
 	}
 	return n, err
 }

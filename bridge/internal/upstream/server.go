@@ -1,13 +1,17 @@
-// Package upstream keeps the connection to one MCP server: made when first needed, closed when
-// idle, and made again after a crash. It never repeats a call.
+// Package upstream keeps the connection to one MCP server. The connection is made when it is first
+// needed, closed when it is idle, and made again after a crash.
+//
+// A [Server] hands out the server's tools and sends it requests. A request that may have had an
+// effect is never repeated. What the server asks in turn (elicitation, sampling, roots) is relayed
+// to the client whose script is calling.
 package upstream
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,10 +27,19 @@ type Spec struct {
 	URL     string
 	Headers map[string]string
 	SSE     bool
+	// Login, which may be nil, has the user's OAuth token for the URL.
+	Login Login
 
 	Connect func(context.Context) (mcp.Transport, error)
 
-	// Timeout bounds a call, and StartTimeout connecting and listing the tools.
+	// Offer is required. NoRoots keeps its roots from this server.
+	Offer   *Offer
+	NoRoots bool
+	// Label prepares the server's question for the user, who must be able to see where it is from.
+	Label func(question string) string
+
+	// Timeout bounds a call, and StartTimeout bounds connecting and listing the tools. A negative
+	// IdleTimeout keeps the connection open.
 	Timeout, StartTimeout, IdleTimeout time.Duration
 	// MaxMessage is in bytes.
 	MaxMessage int
@@ -35,17 +48,22 @@ type Spec struct {
 // ErrClosed is the error of a server that was closed for good.
 var ErrClosed = errors.New("the bridge is closed")
 
-// Server is safe for concurrent use. C is what its owner makes of a list of tools.
+var errIdle = errors.New("the connection was idle")
+
+// Server is safe for concurrent use. C is the catalog that its owner builds from a list of tools.
 type Server[C any] struct {
 	spec    Spec
-	prepare func([]*mcp.Tool) *C
+	prepare func([]*mcp.Tool, *mcp.InitializeResult) *C
 	// life ends at Close, which then waits for background.
-	life       context.Context
-	end        context.CancelFunc
-	background sync.WaitGroup
+	life        context.Context
+	end         context.CancelFunc
+	background  sync.WaitGroup
+	listChanges atomic.Int64
 
 	mu   sync.Mutex
 	conn *connection
+	// lastUsed is the connection of the latest request.
+	lastUsed *connection
 	// catalog outlives an idle connection, so that a search starts nothing again.
 	catalog *C
 	stale   bool
@@ -73,7 +91,7 @@ const (
 )
 
 // New does no I/O. prepare is given each list of tools.
-func New[C any](spec Spec, prepare func([]*mcp.Tool) *C) *Server[C] {
+func New[C any](spec Spec, prepare func([]*mcp.Tool, *mcp.InitializeResult) *C) *Server[C] {
 	life, end := context.WithCancel(context.Background())
 	return &Server[C]{spec: spec, prepare: prepare, life: life, end: end}
 }
@@ -89,7 +107,7 @@ const (
 	Fresh                 // a list that is made now
 )
 
-// Catalog returns what was made of the server's tools.
+// Catalog returns the catalog of the server's tools.
 func (s *Server[C]) Catalog(ctx context.Context, need Need) (*C, error) {
 	_, catalog, err := s.ready(ctx, need)
 	return catalog, err
@@ -148,15 +166,18 @@ func (s *Server[C]) startAttempt() {
 func (s *Server[C]) connectAndList(conn *connection) (_ *connection, _ *C, err error) {
 	ctx, cancel := context.WithTimeout(s.life, s.spec.StartTimeout)
 	defer cancel()
-	if !conn.alive() {
-		conn, err = s.connect(ctx)
-	}
 	var tools []*mcp.Tool
-	if err == nil {
+	isReused := conn.alive()
+	if isReused {
 		tools, err = conn.listTools(ctx)
 	}
+	if !isReused || err != nil && !conn.alive() && ctx.Err() == nil { // The listing may have shown it to be dead.
+		if conn, err = s.connect(ctx); err == nil {
+			tools, err = conn.listTools(ctx)
+		}
+	}
 	if err == nil {
-		return conn, s.prepare(tools), nil
+		return conn, s.prepare(tools, conn.session.InitializeResult()), nil
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("it did not answer within %v", s.spec.StartTimeout)
@@ -165,10 +186,20 @@ func (s *Server[C]) connectAndList(conn *connection) (_ *connection, _ *C, err e
 }
 
 func (s *Server[C]) connect(ctx context.Context) (*connection, error) {
-	conn, err := dial(ctx, s.life, &s.background, s.spec, s.spec.firstVersion(), s.markStale)
+	conn, err := s.dial(ctx, s.spec, s.spec.firstVersion())
 	if isRefusal(err) && s.spec.firstVersion() != "" && conn.alive() {
 		conn.close()
-		conn, err = dial(ctx, s.life, &s.background, s.spec, "", s.markStale)
+		conn, err = s.dial(ctx, s.spec, "")
+	}
+	if err != nil && conn.mayNeedSSE() {
+		older := s.spec
+		older.SSE = true
+		second, err := s.dial(ctx, older, older.firstVersion())
+		if err == nil {
+			conn.close()
+			return second, nil
+		}
+		second.close()
 	}
 	if err != nil {
 		conn.awaitEnd(err)
@@ -176,6 +207,9 @@ func (s *Server[C]) connect(ctx context.Context) (*connection, error) {
 	}
 	return conn, err
 }
+
+// ListChanges counts the times that the server has said that its resources or prompts have changed.
+func (s *Server[C]) ListChanges() int64 { return s.listChanges.Load() }
 
 func (s *Server[C]) markStale() {
 	s.mu.Lock()
@@ -186,7 +220,7 @@ func (s *Server[C]) markStale() {
 func (s *Server[C]) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.users--; s.users > 0 || s.life.Err() != nil {
+	if s.users--; s.users > 0 || s.life.Err() != nil || s.spec.IdleTimeout < 0 {
 		return
 	}
 	if s.idle == nil {
@@ -199,57 +233,8 @@ func (s *Server[C]) release() {
 func (s *Server[C]) closeIfUnused() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.users == 0 {
-		s.conn.close()
-	}
-}
-
-// SentError is the failure of a call that may have reached the server, and so had its effect.
-type SentError struct{ error }
-
-func (e SentError) Unwrap() error { return e.error }
-
-// Call calls a tool once. An error that is no SentError, and no answer of the server's, means
-// that nothing was sent.
-func (s *Server[C]) Call(ctx context.Context, tool string, args json.RawMessage) (*mcp.CallToolResult, error) {
-	s.mu.Lock()
-	s.users++
-	s.mu.Unlock()
-	defer s.release()
-	conn, _, err := s.ready(ctx, Connected)
-	if err != nil {
-		return nil, err
-	}
-	limited, cancel := context.WithTimeout(ctx, s.spec.Timeout)
-	defer cancel()
-	result, err := conn.call(limited, tool, args)
-	switch {
-	case err == nil, isRefusal(err):
-		return result, err
-	case ctx.Err() != nil:
-		return nil, SentError{ctx.Err()}
-	case limited.Err() != nil:
-		go s.dropIfHung(conn)
-		return nil, SentError{fmt.Errorf("no answer within %v (the server's timeout, or --tool-timeout)", s.spec.Timeout)}
-	}
-	conn.awaitEnd(err)
-	return nil, SentError{conn.explain(err)}
-}
-
-// dropIfHung closes a connection that answers nothing at all, so that a later call starts afresh.
-func (s *Server[C]) dropIfHung(conn *connection) {
-	ctx, cancel := context.WithTimeout(s.life, min(s.spec.Timeout, 5*time.Second))
-	defer cancel()
-	answered := make(chan error, 1)
-	go func() { answered <- conn.session.Ping(ctx, nil) }()
-	select {
-	case <-answered:
-	case <-ctx.Done():
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if ctx.Err() != nil && s.users == 0 {
-		conn.close()
+	if s.users == 0 && s.conn != nil {
+		s.conn.end(errIdle)
 	}
 }
 
