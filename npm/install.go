@@ -122,7 +122,7 @@ func (in *install) run(ctx context.Context) (*deps.Tree, error) {
 		return nil, err
 	}
 	defer done()
-	if tree := in.held.find(key); tree != nil && !slices.ContainsFunc(tree.Packages, func(p deps.Package) bool { return !in.store.Use(p.Key) }) {
+	if tree := in.held.find(key); tree != nil && !slices.ContainsFunc(tree.Packages, in.changed) {
 		return tree, nil
 	}
 
@@ -137,6 +137,12 @@ func (in *install) run(ctx context.Context) (*deps.Tree, error) {
 	in.options.Logger.Warn("cannot refresh npm dependencies, so their earlier versions are used", "error", err)
 	known.Postponed = time.Now().Add(min(refreshPause, in.options.Refresh))
 	return in.realize(ctx, key, known, true)
+}
+
+// changed reports a package that has been removed, damaged or replaced since its tree was made.
+func (in *install) changed(p deps.Package) bool {
+	name, _ := in.store.Use(store.KeyOf(p.Key))
+	return name != p.Key
 }
 
 func (in *install) resolveAnew(ctx context.Context, key string, hurry bool) (*deps.Tree, error) {
@@ -191,9 +197,20 @@ func (in *install) realize(ctx context.Context, key string, r *record, save bool
 // fetchMissing fills in each entry's Info, and returns the size of what the store lacked.
 func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *record, keys []string) (added int64, _ error) {
 	budget := &store.Budget{Limit: in.options.MaxTreeSize}
+	var checks errgroup.Group
+	checks.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range r.Packages {
+		checks.Go(func() error {
+			r.Packages[i].stored, _ = in.store.Use(keys[i])
+			return ctx.Err()
+		})
+	}
+	if err := checks.Wait(); err != nil {
+		return 0, err
+	}
 	var missing []*entry
 	for i := range r.Packages {
-		if e := &r.Packages[i]; e.Size == 0 || !in.store.Use(keys[i]) {
+		if e := &r.Packages[i]; e.Size == 0 || e.stored == "" {
 			missing = append(missing, e)
 		} else if err := budget.Spend(e.Size); err != nil {
 			return 0, err
@@ -219,7 +236,7 @@ func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *reco
 	return added, err
 }
 
-// fetch downloads a leased package unless the store has it, and sets its Info.
+// fetch downloads a leased package unless the store has a sound copy, and completes its entry.
 func (c *Client) fetch(ctx context.Context, s *store.Store, lease *store.Lease, e *entry, budget *store.Budget) error {
 	sum, err := e.checksum()
 	if err != nil {
@@ -230,16 +247,25 @@ func (c *Client) fetch(ctx context.Context, s *store.Store, lease *store.Lease, 
 		return err
 	}
 	defer done()
-	if info, ok := s.Info(sum.Key()); ok && s.Use(sum.Key()) {
+	info, present := s.Info(sum.Key())
+	if e.stored, _ = s.Use(sum.Key()); present && e.stored != "" {
 		e.Info = info
 		return budget.Spend(info.Size)
+	}
+	failure := "cannot install %s: %w"
+	if present {
+		c.options.Logger.Warn("a stored npm package does not match its checksums", "package", e.String())
+		failure = "the stored copy of %s is damaged, and it cannot be fetched again: %w"
 	}
 	err = c.registry.Tarball(ctx, e.Name, e.Tarball, func(body io.Reader) (err error) {
 		e.Info, err = lease.Add(sum, body, budget)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("cannot install %s: %w", e, withoutPath(err))
+		return fmt.Errorf(failure, e, withoutPath(err))
+	}
+	if e.stored, _ = s.Use(sum.Key()); e.stored == "" {
+		return fmt.Errorf("cannot install %s: another program changed its files in the package store", e)
 	}
 	return nil
 }

@@ -280,7 +280,7 @@ func TestSizeCapRemovesTheLeastRecentlyUsed(t *testing.T) {
 	}
 }
 
-func TestADamagedStoreMendsItself(t *testing.T) {
+func TestADamagedStoreRepairsItself(t *testing.T) {
 	registry, cache := npmtest.New(t, oneFilePackage()), t.TempDir()
 	client := newClient(t, registry.URL, Options{CacheDir: cache})
 	first := mustInstall(t, client, "a")
@@ -295,6 +295,61 @@ func TestADamagedStoreMendsItself(t *testing.T) {
 
 	_ = os.RemoveAll(filepath.Join(cache, "npm"))
 	wantFile(t, mustInstall(t, client, "a").Packages[0], "lib/index.js", "one")
+}
+
+func TestADamagedPackageIsFetchedAgain(t *testing.T) {
+	t.Parallel()
+	for name, damage := range map[string]func(file string) error{
+		"truncated":      func(file string) error { return os.Truncate(file, 0) },
+		"missing":        os.Remove,
+		"missing folder": func(file string) error { return os.RemoveAll(filepath.Dir(file)) },
+		"added":          func(file string) error { return os.WriteFile(file+".js", nil, 0o644) },
+		"altered with its time kept": func(file string) error {
+			before, _ := os.Stat(file)
+			return errors.Join(os.WriteFile(file, []byte("two"), 0o644), os.Chtimes(file, time.Time{}, before.ModTime()))
+		},
+		"without a seal": func(file string) error { return os.Remove(filepath.Join(file, "..", "..", "..", "seal.json")) },
+	} {
+		for _, restarts := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", restart ", restarts), func(t *testing.T) {
+				t.Parallel()
+				registry, options := npmtest.New(t, oneFilePackage()), Options{CacheDir: t.TempDir()}
+				client := newClient(t, registry.URL, options)
+				before := mustInstall(t, client, "a")
+				time.Sleep(20 * time.Millisecond) // The clock of a file system can be this coarse.
+				if err := damage(filepath.Join(before.Packages[0].Dir, "lib", "index.js")); err != nil {
+					t.Fatal(err)
+				}
+				if restarts {
+					client = newClient(t, registry.URL, options)
+				}
+				after := mustInstall(t, client, "a")
+				// A client that has just checked a package takes a moment to look again.
+				for start := time.Now(); !restarts && after == before && time.Since(start) < 10*time.Second; {
+					time.Sleep(10 * time.Millisecond)
+					after = mustInstall(t, client, "a")
+				}
+				if after.Key == before.Key || after.Packages[0].Key == before.Packages[0].Key {
+					t.Error("what was cached of the damaged copy would be used again")
+				}
+				wantFile(t, after.Packages[0], "lib/index.js", "one")
+			})
+		}
+	}
+}
+
+func TestASoundPackageWithNewTimesNeedsNoNetwork(t *testing.T) {
+	registry, options := npmtest.New(t, oneFilePackage()), Options{CacheDir: t.TempDir()}
+	before := mustInstall(t, newClient(t, registry.URL, options), "a")
+	registry.Close()
+	file := filepath.Join(before.Packages[0].Dir, "lib", "index.js")
+	_ = os.Chtimes(file, time.Time{}, time.Unix(1, 0))
+	if after := mustInstall(t, newClient(t, registry.URL, options), "a"); after.Key != before.Key {
+		t.Error("the tree's key changed")
+	}
+	_ = os.Truncate(file, 0)
+	_, err := tryInstall(t, newClient(t, registry.URL, options), "a")
+	wantInstallError(t, err, "the stored copy of a@1.0.0 is damaged, and it cannot be fetched again")
 }
 
 func TestWithoutACacheFolder(t *testing.T) {

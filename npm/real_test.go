@@ -151,7 +151,7 @@ func TestRandomTreesResolveAsInNpm(t *testing.T) {
 
 func BenchmarkInstall(b *testing.B) {
 	needRealNpm(b)
-	for _, list := range []string{"lodash", "qrcode", "express"} {
+	for _, list := range []string{"lodash", "qrcode", "express", "date-fns"} {
 		b.Run(list+"/cold/npm", func(b *testing.B) {
 			for b.Loop() {
 				if _, err := runNpm(b, list, "--cache", b.TempDir()); err != nil {

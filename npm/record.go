@@ -33,6 +33,8 @@ type entry struct {
 	Optional            bool   `json:",omitempty"`
 	// Info is zero until the package is in the store.
 	store.Info
+	// stored is the name of the store's copy, once that is known to be sound.
+	stored string
 }
 
 func newEntry(m *registry.Manifest) entry {
@@ -78,13 +80,11 @@ func (r *record) tree(s *store.Store) *deps.Tree {
 	tree := &deps.Tree{Packages: make([]deps.Package, len(r.Packages))}
 	var content, scripted []string
 	for i, e := range r.Packages {
-		sum, _ := e.checksum() // checked when the lease was taken
-		key := sum.Key()
 		tree.Packages[i] = deps.Package{
-			Path: e.Path, Name: e.Name, Version: e.Version, Key: key, Dir: s.Dir(key),
+			Path: e.Path, Name: e.Name, Version: e.Version, Key: e.stored, Dir: s.Dir(store.KeyOf(e.stored)),
 			Bin: e.Bin, HasInstallScript: e.HasInstallScript, Optional: e.Optional,
 		}
-		content = append(content, e.Path, key)
+		content = append(content, e.Path, e.stored)
 		if e.HasBindingGyp && !e.Optional && tree.Native == "" {
 			tree.Native = e.Name
 		}

@@ -56,7 +56,7 @@ func (s *Store) Prune(ctx context.Context, keep int64) (Pruned, error) {
 		}
 		// Without this file, a package that is only half removed counts as absent.
 		_ = os.Remove(s.infoFile(p.key))
-		if err := discard(filepath.Dir(s.Dir(p.key))); err != nil {
+		if err := discard(s.packageDir(p.key)); err != nil {
 			return result, err
 		}
 		result = Pruned{result.Removed + 1, result.Kept - 1, result.RemovedBytes + p.size, result.KeptBytes - p.size}

@@ -2,6 +2,8 @@
 //
 //	packages/<key>/files      a package, which appears by one rename once it has been verified
 //	packages/<key>/info.json  what was learnt from it
+//	packages/<key>/seal.json  checksums of its files, by which later damage is found
+//	damaged/<key>             a note that a copy of the package was once found damaged
 //	trees/<key>.json          a resolved tree
 //	leases/<id>/              the keys that one user relies on, its lock, and its unfinished work
 //	lock                      shared while a lease is taken, exclusive while packages are removed
@@ -33,6 +35,8 @@ import (
 type Store struct {
 	dir    string
 	create func(name string, mode fs.FileMode) (io.WriteCloser, error)
+	// verdicts maps keys to the latest check that each passed.
+	verdicts sync.Map
 }
 
 // Open makes the store's folders, and checks that it can be written and locked.
@@ -47,17 +51,11 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 }
 
 // Dir returns the folder of a package's files.
-func (s *Store) Dir(key string) string { return filepath.Join(s.dir, "packages", key, "files") }
+func (s *Store) Dir(key string) string { return filepath.Join(s.packageDir(key), "files") }
 
-func (s *Store) infoFile(key string) string {
-	return filepath.Join(s.dir, "packages", key, "info.json")
-}
+func (s *Store) packageDir(key string) string { return filepath.Join(s.dir, "packages", key) }
 
-// Use reports whether a package is there, and marks it as recently used.
-func (s *Store) Use(key string) bool {
-	now := time.Now()
-	return os.Chtimes(s.infoFile(key), now, now) == nil
-}
+func (s *Store) infoFile(key string) string { return filepath.Join(s.packageDir(key), "info.json") }
 
 // Info is what a package's own files say.
 type Info struct {
@@ -170,7 +168,14 @@ func (l *Lease) Add(sum Checksum, tarball io.Reader, budget *Budget) (info Info,
 	if err := os.WriteFile(filepath.Join(draft, "info.json"), data, 0o644); err != nil {
 		return info, err
 	}
-	return info, l.publish(draft, sum.Key())
+	sealed, err := newSeal(draft, l.store.copyName(sum.Key()))
+	if err == nil {
+		err = sealed.write(draft)
+	}
+	if err != nil {
+		return info, err
+	}
+	return info, l.publish(draft, sum.Key(), sealed)
 }
 
 func unpackVerified(u *unpacker, sum Checksum, tarball io.Reader) error {
@@ -191,7 +196,7 @@ func unpackVerified(u *unpacker, sum Checksum, tarball io.Reader) error {
 	return err
 }
 
-// stickyReader repeats its first error, which a decoder may have swallowed or reworded.
+// stickyReader repeats its first error, which a decoder may have swallowed or replaced.
 type stickyReader struct {
 	io.Reader
 	err error
@@ -204,16 +209,21 @@ func (r *stickyReader) Read(p []byte) (n int, _ error) {
 	return n, r.err
 }
 
-func (l *Lease) publish(draft, key string) error {
-	final := filepath.Dir(l.store.Dir(key))
-	if os.Rename(draft, final) == nil {
-		return nil
+func (l *Lease) publish(draft, key string, sealed seal) error {
+	final := l.store.packageDir(key)
+	if os.Rename(draft, final) != nil {
+		_, hasInfo := l.store.Info(key)
+		if _, sound := l.store.check(key, ""); hasInfo && sound {
+			l.store.verdicts.Delete(key)
+			return nil // Another process was quicker.
+		}
+		_ = os.Rename(final, filepath.Join(l.dir, rand.Text())) // The damaged copy goes with the lease.
+		if err := os.Rename(draft, final); err != nil {
+			return err
+		}
 	}
-	if _, sound := l.store.Info(key); sound {
-		return nil // another process was quicker
-	}
-	_ = os.Rename(final, filepath.Join(l.dir, rand.Text())) // what is left of one that a cleaner went through
-	return os.Rename(draft, final)
+	l.store.verdicts.Store(key, verdict{copyName: sealed.Copy})
+	return nil
 }
 
 // inspect reads package.json, and makes the package's commands executable as npm would.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jsandbox/jsandbox/internal/npmtest"
 )
@@ -53,7 +54,8 @@ func TestFullDisk(t *testing.T) {
 	}
 	budget := &Budget{Limit: 1 << 20}
 	_, err := lease.Add(sum, bytes.NewReader(soundTarball()), budget)
-	if left, _ := os.ReadDir(lease.dir); !errors.Is(err, syscall.ENOSPC) || lease.store.Use(sum.Key()) || budget.spent.Load() != 0 || len(left) != 2 {
+	_, stored := lease.store.Use(sum.Key())
+	if left, _ := os.ReadDir(lease.dir); !errors.Is(err, syscall.ENOSPC) || stored || budget.spent.Load() != 0 || len(left) != 2 {
 		t.Fatalf("got %v, and %v is left", err, left)
 	}
 	lease.store.create = createFile
@@ -105,7 +107,7 @@ func FuzzUnpack(f *testing.F) {
 		lease.Release()
 		var size int64
 		_ = filepath.Walk(root, func(name string, info fs.FileInfo, _ error) error {
-			if info.IsDir() || name == filepath.Join(root, "store", "lock") || name == lease.store.infoFile(sum.Key()) {
+			if info.IsDir() || name == filepath.Join(root, "store", "lock") || filepath.Dir(name) == lease.store.packageDir(sum.Key()) {
 				return nil
 			}
 			if size += info.Size(); err != nil || size > limit || !info.Mode().IsRegular() || !strings.HasPrefix(name, lease.store.Dir(sum.Key())) {
@@ -114,4 +116,30 @@ func FuzzUnpack(f *testing.F) {
 			return nil
 		})
 	})
+}
+
+// A power cut can zero a new file and leave its size and times, which is imitated here by sealing the new times.
+func TestANewProcessReadsPackagesThatMayNotHaveReachedTheDisk(t *testing.T) {
+	dir := t.TempDir()
+	lease, checksum := openLease(t, dir, soundTarball())
+	if _, err := lease.Add(checksum, bytes.NewReader(soundTarball()), &Budget{Limit: 1 << 20}); err != nil {
+		t.Fatal(err)
+	}
+	packageDir := lease.store.packageDir(checksum.Key())
+	sealed, _ := newSeal(packageDir, "0")
+	_ = os.WriteFile(filepath.Join(packageDir, "files", "a", "b.js"), []byte{0}, 0o644)
+	sealed.Stamps, _ = sum(packageDir, writeStamp)
+	for _, c := range []struct {
+		written, read time.Duration // how long ago
+		trusted       bool
+	}{{time.Hour, time.Hour, false}, {time.Hour, time.Minute, true}, {9999 * time.Hour, 999 * time.Hour, false}} {
+		sealed.Written, sealed.Read = time.Now().Add(-c.written), time.Now().Add(-c.read)
+		if err := sealed.write(packageDir); err != nil {
+			t.Fatal(err)
+		}
+		restarted, _ := Open(t.Context(), dir)
+		if _, sound := restarted.Use(checksum.Key()); sound != c.trusted {
+			t.Errorf("%+v: found sound: %v", c, sound)
+		}
+	}
 }
