@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,7 @@ import (
 	"github.com/jsandbox/jsandbox/bridge/internal/names"
 	"github.com/jsandbox/jsandbox/bridge/internal/typegen"
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
+	"github.com/jsandbox/jsandbox/internal/configfile"
 	"github.com/jsandbox/jsandbox/internal/downstream"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -55,6 +57,9 @@ type Options struct {
 	// Approvals say which calls need no question to the user. They overrule those of the servers.
 	// Default: [ApproveAuto].
 	Approvals []ApprovalRule
+	// LoginFile holds the tokens of [Bridge.Login]. Default: jsandbox/logins.json in the user's
+	// configuration folder, which is where the command keeps them.
+	LoginFile string
 	// Logger gets a line for each call, without arguments or results. Default: none.
 	Logger *slog.Logger
 }
@@ -90,6 +95,9 @@ type server struct {
 func New(config Config, options Options) (*Bridge, error) {
 	if err := cmp.Or(options.validate(config.Servers), config.validate()); err != nil {
 		return nil, job.Errorf(job.CodeInvalidInput, "%v", err)
+	}
+	if dir := configfile.PrivateDir(); dir != "" && options.LoginFile == "" {
+		options.LoginFile = filepath.Join(dir, "logins.json")
 	}
 	options.MaxCalls = cmp.Or(options.MaxCalls, 1000)
 	options.MaxConcurrentCalls = cmp.Or(options.MaxConcurrentCalls, 32)
@@ -137,6 +145,9 @@ func (b *Bridge) newServer(s Server) *server {
 		IdleTimeout:  cmp.Or(s.IdleTimeout, b.options.IdleTimeout, 5*time.Minute),
 		MaxMessage:   cmp.Or(b.options.MaxResult, 16<<20),
 	}
+	if b.options.LoginFile != "" {
+		spec.Login = b.tokensOf(s)
+	}
 	if err := s.incomplete(); err != nil {
 		spec.Connect = func(context.Context) (mcp.Transport, error) { return nil, err }
 	}
@@ -180,7 +191,11 @@ func (b *Bridge) Servers() []ServerInfo {
 // Secrets lists the files and the variables that hold the servers' credentials. Scripts that use
 // the bridge never see them. Add them to the options of a sandbox that runs other scripts too.
 func (b *Bridge) Secrets() (paths, variables []string) {
-	return slices.Clone(b.config.secretPaths), slices.Clone(b.secrets.variables)
+	paths = slices.Clone(b.config.secretPaths)
+	if file, err := filepath.Abs(b.options.LoginFile); err == nil && b.options.LoginFile != "" {
+		paths = append(paths, file)
+	}
+	return paths, slices.Clone(b.secrets.variables)
 }
 
 // ListTools returns the tools of a server that its rules allow. They must not be modified.

@@ -30,10 +30,6 @@ type Config struct {
 	warnings  []string
 }
 
-// Warnings lists what [LoadConfig] ignored or had to guess, and the servers that cannot start.
-// [New] logs them.
-func (c Config) Warnings() []string { return slices.Clone(c.warnings) }
-
 // Server is an upstream MCP server. It is reached by Connect, else by URL, else by Command.
 type Server struct {
 	Name        string
@@ -52,6 +48,8 @@ type Server struct {
 	URL     string
 	Headers map[string]string
 	SSE     bool
+	// OAuth adjusts [Bridge.Login]. A login is used unless Headers has an Authorization.
+	OAuth OAuth
 
 	// Connect returns a new transport of any other kind, such as one to a server in this process.
 	Connect func(context.Context) (mcp.Transport, error)

@@ -100,8 +100,8 @@ func TestOtherClientsFilesLoadAsTheyAre(t *testing.T) {
 					c.want[i].Env = texts{}
 				}
 			}
-			if !reflect.DeepEqual(config.Servers, c.want) || config.Warnings() != nil {
-				t.Errorf(" got: %+v\nwant: %+v\n%q", config.Servers, c.want, config.Warnings())
+			if !reflect.DeepEqual(config.Servers, c.want) || config.warnings != nil {
+				t.Errorf(" got: %+v\nwant: %+v\n%q", config.Servers, c.want, config.warnings)
 			}
 		})
 	}
@@ -128,11 +128,11 @@ func TestWhatIsIgnoredOrGuessedIsReported(t *testing.T) {
 		"b": {"command": "x", "timeout": 60},
 		"c": {"command": "x", "timeout": 500},
 		"d": {"command": "x", "timeout": "60ms"}}}`)
-	wantAll(t, strings.Join(config.Warnings(), "\n"),
+	wantAll(t, strings.Join(config.warnings, "\n"),
 		`line 2: server "a" has keys that jsandbox does not know, and ignores: "hiddenTools"`, `ignores: "theme"`,
 		`"type" that is not stdio`, `"b" has no unit, and is read as 1m0s`, `"c" has no unit, and is read as 500ms`)
-	if len(config.Warnings()) != 5 || config.Servers[3].Timeout != 60*time.Millisecond {
-		t.Errorf("%q, %+v", config.Warnings(), config.Servers[3])
+	if len(config.warnings) != 5 || config.Servers[3].Timeout != 60*time.Millisecond {
+		t.Errorf("%q, %+v", config.warnings, config.Servers[3])
 	}
 }
 
@@ -143,7 +143,7 @@ func TestAServerWithAnUnfilledReferenceNeverStarts(t *testing.T) {
 	} {
 		config, _ := loadAs(t, "s.json", fmt.Sprintf(`{"mcpServers": {"up": {"command": %q,
 			"env": {%q: "ok", "A": %q}}}}`, os.Args[0], roleVariable, reference))
-		wantAll(t, strings.Join(config.Warnings(), "\n"), `server "up" cannot start`, remedy)
+		wantAll(t, strings.Join(config.warnings, "\n"), `server "up" cannot start`, remedy)
 		wantAll(t, callError(t, newBridge(t, Options{}, config.Servers...), "up", "echo", nil), remedy)
 	}
 }

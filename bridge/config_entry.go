@@ -87,6 +87,10 @@ func (e *entryReader) readConnection(v configfile.Value) bool {
 		}
 	case "bearertokenenvvar":
 		e.setHeader("Authorization", "Bearer "+e.expand("${"+e.text(v)+"}", false))
+	case "oauth", "auth":
+		e.readOAuth(v)
+	case "scopes":
+		s.OAuth.Scopes = e.scopes(v)
 	case "timeout":
 		s.Timeout = e.timeout(v)
 	case "toolcalltimeout":
@@ -207,6 +211,30 @@ func (e *entryReader) readTransport(v configfile.Value) {
 	default:
 		e.warn(v, `server %q has a %q that is not stdio, http or sse, and is ignored`, e.server.Name, v.Key)
 	}
+}
+
+func (e *entryReader) readOAuth(v configfile.Value) {
+	if v.IsScalar() { // A switch says nothing that a server's own 401 does not.
+		return
+	}
+	oauth := &e.server.OAuth
+	oauth.ClientID, oauth.ClientSecret = e.expanded(v.Get("clientId")), e.expandedSetting(v.Get("clientSecret"))
+	oauth.RedirectURL = e.expanded(v.Get("redirectUri"))
+	if port := v.Get("callbackPort"); port.Present() {
+		oauth.RedirectURL = "http://localhost:" + e.text(port) + "/callback"
+	}
+	if scopes := v.Get("scopes"); scopes.Present() {
+		oauth.Scopes = e.scopes(scopes)
+	}
+	e.reportOthers(v, fmt.Sprintf("the %q of server %q", v.Key, e.server.Name),
+		"enabled", "clientId", "clientSecret", "redirectUri", "callbackPort", "scopes")
+}
+
+func (e *entryReader) scopes(v configfile.Value) []string {
+	if v.IsScalar() {
+		return strings.Fields(v.Text)
+	}
+	return e.names(v)
 }
 
 func (e *entryReader) setHeader(name, value string) {

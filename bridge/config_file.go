@@ -17,7 +17,7 @@ import (
 
 // LoadConfig reads a servers file, such as that of Claude Desktop, Claude Code, Cursor, VS Code,
 // Cline, Gemini CLI or Codex, and expands ${VAR} from the environment. An error gives the line of
-// each mistake. What is doubtful but harms no other server is in [Config.Warnings].
+// each mistake. What is doubtful but harms no other server is in [Bridge.Warnings].
 func LoadConfig(path string) (Config, error) {
 	path, err := configfile.ExpandHome(path)
 	if err == nil {

@@ -56,6 +56,7 @@ func findSecrets(config Config) secrets {
 			}
 		}
 		s.consider("", server.URL)
+		s.add("", server.OAuth.ClientSecret)
 	}
 	s.variables = slices.Compact(slices.Sorted(slices.Values(s.variables)))
 	return s

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,7 +90,7 @@ func (c *config) serversFile() string {
 }
 
 // openBridge returns nil when code mode is off. It starts no server.
-func (c *config) openBridge() (*bridge.Bridge, error) {
+func (c *config) openBridge(logger *slog.Logger) (*bridge.Bridge, error) {
 	var servers bridge.Config
 	if path := c.serversFile(); path != "" {
 		var err error
@@ -100,12 +101,12 @@ func (c *config) openBridge() (*bridge.Bridge, error) {
 		return nil, nil
 	}
 	options := c.codeMode.options
-	options.Logger = c.logger
+	options.Logger = logger
 	return bridge.New(servers, options)
 }
 
 func (c *config) requireBridge() (*bridge.Bridge, error) {
-	upstreams, err := c.openBridge()
+	upstreams, err := c.openBridge(c.logger)
 	if upstreams == nil && err == nil {
 		err = job.Errorf(job.CodeInvalidInput,
 			"there is no servers file").WithHint("Name one with --servers or SERVERS_CONFIG.")
@@ -118,7 +119,7 @@ func (c *config) hideUpstreamSecrets() {
 	if path := c.serversFile(); path != "" {
 		c.sandbox.SecretPaths = append(c.sandbox.SecretPaths, path)
 	}
-	if upstreams, _ := c.openBridge(); upstreams != nil {
+	if upstreams, _ := c.openBridge(nil); upstreams != nil {
 		paths, variables := upstreams.Secrets()
 		c.sandbox.SecretPaths = append(c.sandbox.SecretPaths, paths...)
 		c.sandbox.SecretVariables = append(c.sandbox.SecretVariables, variables...)
@@ -126,17 +127,19 @@ func (c *config) hideUpstreamSecrets() {
 	}
 }
 
+func oneServer(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return job.Errorf(job.CodeInvalidInput, "%s takes the name of one server from the servers file", cmd.Name())
+	}
+	return nil
+}
+
 func newWrappersCommand(c *config) *cobra.Command {
 	return &cobra.Command{
-		Use:     "wrappers SERVER",
-		Short:   "Print a typed TypeScript module for an upstream MCP server",
-		Example: "  jsandbox wrappers --servers servers.json github > github.ts",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return job.Errorf(job.CodeInvalidInput, "wrappers takes the name of one server from the servers file")
-			}
-			return nil
-		},
+		Use:         "wrappers SERVER",
+		Short:       "Print a typed TypeScript module for an upstream MCP server",
+		Example:     "  jsandbox wrappers --servers servers.json github > github.ts",
+		Args:        oneServer,
 		Annotations: map[string]string{helpGroups: groupCodeMode},
 		RunE:        c.action(printWrappers),
 	}
@@ -190,9 +193,9 @@ func serveBridge(c *config, cmd *cobra.Command, _ []string) error {
 	return server.Close()
 }
 
-// checkUpstreams starts every server, and lists its tools.
+// checkUpstreams starts every server, and reports what is wrong with it or with its entry.
 func (c *config) checkUpstreams(ctx context.Context, r *report) {
-	upstreams, err := c.openBridge()
+	upstreams, err := c.openBridge(nil) // The report has the warnings.
 	if err != nil {
 		r.add(gradeFail, "servers", "%v", err)
 	}
@@ -200,21 +203,24 @@ func (c *config) checkUpstreams(ctx context.Context, r *report) {
 		return
 	}
 	defer upstreams.Close()
-	servers := upstreams.Servers()
-	counts, failures := make([]int, len(servers)), make([]error, len(servers))
-	var listing sync.WaitGroup
-	for i, server := range servers {
-		listing.Go(func() {
-			tools, err := upstreams.ListTools(ctx, server.Name)
-			counts[i], failures[i] = len(tools), err
-		})
+	for _, warning := range upstreams.Warnings() {
+		r.add(gradeWarn, "servers", "%s", warning)
 	}
-	listing.Wait()
+	servers := upstreams.Servers()
+	checks, failures := make([]bridge.Check, len(servers)), make([]error, len(servers))
+	var checking sync.WaitGroup
+	for i, server := range servers {
+		checking.Go(func() { checks[i], failures[i] = upstreams.Check(ctx, server.Name) })
+	}
+	checking.Wait()
 	for i, server := range servers {
 		if failures[i] != nil {
 			r.add(gradeWarn, "servers", "%v", failures[i])
-		} else {
-			r.add(gradeOK, "servers", "%s has %d tools", server.Name, counts[i])
+			continue
+		}
+		r.add(gradeOK, "servers", "%s has %d tools", server.Name, checks[i].Tools)
+		for _, pattern := range checks[i].UnusedPatterns {
+			r.add(gradeWarn, "servers", "%s has a rule for %q, which matches none of its tools", server.Name, pattern)
 		}
 	}
 }

@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/jsandbox/jsandbox/bridge"
 	"github.com/jsandbox/jsandbox/internal/upstreamtest"
 )
 
@@ -69,4 +72,57 @@ func TestBridgeCommand(t *testing.T) {
 	}
 	body, _, err := post(t.Context(), http.DefaultClient, url+"/call", call, http.Header{"Authorization": {"Bearer " + token}})
 	wantAll(t, fmt.Sprint(body, err), `"text":"plain text"`)
+}
+
+func TestLoginAndLogout(t *testing.T) {
+	home, upstream := t.TempDir(), upstreamtest.NewProtected(t)
+	servers := save(t, home, "servers.json", fmt.Sprintf(`{"mcpServers": {"up": {"url": %q}}}`, upstream.URL))
+	command := func(name string) *exec.Cmd {
+		cmd := program(t, name, "up", "--servers", servers)
+		cmd.Env = append(cmd.Env, "HOME="+home, "APPDATA="+home, "BROWSER=jsandbox-no-such-browser")
+		return cmd
+	}
+	wantAll(t, finish(t, command("wrappers")).stderr, "401 Unauthorized", "jsandbox login up")
+
+	login := command("login")
+	stdout, err := login.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	launch(t, login)
+	lines := bufio.NewScanner(stdout)
+	for lines.Scan() && !strings.HasPrefix(lines.Text(), "http") {
+		wantAll(t, lines.Text(), "Sign in at this page")
+	}
+	page, err := http.Get(lines.Text())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = page.Body.Close()
+	lines.Scan()
+	wantAll(t, lines.Text(), "Signed in. up has 15 tools.")
+
+	wantAll(t, succeed(t, command("wrappers")), "export function read_file")
+	wantAll(t, succeed(t, command("logout")), "Signed out of up.")
+	wantAll(t, finish(t, command("wrappers")).stderr, "jsandbox login up")
+}
+
+func TestTheServersCheckSaysWhatIsWrong(t *testing.T) {
+	text := strings.Replace(serversJSON(t), `{"up": {`, `{"absent": {"command": "jsandbox-no-such-command -y"},
+		"unfilled": {"url": "http://127.0.0.1:1/${input:key}"}, "up": {"colour": 1, "excludeTools": ["fail", "efect"], `, 1)
+	var printed strings.Builder
+	mustLoad(t, "--servers="+save(t, t.TempDir(), "servers.json", text)).checkUpstreams(t.Context(), &report{out: &printed})
+	wantAll(t, printed.String(), "is not on PATH", "SANDBOX_INPUT_KEY", `ignores: "colour"`, "up has 14 tools",
+		`a rule for "efect"`)
+}
+
+func TestApproveSetting(t *testing.T) {
+	got := mustLoad(t, "--approve=Read-Only, up = never", "--approve=up.write_*=always").codeMode.options.Approvals
+	want := []bridge.ApprovalRule{
+		{Pattern: "*", Approval: bridge.ApproveReadOnly}, {Pattern: "up", Approval: bridge.ApproveNever},
+		{Pattern: "up.write_*", Approval: bridge.ApproveAlways},
+	}
+	if _, err := loadWith(t, "--approve=up.write_file"); !slices.Equal(got, want) || err == nil {
+		t.Errorf("%v, %v", got, err)
+	}
 }

@@ -75,6 +75,8 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(c),
 		newWrappersCommand(c),
 		newBridgeCommand(c),
+		newLoginCommand(c),
+		newLogoutCommand(c),
 		newDoctorCommand(c),
 		newCacheCommand(c),
 	)

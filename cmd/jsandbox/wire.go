@@ -64,7 +64,7 @@ func (c *config) scriptPermissions() job.Permissions {
 // openServer returns at once, and compiles the engine in the background.
 func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll func(), _ error) {
 	// It holds nothing that must be closed until a tool uses it.
-	upstreams, err := c.openBridge()
+	upstreams, err := c.openBridge(c.logger)
 	if err != nil {
 		return nil, nil, err
 	}
