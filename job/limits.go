@@ -68,6 +68,16 @@ type Permissions struct {
 	Read, Write []string
 	// Env lists the host's variables, by name or as "PREFIX_*".
 	Env []string
+	// Headers are credentials that the script uses but never sees. They do not add to Net.
+	Headers []SecretHeader
+}
+
+// SecretHeader is added to the HTTP requests that a script makes to one host, outside the sandbox.
+type SecretHeader struct {
+	// Host is such as "api.example.com" or "http://10.0.0.5:8080". Without a scheme it means HTTPS,
+	// except on loopback. Other ports, subdomains, and the hosts that it redirects to get nothing.
+	Host        string
+	Name, Value string
 }
 
 // Words for the lists of [Permissions].

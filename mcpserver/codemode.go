@@ -32,7 +32,8 @@ func (o *Options) normalizeCodeMode() error {
 	paths, variables := o.CodeMode.Bridge.Secrets()
 	o.Sandbox.SecretPaths = slices.Concat(o.Sandbox.SecretPaths, paths)
 	o.Sandbox.SecretVariables = slices.Concat(o.Sandbox.SecretVariables, variables)
-	return netpolicy.Validate(o.CodeMode.Permissions.Net)
+	permissions := o.CodeMode.Permissions
+	return cmp.Or(netpolicy.Validate(permissions.Net), netpolicy.ValidateHeaders(permissions.Headers))
 }
 
 const (
@@ -119,7 +120,21 @@ func describeReach(permissions job.Permissions) string {
 	if len(permissions.Net) == 0 || permissions.Net[0] == job.None {
 		return "No network."
 	}
-	return fmt.Sprintf("Network: %.200s.", strings.Join(permissions.Net, ", "))
+	return fmt.Sprintf("Network: %.200s.", strings.Join(permissions.Net, ", ")) + describeHeaders(permissions)
+}
+
+// describeHeaders keeps a model from asking the user for a key that it does not need.
+func describeHeaders(permissions job.Permissions) string {
+	var hosts []string
+	for _, header := range permissions.Headers {
+		if !slices.Contains(hosts, header.Host) {
+			hosts = append(hosts, header.Host)
+		}
+	}
+	if hosts == nil {
+		return ""
+	}
+	return fmt.Sprintf(" Credentials are added for you to requests to: %.200s.", strings.Join(hosts, ", "))
 }
 
 func (s *Server) listServers(_ context.Context, c *call) *mcp.CallToolResult {

@@ -108,10 +108,11 @@ func (s *Server) hasNetwork() bool { return grants(s.options.Permissions.Net) }
 
 func (s *Server) describeNetwork() string {
 	permissions := s.options.Permissions
+	hosts := s.describeHosts() + describeHeaders(permissions)
 	if permissions.OfflineAfterRead && s.hasNetwork() && (s.options.FilesDir != "" || grants(permissions.Read)) {
-		return s.describeHosts() + " It ends once the user's files are read or listed, so fetch first."
+		return hosts + " It ends once the user's files are read or listed, so fetch first."
 	}
-	return s.describeHosts()
+	return hosts
 }
 
 func (s *Server) describeHosts() string {

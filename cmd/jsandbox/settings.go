@@ -119,6 +119,7 @@ func (c *config) permissionSettings() []setting {
 			parse: permission(&p.Write, resolvePath)},
 		{flag: "allow-env", usage: "Host variables that scripts may read (default none)", example: "REGION,APP_*",
 			parse: permission(&p.Env, variable)},
+		c.secretHeaderSetting(),
 	}
 }
 

@@ -156,6 +156,34 @@ func (w *Writer) Flush() error {
 	return err
 }
 
+// Reader returns a reader of what in has, without the secrets. Closing it closes in.
+func (m *Masker) Reader(in io.ReadCloser) io.ReadCloser {
+	r := &reader{ReadCloser: in}
+	r.writer = m.Writer(&r.ready)
+	return r
+}
+
+type reader struct {
+	io.ReadCloser
+	writer *Writer
+	ready  bytes.Buffer
+	err    error
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	for r.ready.Len() == 0 && r.err == nil && len(p) > 0 {
+		var n int
+		n, r.err = r.ReadCloser.Read(p)
+		if _, _ = r.writer.Write(p[:n]); r.err != nil { // A buffer takes all that is written to it.
+			_ = r.writer.Flush()
+		}
+	}
+	if r.ready.Len() == 0 {
+		return 0, r.err
+	}
+	return r.ready.Read(p)
+}
+
 // settled returns the length of the start of data in which every secret is whole, whatever follows.
 func (m *Masker) settled(data []byte) int {
 	rules, end := m.current(), len(data)

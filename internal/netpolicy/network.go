@@ -51,6 +51,8 @@ type Config struct {
 	BeforeConnect func() error
 	// Approve, which may be nil, is asked once about each "host:port" that Allow refuses.
 	Approve func(address string) bool
+	// Headers are added to the requests to their hosts.
+	Headers []job.SecretHeader
 	// MaxConnections bounds open connections. A dial past it waits a while for one to close.
 	// Default: 256.
 	MaxConnections int
@@ -66,6 +68,7 @@ type Config struct {
 type Network struct {
 	config   Config
 	rules    rules
+	bindings []*binding
 	slots    chan struct{}
 	taken    atomic.Int64  // how many slots have ever been taken
 	patience time.Duration // how long a dial waits for a slot
@@ -84,6 +87,10 @@ func New(config Config) (*Network, error) {
 	if err != nil {
 		return nil, job.Errorf(job.CodeInvalidInput, "%s: %v", option.AllowNet, err)
 	}
+	bindings, err := parseBindings(config.Headers)
+	if err != nil {
+		return nil, job.Errorf(job.CodeInvalidInput, "Permissions.Headers: %v", err)
+	}
 	if config.Resolver == nil {
 		config.Resolver = net.DefaultResolver
 	}
@@ -99,7 +106,7 @@ func New(config Config) (*Network, error) {
 		config.MaxConnections = defaultMaxConnections
 	}
 	n := &Network{config: config, rules: parsed, slots: make(chan struct{}, config.MaxConnections),
-		patience: 10 * time.Second}
+		patience: 10 * time.Second, bindings: bindings}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n, nil
 }
@@ -120,6 +127,9 @@ func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, er
 	}
 	if handler := n.service(to, port); handler != nil {
 		return n.open(ctx, nil, func(context.Context) (net.Conn, error) { return serve(n.life, handler), nil })
+	}
+	if bound := n.bindingOf(to, port); bound != nil {
+		return n.dialBound(ctx, bound)
 	}
 	return n.dialAsking(ctx, to, port)
 }

@@ -12,6 +12,11 @@ import (
 // serve returns a connection to handler that never leaves the process.
 func serve(ctx context.Context, handler http.Handler) net.Conn {
 	client, peer := net.Pipe()
+	serveOn(ctx, peer, handler)
+	return client
+}
+
+func serveOn(ctx context.Context, peer net.Conn, handler http.Handler) {
 	server := &http.Server{
 		Handler:           handler,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -20,7 +25,6 @@ func serve(ctx context.Context, handler http.Handler) net.Conn {
 	}
 	// Serve returns at the second Accept, and its one connection lives on until either end closes.
 	_ = server.Serve(&oneConnection{conn: peer, addr: peer.LocalAddr()})
-	return client
 }
 
 type oneConnection struct {

@@ -49,7 +49,8 @@ func (n *Network) forwardProxy(request *http.Request) (*url.URL, error) {
 	forged := request.Host != "" && request.Host != u.Host || u.Opaque != ""
 	// It may answer TRACE with the request as it came, and so with its own password.
 	echoed := strings.EqualFold(request.Method, http.MethodTrace)
-	if u.Scheme != "http" || forged || echoed || to.String() != u.Hostname() || n.service(to, port) != nil {
+	if u.Scheme != "http" || forged || echoed || to.String() != u.Hostname() || n.service(to, port) != nil ||
+		n.bindingOf(to, port) != nil {
 		return nil, nil
 	}
 	proxy, err := n.proxyFor("http", to, port)

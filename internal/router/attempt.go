@@ -66,7 +66,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff,
 		Resolver: r.resolver, Dialer: r.dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
-		Approve:       a.approveHost(),
+		Approve:       a.approveHost(), Headers: r.job.Permissions.Headers,
 	})
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/configfile"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
@@ -32,6 +33,9 @@ func environment(j *job.Job, secrets func() []string) map[string]string {
 	env["PWD"] = workspace.Dir
 	env["LANG"] = "en_US.UTF-8"
 	env["TZ"] = "UTC"
+	if len(j.Permissions.Headers) > 0 {
+		env["SANDBOX_CA_CERT"] = netpolicy.AuthorityPEM()
+	}
 	maps.Copy(env, j.Env)
 	return env
 }

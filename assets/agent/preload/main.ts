@@ -2,6 +2,7 @@
 // tunnels. In the Node that the agent started ahead of need, it also waits for the job.
 
 import { awaitsJobVariable } from '../protocol.ts';
+import { trustAuthority } from './authority.ts';
 import { equipChildren } from './children.ts';
 import { routeLookups } from './dns.ts';
 import { awaitJob } from './job.ts';
@@ -11,3 +12,4 @@ routeSockets();
 routeLookups();
 equipChildren();
 if (process.env[awaitsJobVariable]) awaitJob();
+trustAuthority();

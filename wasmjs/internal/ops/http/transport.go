@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
@@ -109,7 +110,8 @@ func newTransport(j *hostcall.Job, s settings, config *tls.Config) *http.Transpo
 		host, _, _ := net.SplitHostPort(address)
 		var secured *tappedConn
 		if err = j.Burn(handshakeFuel); err == nil {
-			secured, err = handshake(ctx, conn, config, cmp.Or(s.ServerName, host), s.Insecure)
+			trusted := netpolicy.TLSConfigFor(conn, config)
+			secured, err = handshake(ctx, conn, trusted, cmp.Or(s.ServerName, host), s.Insecure)
 		}
 		if err != nil {
 			_ = conn.Close()
