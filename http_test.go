@@ -57,7 +57,8 @@ func TestHTTPScripts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			result := run(t, jsandbox.Job{Code: code, Value: job.IgnoreValue, Permissions: jsandbox.Permissions{Net: []string{"127.0.0.1"}}})
+			result := run(t, jsandbox.Job{Code: code, Value: job.IgnoreValue,
+				Permissions: jsandbox.Permissions{Net: []string{"127.0.0.1"}}})
 			if result.Error != nil {
 				t.Error(result.Error.Backtrace())
 			}
@@ -72,17 +73,19 @@ func TestHTTPScripts(t *testing.T) {
 func TestHTTPClientsFromNpm(t *testing.T) {
 	sandbox, server := sandboxWithRealRegistry(t), startOrigin(t, (*httptest.Server).Start)
 	for name, calls := range map[string]string{
-		"axios":      `(await client(text)).data, (await client.post(echo, { a: 1 })).data`,
-		"got":        `await client(text).text(), await client.post(echo, { json: { a: 1 } }).json()`,
-		"ky":         `await client(text).text(), await client.post(echo, { json: { a: 1 } }).json()`,
-		"node-fetch": `await (await client(text)).text(), await (await client(echo, { method: 'POST', body: '{"a":1}' })).json()`,
+		"axios": `(await client(text)).data, (await client.post(echo, { a: 1 })).data`,
+		"got":   `await client(text).text(), await client.post(echo, { json: { a: 1 } }).json()`,
+		"ky":    `await client(text).text(), await client.post(echo, { json: { a: 1 } }).json()`,
+		"node-fetch": `await (await client(text)).text(), await (await client(echo, { method: 'POST', body: ` +
+			`'{"a":1}' })).json()`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			code := fmt.Sprintf(`import client from %q;
 				const echo = %q, text = echo + '/redirect?status=302&to=/encoded?as=gzip';
 				const [got, echoed] = [%s];
 				console.log(got.length, echoed.body)`, name, server.URL, calls)
-			result, err := sandbox.Run(t.Context(), job.Job{Code: code, Dependencies: []job.Dependency{{Name: name}}, Permissions: allowing("127.0.0.1")})
+			result, err := sandbox.Run(t.Context(),
+				job.Job{Code: code, Dependencies: []job.Dependency{{Name: name}}, Permissions: allowing("127.0.0.1")})
 			if err != nil || result.Error != nil || result.Stdout != "150000 {\"a\":1}\n" {
 				t.Errorf("got %+v, %v", result, err)
 			}
@@ -127,7 +130,8 @@ func TestUnreadBodiesDoNotUseUpTheConnections(t *testing.T) {
 				t.Skip("it waits for seconds")
 			}
 			wantOutput(t, run(t, jsandbox.Job{
-				Code: helpers + c.code, Permissions: allowing("127.0.0.1"), Limits: jsandbox.Limits{Timeout: time.Minute},
+				Code: helpers + c.code, Permissions: allowing("127.0.0.1"),
+				Limits: jsandbox.Limits{Timeout: time.Minute},
 			}), c.want)
 		})
 	}

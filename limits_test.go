@@ -15,7 +15,8 @@ import (
 func wantCode(t *testing.T, result *jsandbox.Result, code job.ErrorCode, parts ...string) {
 	t.Helper()
 	if result.Error == nil || result.Error.Code != code || result.ExitCode == 0 {
-		t.Fatalf("got %#v with exit code %d, want %s; stdout %.200q", result.Error, result.ExitCode, code, result.Stdout)
+		t.Fatalf("got %#v with exit code %d, want %s; stdout %.200q", result.Error, result.ExitCode, code,
+			result.Stdout)
 	}
 	for _, part := range parts {
 		if text := result.Error.Backtrace() + "\n" + result.Error.Hint; !strings.Contains(text, part) {
@@ -53,9 +54,11 @@ var runaways = map[string]string{
 func TestRunawaysEndAtTheDeadline(t *testing.T) {
 	for name, code := range runaways {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			// The deadline starts with the script, so wait for its output however slow the machine.
 			for timeout := 100 * time.Millisecond; ; timeout *= 2 {
-				result := run(t, jsandbox.Job{Code: "console.log('before');" + code, Limits: jsandbox.Limits{Timeout: timeout}})
+				result := run(t,
+					jsandbox.Job{Code: "console.log('before');" + code, Limits: jsandbox.Limits{Timeout: timeout}})
 				wantCode(t, result, job.CodeTimeout, "ETIMEDOUT")
 				if result.Stdout == "before\n" {
 					break
@@ -73,9 +76,10 @@ func TestCancellationStopsOnlyItsScript(t *testing.T) {
 	for range 4 {
 		spinning.Add(1)
 		done.Go(func() {
-			result, err := sandbox.Run(ctx, jsandbox.Job{Code: `await started(); for (;;) {}`, Functions: map[string]jsandbox.Function{
-				"started": notify(spinning.Done),
-			}})
+			result, err := sandbox.Run(ctx,
+				jsandbox.Job{Code: `await started(); for (;;) {}`, Functions: map[string]jsandbox.Function{
+					"started": notify(spinning.Done),
+				}})
 			if err != nil || result.Error == nil || result.Error.Code != job.CodeCanceled {
 				t.Errorf("got %+v, %v", result, err)
 			}
@@ -95,18 +99,22 @@ func TestMemoryLimit(t *testing.T) {
 		`new ArrayBuffer(2 ** 30)`,
 		`for (;;) setTimeout(() => {}, 1e6)`,
 	} {
-		wantCode(t, run(t, jsandbox.Job{Code: code, Limits: jsandbox.Limits{Memory: 16 << 20}}), job.CodeMemory, "16 MiB")
+		wantCode(t, run(t, jsandbox.Job{Code: code, Limits: jsandbox.Limits{Memory: 16 << 20}}), job.CodeMemory,
+			"16 MiB")
 	}
 	if used := sandbox.Stats().MemoryInUse; used > 64<<20 {
 		t.Errorf("%d bytes are still counted", used)
 	}
-	garbage := `for (let i = 0; i < 300; i++) { const a = { big: new Uint8Array(1e6) }; a.self = a; } console.log('collected')`
+	garbage := `for (let i = 0; i < 300; i++) { const a = { big: new Uint8Array(1e6) }; a.self = a; ` +
+		`} console.log('collected')`
 	wantOutput(t, run(t, jsandbox.Job{Code: garbage, Limits: jsandbox.Limits{Memory: 8 << 20}}), "collected\n")
-	wantOutput(t, run(t, jsandbox.Job{Code: `globalThis.kept = new Uint8Array(50e6);` + garbage, Limits: jsandbox.Limits{Memory: 64 << 20}}), "collected\n")
+	wantOutput(t, run(t, jsandbox.Job{Code: `globalThis.kept = new Uint8Array(50e6);` + garbage,
+		Limits: jsandbox.Limits{Memory: 64 << 20}}), "collected\n")
 }
 
 func TestFuelIsExactAndRepeatable(t *testing.T) {
-	const code = `import { inspect } from 'node:util'; let s = 0; for (let i = 0; i < 2e5; i++) s += i % 7; console.log(inspect(new Map([[{ s }, [s]]])))`
+	const code = `import { inspect } from 'node:util'; let s = 0; for (let i = 0; i < 2e5; i++) s += i % 7; ` +
+		`console.log(inspect(new Map([[{ s }, [s]]])))`
 	first := run(t, jsandbox.Job{Code: code})
 	uncached, err := jsandbox.New(jsandbox.Options{NoCache: true})
 	if err != nil {
@@ -114,7 +122,8 @@ func TestFuelIsExactAndRepeatable(t *testing.T) {
 	}
 	defer uncached.Close()
 	for _, s := range []*jsandbox.Sandbox{sandbox, uncached, sandbox} {
-		if again, err := s.Run(t.Context(), jsandbox.Job{Code: code}); err != nil || again.Fuel != first.Fuel || first.Fuel < 2e5 {
+		if again, err := s.Run(t.Context(), jsandbox.Job{Code: code}); err != nil || again.Fuel != first.Fuel ||
+			first.Fuel < 2e5 {
 			t.Errorf("burned %d, then %+v, %v", first.Fuel, again, err)
 		}
 	}
@@ -126,7 +135,8 @@ func TestFuelIsExactAndRepeatable(t *testing.T) {
 func TestCPUShareLeavesTimeUnused(t *testing.T) {
 	// A share this small turns the first few milliseconds of work into a pause past the deadline.
 	const code = `let n = 0; for (let i = 0; i < 3e6; i++) n += i; console.log('done')`
-	wantCode(t, run(t, jsandbox.Job{Code: code, Limits: jsandbox.Limits{CPUs: 0.0001, Timeout: time.Second}}), job.CodeTimeout)
+	wantCode(t, run(t, jsandbox.Job{Code: code, Limits: jsandbox.Limits{CPUs: 0.0001, Timeout: time.Second}}),
+		job.CodeTimeout)
 	wantOutput(t, run(t, jsandbox.Job{Code: code, Limits: jsandbox.Limits{CPUs: 0.9}}), "done\n")
 }
 
@@ -146,23 +156,29 @@ func TestDeepNestingIsAnOrdinaryError(t *testing.T) {
 		`globalThis.f = () => require('vm').runInThisContext('f()'); f()`,
 		`(function f() { [1].map(f); })()`,
 	} {
-		result := run(t, jsandbox.Job{Code: `try { ` + attempt + ` } catch (e) { console.log(e instanceof RangeError || e instanceof SyntaxError, typeof e.stack); }`})
+		result := run(t, jsandbox.Job{Code: `try { ` + attempt +
+			` } catch (e) { console.log(e instanceof RangeError || e instanceof SyntaxError, typeof e.stack); }`})
 		if result.Error != nil || result.Stdout != "true string\n" {
 			t.Errorf("%s: %q, %v", attempt, result.Stdout, result.Error)
 		}
 	}
-	wantOutput(t, run(t, jsandbox.Job{Code: `const sum = (n) => (n ? n + sum(n - 1) : 0); console.log(sum(5000))`}), "12502500\n")
-	wantCode(t, run(t, jsandbox.Job{Code: `function down() { down(); } down()`}), job.CodeException, "RangeError: Maximum call stack size exceeded", "at down", "5,000 deep")
-	if result := run(t, jsandbox.Job{Code: strings.Repeat("[", 1e6)}); result.Error == nil || result.Error.Code == job.CodeInternal {
+	wantOutput(t, run(t, jsandbox.Job{Code: `const sum = (n) => (n ? n + sum(n - 1) : 0); console.log(sum(5000))`}),
+		"12502500\n")
+	wantCode(t, run(t, jsandbox.Job{Code: `function down() { down(); } down()`}), job.CodeException,
+		"RangeError: Maximum call stack size exceeded", "at down", "5,000 deep")
+	if result := run(t, jsandbox.Job{Code: strings.Repeat("[", 1e6)}); result.Error == nil ||
+		result.Error.Code == job.CodeInternal {
 		t.Errorf("a million brackets gave %v", result.Error)
 	}
 }
 
 func TestLongOutputIsCut(t *testing.T) {
-	result := run(t, jsandbox.Job{Code: `for (let i = 0; i < 1e5; i++) console.log('línea ' + i); throw new Error('€'.repeat(2e6) + 'end')`})
+	result := run(t, jsandbox.Job{Code: `for (let i = 0; i < 1e5; i++) console.log('línea ' + i); ` +
+		`throw new Error('€'.repeat(2e6) + 'end')`})
 	wantCode(t, result, job.CodeException, "bytes cut", "€end")
 	for _, text := range []string{result.Stdout, result.Error.Message} {
-		if len(text) > 64<<10 || len(text) < 60<<10 || !utf8.ValidString(text) || !strings.Contains(text, "the output limit is 65536 bytes") {
+		if len(text) > 64<<10 || len(text) < 60<<10 || !utf8.ValidString(text) ||
+			!strings.Contains(text, "the output limit is 65536 bytes") {
 			t.Errorf("kept %d bytes: %.100q", len(text), text)
 		}
 	}
@@ -177,7 +193,8 @@ func TestCodeLimit(t *testing.T) {
 
 func TestNothingOfAJobReachesTheNext(t *testing.T) {
 	const code = `
-		console.log(globalThis.left, [].left, process.env.LEFT, new Date(0).getHours(), process.listenerCount('exit'), new Uint8Array(4096).some(Boolean));
+		console.log(globalThis.left, [].left, process.env.LEFT, new Date(0).getHours(),
+			process.listenerCount('exit'), new Uint8Array(4096).some(Boolean));
 		globalThis.left = Array.prototype.left = process.env.LEFT = 'secret';
 		process.env.TZ = 'Asia/Tokyo';
 		process.on('exit', () => {});

@@ -40,14 +40,17 @@ func sandboxWithRealRegistry(t *testing.T) *jsandbox.Sandbox {
 
 func TestNoGuestAltersAnothersPackages(t *testing.T) {
 	registry := npmtest.New(t,
-		npmtest.Package{Name: "a", Dependencies: map[string]string{"b": "1"}, Files: map[string]string{"index.js": "module.exports = require('b')"}},
+		npmtest.Package{Name: "a", Dependencies: map[string]string{"b": "1"},
+			Files: map[string]string{"index.js": "module.exports = require('b')"}},
 		npmtest.Package{Name: "b", Files: map[string]string{"index.js": "exports.word = 'sound'"}})
-	sandbox := sandboxWithNpm(t, npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}})
+	sandbox := sandboxWithNpm(t,
+		npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}})
 	for range 2 {
 		result, err := sandbox.Run(t.Context(), job.Job{Dependencies: []job.Dependency{{Name: "a"}}, Code: `
 			console.log(require('a').word);
 			require('b').word = 'altered';
-			try { require('fs').writeFileSync('node_modules/b/index.js', 'exports.word = "altered"') } catch { console.log('refused') }`})
+			try { require('fs').writeFileSync('node_modules/b/index.js', 'exports.word = "altered"') }
+				catch { console.log('refused') }`})
 		if err != nil || result.Error != nil || result.Stdout != "sound\nrefused\n" {
 			t.Fatalf("got %+v, %v", result, err)
 		}
@@ -73,7 +76,8 @@ func TestQRCodeWithoutNodeOrDocker(t *testing.T) {
 func TestNpmCases(t *testing.T) {
 	sandbox := sandboxWithRealRegistry(t)
 	forEachCase(t, "testdata/cases/npm.jsonl", func(t *testing.T, c recordedCase) {
-		result, err := sandbox.Run(t.Context(), job.Job{Code: c.Code, Dependencies: c.Dependencies, Value: job.IgnoreValue})
+		result, err := sandbox.Run(t.Context(),
+			job.Job{Code: c.Code, Dependencies: c.Dependencies, Value: job.IgnoreValue})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,13 +88,15 @@ func TestNpmCases(t *testing.T) {
 func TestFuelIsTheSameWhateverIsCached(t *testing.T) {
 	// The comment makes the package new to the bytecode cache on disk.
 	big := strings.Repeat("exports.n = (exports.n || 0) + 1;\n", 500) + "// " + rand.Text() + "\n"
-	registry := npmtest.New(t, npmtest.Package{Name: "a", Files: map[string]string{"index.js": big + "require('./b.mjs')", "b.mjs": "export default 1"}})
+	registry := npmtest.New(t, npmtest.Package{Name: "a",
+		Files: map[string]string{"index.js": big + "require('./b.mjs')", "b.mjs": "export default 1"}})
 	options := npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}}
 	burned := map[int64]bool{}
 	for range 2 {
 		sandbox := sandboxWithNpm(t, options)
 		for range 2 {
-			result, err := sandbox.Run(t.Context(), job.Job{Code: `import { n } from 'a'; console.log(n)`, Dependencies: []job.Dependency{{Name: "a"}}})
+			result, err := sandbox.Run(t.Context(),
+				job.Job{Code: `import { n } from 'a'; console.log(n)`, Dependencies: []job.Dependency{{Name: "a"}}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -104,20 +110,24 @@ func TestFuelIsTheSameWhateverIsCached(t *testing.T) {
 }
 
 func TestImportCyclesInPackages(t *testing.T) {
-	registry := npmtest.New(t, npmtest.Package{Name: "a", Manifest: map[string]any{"type": "module"}, Files: map[string]string{
-		"index.js":  "import { b } from './b.js'; import { c } from './c.js'; export const a = () => 'a'; export default b() + c;",
-		"b.js":      "import { a } from './index.js'; export const b = () => a() + 'b';",
-		"c.js":      "export const c = 'c';",
-		"broken.js": "import './back.js'; import './absent.js'; import './c.js';",
-		"back.js":   "import './broken.js';",
-	}})
-	sandbox := sandboxWithNpm(t, npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}})
+	registry := npmtest.New(t,
+		npmtest.Package{Name: "a", Manifest: map[string]any{"type": "module"}, Files: map[string]string{
+			"index.js": "import { b } from './b.js'; import { c } from './c.js'; export const a = () => 'a'; " +
+				"export default b() + c;",
+			"b.js":      "import { a } from './index.js'; export const b = () => a() + 'b';",
+			"c.js":      "export const c = 'c';",
+			"broken.js": "import './back.js'; import './absent.js'; import './c.js';",
+			"back.js":   "import './broken.js';",
+		}})
+	sandbox := sandboxWithNpm(t,
+		npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}})
 	for code, want := range map[string]string{
 		`import a from 'a'; console.log(a)`:        "abc\n",
 		`console.log((await import('a')).default)`: "abc\n",
 		`console.log(require('a').default)`:        "abc\n",
 
-		`await import('a/broken.js').catch((e) => console.log(e.code)); console.log((await import('a')).default)`: "ERR_MODULE_NOT_FOUND\nabc\n",
+		`await import('a/broken.js').catch((e) => console.log(e.code)); ` +
+			`console.log((await import('a')).default)`: "ERR_MODULE_NOT_FOUND\nabc\n",
 	} {
 		result, err := sandbox.Run(t.Context(), job.Job{Code: code, Dependencies: []job.Dependency{{Name: "a"}}})
 		if err != nil || result.Error != nil || result.Stdout != want {

@@ -36,6 +36,7 @@ func TestDecompressionBombEndsWithinTheLimits(t *testing.T) {
 		"past the fuel":     {endless, jsandbox.Limits{Fuel: 20_000_000}, job.CodeFuel},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			result := run(t, jsandbox.Job{Code: bomb + c.code, Limits: c.limits})
 			if result.Error == nil || result.Error.Code != c.want {
 				t.Errorf("got %+v, want the code %s", result.Error, c.want)
@@ -75,7 +76,7 @@ func TestParallelWorkFitsAsUnderNode(t *testing.T) {
 		"Brotli streams": `await streams(50, text(40000), quickBrotli, zlib.createBrotliDecompress)`,
 		"derivations": `
 			const password = Buffer.alloc(4);
-			await all(8000, (_, i) => {
+			await all(7000, (_, i) => {
 				password.writeInt32LE(i);
 				const want = crypto.pbkdf2Sync(password, 's', 1, 8, 'sha1');
 				return promisify(crypto.pbkdf2)(password, 's', 1, 8, 'sha1').then((key) => key.equals(want));

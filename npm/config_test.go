@@ -32,28 +32,32 @@ func wantAuthorization(t *testing.T, registry *npmtest.Registry, want string) {
 }
 
 func TestATokenGoesOnlyToItsRegistry(t *testing.T) {
-	public, private, cdn := npmtest.New(t, published("a")...), npmtest.New(t, published("@corp/b a@1")...), npmtest.New(t, published("@corp/b a@1")...)
+	public, private, cdn := npmtest.New(t, published("a")...), npmtest.New(t, published("@corp/b a@1")...),
+		npmtest.New(t, published("@corp/b a@1")...)
 	private.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if isTarball(r) {
 			http.Redirect(w, r, cdn.URL+r.URL.Path, http.StatusFound)
 		}
 		return isTarball(r)
 	})
-	options := npmrcOptions(t, "registry="+public.URL, "@corp:registry = "+private.URL+" ; ours", keyOf(private)+":_authToken=${TOKEN}")
+	options := npmrcOptions(t, "registry="+public.URL, "@corp:registry = "+private.URL+" ; ours",
+		keyOf(private)+":_authToken=${TOKEN}")
 	options.Environ = []string{"TOKEN=s3cret"}
 	client := newClient(t, "", options)
 	wantLayout(t, mustInstall(t, client, "@corp/b"), "@corp/b@1.0.0 a@1.0.0")
 	wantAuthorization(t, private, "Bearer s3cret")
 	wantAuthorization(t, public, "")
 	wantAuthorization(t, cdn, "")
-	if paths, variables := (driver{client}).Secrets(); !slices.Contains(paths, options.ConfigFiles[0]) || !slices.Equal(variables, []string{"TOKEN"}) {
+	if paths, variables := (driver{client}).Secrets(); !slices.Contains(paths, options.ConfigFiles[0]) ||
+		!slices.Equal(variables, []string{"TOKEN"}) {
 		t.Errorf("the secrets are %v and %v", paths, variables)
 	}
 }
 
 func TestBasicCredentials(t *testing.T) {
 	for _, lines := range []string{
-		"registry=http:KEY\nKEY:_auth=dTpw", "registry=http:KEY\nKEY:username=u\nKEY:_password=\"cA==\"", "registry=http://u:p@HOST",
+		"registry=http:KEY\nKEY:_auth=dTpw", "registry=http:KEY\nKEY:username=u\nKEY:_password=\"cA==\"",
+		"registry=http://u:p@HOST",
 	} {
 		registry := npmtest.New(t, published("a")...)
 		lines = strings.NewReplacer("KEY", keyOf(registry), "HOST", registry.Listener.Addr().String()).Replace(lines)
@@ -71,7 +75,8 @@ func TestErrorsHoldNoSecrets(t *testing.T) {
 		http.Error(w, "bad token s3cret", http.StatusUnauthorized)
 		return true
 	})
-	client := newClient(t, strings.Replace(registry.URL, "//", "//s3cret:s3cret@", 1)+"/s3cret/", npmrcOptions(t, "//other.example/:_authToken=${UNSET}"))
+	client := newClient(t, strings.Replace(registry.URL, "//", "//s3cret:s3cret@", 1)+"/s3cret/",
+		npmrcOptions(t, "//other.example/:_authToken=${UNSET}"))
 	for name, want := range map[string]string{"a": "UNSET, which is not set", "cut": "cannot reach"} {
 		_, err := tryInstall(t, client, name)
 		wantInstallError(t, err, want)
@@ -89,7 +94,8 @@ func TestCertificateAuthority(t *testing.T) {
 	_, err = tryInstall(t, newClient(t, server.URL, npmrcOptions(t, "cafile=absent.pem")), "a")
 	wantInstallError(t, err, "cannot read the cafile")
 
-	file := writeFile(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	file := writeFile(t, "ca.pem",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	mustInstall(t, newClient(t, server.URL, npmrcOptions(t, "cafile="+file)), "a")
 	mustInstall(t, newClient(t, server.URL, Options{Environ: []string{"NODE_EXTRA_CA_CERTS=" + file}}), "a")
 }
@@ -107,7 +113,8 @@ func TestABrokenConfigurationFailsOnlyInstalls(t *testing.T) {
 
 // The store's own tests fill the disk. This is what a user is then told.
 func TestAFullDiskIsExplained(t *testing.T) {
-	err := newClient(t, npmtest.New(t).URL, Options{}).explain(withoutPath(&fs.PathError{Op: "write", Path: "/private", Err: syscall.ENOSPC}))
+	err := newClient(t, npmtest.New(t).URL,
+		Options{}).explain(withoutPath(&fs.PathError{Op: "write", Path: "/private", Err: syscall.ENOSPC}))
 	wantInstallError(t, err, syscall.ENOSPC.Error(), "jsandbox cache prune")
 	if strings.Contains(err.Message, "/private") {
 		t.Error(err)

@@ -15,7 +15,7 @@ import (
 
 type object = map[string]any
 
-// newClient returns a client that knows nothing of the machine's npm configuration.
+// newClient returns a client that does not read the machine's npm configuration.
 func newClient(t testing.TB, registry string, options Options) *Client {
 	t.Helper()
 	options.Registry = registry
@@ -45,7 +45,8 @@ func dependencies(list string) (parsed []job.Dependency) {
 func published(lines ...string) (packages []npmtest.Package) {
 	for _, line := range lines {
 		id, needs, _ := strings.Cut(line, " ")
-		fields := map[string]object{"dependencies": {}, "optionalDependencies": {}, "peerDependencies": {}, "peerDependenciesMeta": {}}
+		fields := map[string]object{"dependencies": {}, "optionalDependencies": {}, "peerDependencies": {},
+			"peerDependenciesMeta": {}}
 		for need := range strings.FieldsSeq(needs) {
 			name, versions := resolve.SplitName(strings.TrimLeft(need, "^?"))
 			switch {

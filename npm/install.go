@@ -23,10 +23,10 @@ import (
 
 const (
 	parallelDownloads = 16
-	// refreshPatience is how long a registry may take when there is an older answer to fall back on,
+	// refreshTimeout is how long a registry may take when there is an older answer to fall back on,
 	// and refreshPause how long it is left alone after that.
-	refreshPatience = 10 * time.Second
-	refreshPause    = 10 * time.Minute
+	refreshTimeout = 10 * time.Second
+	refreshPause   = 10 * time.Minute
 )
 
 // Package is one folder of an installed tree.
@@ -62,7 +62,8 @@ func (d driver) Registry() http.Handler {
 }
 func (d driver) Secrets() (paths, variables []string) { return d.client.secrets() }
 
-func (d driver) Install(ctx context.Context, wanted []job.Dependency, target deps.Platform, progress func(job.Progress)) (*deps.Tree, error) {
+func (d driver) Install(ctx context.Context, wanted []job.Dependency, target deps.Platform,
+	progress func(job.Progress)) (*deps.Tree, error) {
 	if len(wanted) == 0 {
 		return newRecord(nil).tree(nil), nil
 	}
@@ -74,7 +75,8 @@ func (d driver) Install(ctx context.Context, wanted []job.Dependency, target dep
 		if err != nil {
 			return nil, withoutPath(err)
 		}
-		call := &install{Client: d.client, store: s, wanted: normalize(wanted), target: complete(target), progress: progress}
+		call := &install{Client: d.client, store: s, wanted: normalize(wanted), target: complete(target),
+			progress: progress}
 		tree, err := call.run(ctx)
 		return tree, withoutPath(err)
 	})
@@ -84,7 +86,8 @@ func (d driver) Install(ctx context.Context, wanted []job.Dependency, target dep
 func normalize(wanted []job.Dependency) []job.Dependency {
 	list := make([]job.Dependency, 0, len(wanted))
 	for _, each := range slices.Backward(wanted) {
-		list = append(list, job.Dependency{Name: strings.TrimSpace(each.Name), Version: strings.TrimSpace(each.Version)})
+		list = append(list,
+			job.Dependency{Name: strings.TrimSpace(each.Name), Version: strings.TrimSpace(each.Version)})
 	}
 	slices.SortStableFunc(list, func(a, b job.Dependency) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(list, func(a, b job.Dependency) bool { return a.Name == b.Name })
@@ -95,7 +98,8 @@ func complete(target deps.Platform) deps.Platform {
 	if cpu == "amd64" {
 		cpu = "x64"
 	}
-	return deps.Platform{OS: cmp.Or(target.OS, "linux"), CPU: cmp.Or(target.CPU, cpu), Libc: cmp.Or(target.Libc, "glibc")}
+	return deps.Platform{OS: cmp.Or(target.OS, "linux"), CPU: cmp.Or(target.CPU, cpu),
+		Libc: cmp.Or(target.Libc, "glibc")}
 }
 
 // install is one call of Install.
@@ -112,7 +116,8 @@ func (in *install) ignorePeers() bool { return in.config.Get("legacy-peer-deps")
 // key covers all that decides a tree, so that no record outlives a change of rules.
 func (in *install) key() string {
 	o := in.options
-	return digest([]any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny, o.MinReleaseAge, o.MaxPackages, o.MaxTreeSize})
+	return digest([]any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny,
+		o.MinReleaseAge, o.MaxPackages, o.MaxTreeSize})
 }
 
 func (in *install) run(ctx context.Context) (*deps.Tree, error) {
@@ -128,7 +133,7 @@ func (in *install) run(ctx context.Context) (*deps.Tree, error) {
 
 	known := parseRecord(in.store.ReadTree(key))
 	if known != nil && time.Now().Before(known.expiry(in.options.Refresh)) {
-		return in.realize(ctx, key, known, false)
+		return in.fetchTree(ctx, key, known, false)
 	}
 	tree, err := in.resolveAnew(ctx, key, known != nil)
 	if err == nil || known == nil || ctx.Err() != nil {
@@ -136,7 +141,7 @@ func (in *install) run(ctx context.Context) (*deps.Tree, error) {
 	}
 	in.options.Logger.Warn("cannot refresh npm dependencies, so their earlier versions are used", "error", err)
 	known.Postponed = time.Now().Add(min(refreshPause, in.options.Refresh))
-	return in.realize(ctx, key, known, true)
+	return in.fetchTree(ctx, key, known, true)
 }
 
 // changed reports a package that has been removed, damaged or replaced since its tree was made.
@@ -145,11 +150,11 @@ func (in *install) changed(p deps.Package) bool {
 	return name != p.Key
 }
 
-func (in *install) resolveAnew(ctx context.Context, key string, hurry bool) (*deps.Tree, error) {
+func (in *install) resolveAnew(ctx context.Context, key string, hasFallback bool) (*deps.Tree, error) {
 	resolving := ctx
-	if hurry {
+	if hasFallback {
 		var cancel context.CancelFunc
-		resolving, cancel = context.WithTimeout(ctx, refreshPatience)
+		resolving, cancel = context.WithTimeout(ctx, refreshTimeout)
 		defer cancel()
 	}
 	in.progress(job.Progress{Message: "Resolving npm dependencies"})
@@ -160,11 +165,11 @@ func (in *install) resolveAnew(ctx context.Context, key string, hurry bool) (*de
 	if err != nil {
 		return nil, err
 	}
-	return in.realize(ctx, key, newRecord(packages), true)
+	return in.fetchTree(ctx, key, newRecord(packages), true)
 }
 
-// realize brings a record's packages into the store, and returns them as a leased tree.
-func (in *install) realize(ctx context.Context, key string, r *record, save bool) (*deps.Tree, error) {
+// fetchTree brings a record's packages into the store, and returns them as a leased tree.
+func (in *install) fetchTree(ctx context.Context, key string, r *record, save bool) (*deps.Tree, error) {
 	keys := make([]string, len(r.Packages))
 	for i := range r.Packages {
 		sum, err := r.Packages[i].checksum()
@@ -195,7 +200,7 @@ func (in *install) realize(ctx context.Context, key string, r *record, save bool
 }
 
 // fetchMissing fills in each entry's Info, and returns the size of what the store lacked.
-func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *record, keys []string) (added int64, _ error) {
+func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *record, keys []string) (int64, error) {
 	budget := &store.Budget{Limit: in.options.MaxTreeSize}
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))
@@ -217,7 +222,7 @@ func (in *install) fetchMissing(ctx context.Context, lease *store.Lease, r *reco
 		}
 	}
 	var mu sync.Mutex
-	var count int64
+	var count, added int64
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDownloads)
 	for _, e := range missing {

@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/npmtest"
 	"github.com/jsandbox/jsandbox/job"
@@ -40,19 +41,23 @@ func oneFilePackage() npmtest.Package {
 func TestInstallUnpacksAndReports(t *testing.T) {
 	registry := npmtest.New(t, npmtest.Package{
 		Name: "@s/a", Files: map[string]string{"cli.js": "cli"},
-		Manifest: object{"bin": object{"a": "./cli.js", "../../b": "../../cli.js", "gone": "gone.js"}, "scripts": object{"postinstall": "exit 1"}},
+		Manifest: object{"bin": object{"a": "./cli.js", "../../b": "../../cli.js", "gone": "gone.js"},
+			"scripts": object{"postinstall": "exit 1"}},
 	})
 	var steps []job.Progress
-	tree, err := driver{newClient(t, registry.URL, Options{})}.Install(t.Context(), dependencies("@s/a@9 @s/a"), deps.Platform{}, func(p job.Progress) { steps = append(steps, p) })
+	tree, err := driver{newClient(t, registry.URL, Options{})}.Install(t.Context(), dependencies("@s/a@9 @s/a"),
+		deps.Platform{}, func(p job.Progress) { steps = append(steps, p) })
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := tree.Packages[0]
 	wantFile(t, p, "cli.js", "cli")
-	if !reflect.DeepEqual(p.Bin, map[string]string{"a": "cli.js", "b": "cli.js"}) || !p.HasInstallScript || tree.Native != "" || !strings.HasPrefix(tree.Summary, "added 1 package\n") {
+	if !reflect.DeepEqual(p.Bin, map[string]string{"a": "cli.js", "b": "cli.js"}) || !p.HasInstallScript ||
+		tree.Native != "" || !strings.HasPrefix(tree.Summary, "added 1 package\n") {
 		t.Errorf("got %+v", tree)
 	}
-	if want := []job.Progress{{Message: "Resolving npm dependencies"}, {Message: "Installed @s/a@1.0.0", Done: 1, Total: 1}}; !slices.Equal(steps, want) {
+	if want := []job.Progress{{Message: "Resolving npm dependencies"},
+		{Message: "Installed @s/a@1.0.0", Done: 1, Total: 1}}; !slices.Equal(steps, want) {
 		t.Errorf("progress is %v", steps)
 	}
 }
@@ -117,7 +122,8 @@ func TestAnOutageDoesNotDropOptionalPackages(t *testing.T) {
 
 func TestBadTarballs(t *testing.T) {
 	with := func(entries ...npmtest.Entry) npmtest.Package {
-		return npmtest.Package{Tarball: npmtest.Tarball(append(entries, npmtest.Entry{Name: "package/package.json", Content: "{}"})...)}
+		return npmtest.Package{Tarball: npmtest.Tarball(append(entries,
+			npmtest.Entry{Name: "package/package.json", Content: "{}"})...)}
 	}
 	swarm := make([]npmtest.Entry, 200)
 	for i := range swarm {
@@ -127,25 +133,29 @@ func TestBadTarballs(t *testing.T) {
 		npmtest.Package
 		want string
 	}{
-		"wrong checksum": {npmtest.Package{Integrity: npmtest.Integrity(nil)}, "does not match the registry's sha512 checksum"},
-		"no checksum":    {npmtest.Package{Integrity: "md5-AAAA"}, "no checksum"},
-		"dots":           {with(npmtest.Entry{Name: "package/../../../../x"}), "leaves the package"},
-		"backslashes":    {with(npmtest.Entry{Name: `package\..\..\x`}), "leaves the package"},
-		"absolute":       {with(npmtest.Entry{Name: "/package/x"}), "absolute path"},
-		"symlink":        {with(npmtest.Entry{Name: "package/x", Type: tar.TypeSymlink, Content: ".."}), "holds a link"},
-		"hard link":      {with(npmtest.Entry{Name: "package/x", Type: tar.TypeLink, Content: "../x"}), "holds a link"},
-		"pipe":           {with(npmtest.Entry{Name: "package/x", Type: tar.TypeFifo}), "special file"},
-		"bomb":           {with(npmtest.Entry{Name: "package/x", Content: strings.Repeat("0", 1<<20)}), "limit of 0.25 MiB"},
-		"empty files":    {with(swarm...), "limit of 0.25 MiB"},
-		"no tarball":     {npmtest.Package{Tarball: []byte("<html>")}, "damaged"},
-		"no manifest":    {npmtest.Package{Tarball: npmtest.Tarball()}, "no valid package.json"},
+		"wrong checksum": {npmtest.Package{Integrity: npmtest.Integrity(nil)},
+			"does not match the registry's sha512 checksum"},
+		"no checksum": {npmtest.Package{Integrity: "md5-AAAA"}, "no checksum"},
+		"dots":        {with(npmtest.Entry{Name: "package/../../../../x"}), "leaves the package"},
+		"backslashes": {with(npmtest.Entry{Name: `package\..\..\x`}), "leaves the package"},
+		"absolute":    {with(npmtest.Entry{Name: "/package/x"}), "absolute path"},
+		"symlink": {with(npmtest.Entry{Name: "package/x", Type: tar.TypeSymlink, Content: ".."}),
+			"holds a link"},
+		"hard link": {with(npmtest.Entry{Name: "package/x", Type: tar.TypeLink, Content: "../x"}), "holds a link"},
+		"pipe":      {with(npmtest.Entry{Name: "package/x", Type: tar.TypeFifo}), "special file"},
+		"bomb": {with(npmtest.Entry{Name: "package/x", Content: strings.Repeat("0", 1<<20)}),
+			"limit of 0.25 MiB"},
+		"empty files": {with(swarm...), "limit of 0.25 MiB"},
+		"no tarball":  {npmtest.Package{Tarball: []byte("<html>")}, "damaged"},
+		"no manifest": {npmtest.Package{Tarball: npmtest.Tarball()}, "no valid package.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.Name = "bad"
 			client := newClient(t, npmtest.New(t, test.Package, oneFilePackage()).URL, Options{MaxTreeSize: 256 << 10})
 			_, err := tryInstall(t, client, "bad")
 			wantInstallError(t, err, "bad@1.0.0", test.want)
-			if n := storeEntries(client, "packages") + storeEntries(client, "leases") + storeEntries(client, "trees"); n != 0 {
+			if n := storeEntries(client, "packages") + storeEntries(client, "leases") +
+				storeEntries(client, "trees"); n != 0 {
 				t.Errorf("%d entries were left in the store", n)
 			}
 			mustInstall(t, client, "a")
@@ -155,7 +165,8 @@ func TestBadTarballs(t *testing.T) {
 
 // halfServed publishes a package whose download stops halfway, where it calls then.
 func halfServed(t *testing.T, then func(*http.Request)) *npmtest.Registry {
-	tarball := npmtest.Tarball(npmtest.Entry{Name: "package/package.json", Content: "{}"}, npmtest.Entry{Name: "package/x", Content: "whole"})
+	tarball := npmtest.Tarball(npmtest.Entry{Name: "package/package.json", Content: "{}"},
+		npmtest.Entry{Name: "package/x", Content: "whole"})
 	registry := npmtest.New(t, npmtest.Package{Name: "a", Tarball: tarball})
 	registry.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if isTarball(r) {
@@ -184,7 +195,8 @@ func TestTimeoutAndCancellation(t *testing.T) {
 	wantInstallError(t, err, "longer than the limit of 50ms")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = newClient(t, halfServed(t, func(*http.Request) { cancel() }).URL, Options{}).Install(ctx, dependencies("a")...)
+	_, err = newClient(t, halfServed(t, func(*http.Request) { cancel() }).URL, Options{}).Install(ctx,
+		dependencies("a")...)
 	if failure, ok := errors.AsType[*job.Error](err); !ok || failure.Code != job.CodeCanceled {
 		t.Errorf("got %v, want canceled", err)
 	}
@@ -291,7 +303,8 @@ func TestADamagedStoreRepairsItself(t *testing.T) {
 
 	records, _ := filepath.Glob(filepath.Join(cache, "npm", "trees", "*"))
 	_ = os.WriteFile(records[0], []byte(`{"Packages":[`), 0o600)
-	wantFile(t, mustInstall(t, newClient(t, registry.URL, Options{CacheDir: cache}), "a").Packages[0], "lib/index.js", "one")
+	wantFile(t, mustInstall(t, newClient(t, registry.URL, Options{CacheDir: cache}), "a").Packages[0], "lib/index.js",
+		"one")
 
 	_ = os.RemoveAll(filepath.Join(cache, "npm"))
 	wantFile(t, mustInstall(t, client, "a").Packages[0], "lib/index.js", "one")
@@ -306,9 +319,12 @@ func TestADamagedPackageIsFetchedAgain(t *testing.T) {
 		"added":          func(file string) error { return os.WriteFile(file+".js", nil, 0o644) },
 		"altered with its time kept": func(file string) error {
 			before, _ := os.Stat(file)
-			return errors.Join(os.WriteFile(file, []byte("two"), 0o644), os.Chtimes(file, time.Time{}, before.ModTime()))
+			return errors.Join(os.WriteFile(file, []byte("two"), 0o644),
+				os.Chtimes(file, time.Time{}, before.ModTime()))
 		},
-		"without a seal": func(file string) error { return os.Remove(filepath.Join(file, "..", "..", "..", "seal.json")) },
+		"without a seal": func(file string) error {
+			return os.Remove(filepath.Join(file, "..", "..", "..", "seal.json"))
+		},
 	} {
 		for _, restarts := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, ", restart ", restarts), func(t *testing.T) {
@@ -366,5 +382,13 @@ func TestWithoutACacheFolder(t *testing.T) {
 		if _, err := os.Stat(p.Dir); err == nil {
 			t.Error("the temporary store outlives the client")
 		}
+	}
+}
+
+func TestMetadataCountsAgainstTheMemoryBudget(t *testing.T) {
+	client := newClient(t, npmtest.New(t, oneFilePackage()).URL, Options{})
+	_, err := client.Install(admission.WithAccount(t.Context(), admission.NewBudget(100).Open()), dependencies("a")...)
+	if refusal, ok := errors.AsType[*job.Error](err); !ok || refusal.Code != job.CodeBusy {
+		t.Errorf("got %v", err)
 	}
 }

@@ -117,7 +117,8 @@ func (m *mirror) serveMetadata(w http.ResponseWriter, r *http.Request, name, wan
 	}
 	for version, manifest := range p.Versions {
 		var upstream string
-		p.Versions[version], upstream = withTarball(manifest, "http://"+r.Host+"/"+name+"/-/"+path.Base(name)+"-"+version+".tgz")
+		local := "http://" + r.Host + "/" + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
+		p.Versions[version], upstream = withTarball(manifest, local)
 		m.remember(name+"@"+version, upstream)
 	}
 	if wanted != "" {

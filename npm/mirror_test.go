@@ -28,7 +28,8 @@ func TestRegistryForContainers(t *testing.T) {
 		answer, sent := httptest.NewRecorder(), httptest.NewRequest(method, target, http.NoBody)
 		sent.Header.Set("Authorization", "Bearer the guest's")
 		host.Registry().ServeHTTP(answer, sent)
-		if body := answer.Body.String(); answer.Code != status || strings.Contains(body, upstream.URL) || strings.Contains(body, "s3cret") {
+		if body := answer.Body.String(); answer.Code != status || strings.Contains(body, upstream.URL) ||
+			strings.Contains(body, "s3cret") {
 			t.Errorf("%s gives %d %s; want %d", request, answer.Code, body, status)
 		}
 	}

@@ -22,7 +22,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/admission"
+	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/npmrc"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
@@ -49,7 +52,7 @@ type Options struct {
 	// MaxStoreSize is the size in bytes past which the least recently used packages are removed.
 	// Default: 4 GiB.
 	MaxStoreSize int64
-	// Refresh is how long a list of dependencies keeps its versions with no word from the registry.
+	// Refresh is how long a list of dependencies keeps its versions without asking the registry.
 	// After that it is resolved again, if the registry answers. Default: 24 hours.
 	Refresh time.Duration
 
@@ -67,11 +70,16 @@ type Options struct {
 	// Timeout bounds one install, search or look-up of types. Default: 5 minutes.
 	Timeout time.Duration
 
-	// Logger is told of trouble that fails no call. Default: silence.
+	// Logger is told of problems that do not fail a call. Default: silence.
 	Logger *slog.Logger
 }
 
-// Client is a [job.Installer]. It is safe for concurrent use, and its maker closes it.
+var (
+	timeoutOption  = option.Name{Option: "npm.Options.Timeout", Flag: "install-timeout"}
+	treeSizeOption = option.Name{Option: "npm.Options.MaxTreeSize", Flag: "max-tree-size"}
+)
+
+// Client is a [job.Installer]. It is safe for concurrent use, and the caller of [New] closes it.
 // The errors of Install, Search and Types are of type [*job.Error].
 type Client struct {
 	options Options
@@ -96,7 +104,8 @@ func New(options Options) (*Client, error) {
 	if options.Registry != "" && !registry.ValidAddress(options.Registry) {
 		return nil, errors.New("the npm registry must be an HTTP address, such as https://npm.example.com/")
 	}
-	if min(options.MaxStoreSize, options.MaxTreeSize, int64(options.MaxPackages)) < 0 || min(options.Timeout, options.Refresh, options.MinReleaseAge) < 0 {
+	if min(options.MaxStoreSize, options.MaxTreeSize, int64(options.MaxPackages)) < 0 ||
+		min(options.Timeout, options.Refresh, options.MinReleaseAge) < 0 {
 		return nil, errors.New("npm's limits and durations cannot be negative")
 	}
 	rules, err := resolve.NewRules(options.Allow, options.Deny, options.MinReleaseAge)
@@ -141,7 +150,7 @@ type Pruned struct {
 
 // Prune empties the store of all that no job, in this process or another, is using.
 func (c *Client) Prune(ctx context.Context) (Pruned, error) {
-	runtime.GC() // see heldTrees
+	runtime.GC() // A lease ends when its tree is collected; see heldTrees.
 	s, err := c.openStore(ctx)
 	if err != nil {
 		return Pruned{}, err
@@ -196,11 +205,11 @@ func (c *Client) secrets() (paths, variables []string) {
 	return paths, slices.Clone(c.config.Variables)
 }
 
-// within runs work under the timeout, and words its failure for whoever wrote the request.
+// within runs work under the timeout, and turns its error into one that the job's author can act on.
 func within[T any](caller context.Context, c *Client, work func(context.Context) (T, error)) (T, error) {
 	var none T
 	if c.configErr != nil {
-		return none, job.Errorf(job.CodeInstall, "%v", c.configErr).WithHint("Mend the host's npm configuration.")
+		return none, job.Errorf(job.CodeInstall, "%v", c.configErr).WithHint("Fix the host's npm configuration.")
 	}
 	ctx, cancel := context.WithTimeout(caller, c.options.Timeout)
 	defer cancel()
@@ -208,11 +217,14 @@ func within[T any](caller context.Context, c *Client, work func(context.Context)
 	switch {
 	case err == nil:
 		return result, nil
+	case errors.Is(err, admission.ErrExhausted):
+		return none, backend.BudgetError()
 	case caller.Err() != nil:
 		return none, job.Errorf(job.CodeCanceled, "the request to npm was canceled")
 	case ctx.Err() != nil:
-		return none, job.Errorf(job.CodeInstall, "fetching from npm took longer than the limit of %v", c.options.Timeout).
-			WithHint("Try again, since the packages that arrived are kept, or raise --install-timeout.")
+		const message = "fetching from npm took longer than the limit of %v"
+		return none, job.Errorf(job.CodeInstall, message, c.options.Timeout).
+			WithHint(fmt.Sprintf("Try again, since the packages that arrived are kept, or raise %s.", timeoutOption))
 	}
 	return none, c.explain(err)
 }
@@ -223,7 +235,7 @@ func (c *Client) explain(err error) *job.Error {
 	}
 	hint := c.registry.Hint(err)
 	if _, tooLarge := errors.AsType[*store.TooLargeError](err); tooLarge {
-		hint = "List fewer or smaller packages, or raise --max-tree-size."
+		hint = "List fewer or smaller packages, or raise " + treeSizeOption.String() + "."
 	} else if isDiskFull(err) {
 		hint = "Free some of the host's disk, for instance with `jsandbox cache prune`."
 	}

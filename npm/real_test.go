@@ -42,7 +42,8 @@ func runNpm(t testing.TB, list string, flags ...string) (string, error) {
 		wanted[each.Name] = each.Version
 	}
 	manifest, _ := json.Marshal(object{"dependencies": wanted})
-	command := exec.Command("npm", append([]string{"install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"}, flags...)...)
+	command := exec.Command("npm",
+		append([]string{"install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"}, flags...)...)
 	command.Dir = filepath.Dir(writeFile(t, "package.json", string(manifest)))
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("npm: %w\n%s", err, output)
@@ -102,7 +103,8 @@ func TestResolutionsAreNpms(t *testing.T) {
 	needRealNpm(t)
 	for _, test := range resolutions() {
 		t.Run(test.name, func(t *testing.T) {
-			if got := npmLayout(t, test.install, "--registry", npmtest.New(t, test.packages...).URL, "--cache", t.TempDir()); got != test.want {
+			if got := npmLayout(t, test.install, "--registry", npmtest.New(t, test.packages...).URL, "--cache",
+				t.TempDir()); got != test.want {
 				t.Errorf("npm installs %s, and the test expects %s", got, test.want)
 			}
 		})
@@ -144,7 +146,8 @@ func TestRandomTreesResolveAsInNpm(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			lines, roots := randomRegistry(seed)
 			registry := npmtest.New(t, published(lines...)...)
-			wantSameAsNpm(t, newClient(t, registry.URL, Options{}), roots, "--registry", registry.URL, "--cache", t.TempDir())
+			wantSameAsNpm(t, newClient(t, registry.URL, Options{}), roots, "--registry", registry.URL, "--cache",
+				t.TempDir())
 		})
 	}
 }

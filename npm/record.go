@@ -15,7 +15,7 @@ import (
 	"github.com/jsandbox/jsandbox/npm/internal/store"
 )
 
-// recordFormat changes whenever old records would mislead.
+// recordFormat changes whenever an old record would be read wrongly.
 const recordFormat = 1
 
 // record is a resolved tree as it is kept on disk: a lockfile, in effect.
@@ -38,7 +38,8 @@ type entry struct {
 }
 
 func newEntry(m *registry.Manifest) entry {
-	return entry{Name: m.Name, Version: m.Version, Tarball: m.Dist.Tarball, Integrity: m.Dist.Integrity, Shasum: m.Dist.Shasum}
+	return entry{Name: m.Name, Version: m.Version, Tarball: m.Dist.Tarball, Integrity: m.Dist.Integrity,
+		Shasum: m.Dist.Shasum}
 }
 
 func (e *entry) String() string { return e.Name + "@" + e.Version }

@@ -28,23 +28,30 @@ func resolutions() []resolution {
 		{"unless asked for", "a@^2.0.0-rc.0", "a@2.0.0-rc.1", tagged},
 		{"loose spelling", "a@=v1.0.0", "a@1.0.0", tagged},
 		{"alias", "b@npm:a@~1.0 a", "a@1.1.0 b@1.0.0", tagged},
-		{"deprecated", "a@1", "a@1.0.0", []npmtest.Package{{Name: "a"}, {Name: "a", Version: "1.1.0", Manifest: object{"deprecated": "no"}}}},
-		{"engines", "a@1", "a@1.0.0", []npmtest.Package{{Name: "a"}, {Name: "a", Version: "1.1.0", Manifest: object{"engines": object{"node": ">=99"}}}}},
+		{"deprecated", "a@1", "a@1.0.0",
+			[]npmtest.Package{{Name: "a"}, {Name: "a", Version: "1.1.0", Manifest: object{"deprecated": "no"}}}},
+		{"engines", "a@1", "a@1.0.0", []npmtest.Package{{Name: "a"},
+			{Name: "a", Version: "1.1.0", Manifest: object{"engines": object{"node": ">=99"}}}}},
 		{"scopes", "@s/a", "@s/a@1.0.0 @s/b@1.0.0", published("@s/a @s/b@1", "@s/b")},
-		{"nested conflict", "a b", "a@1.0.0 b@1.0.0 b>c@2.0.0 c@1.0.0", published("a c@1", "b c@2", "c@1.0.0", "c@2.0.0")},
+		{"nested conflict", "a b", "a@1.0.0 b@1.0.0 b>c@2.0.0 c@1.0.0",
+			published("a c@1", "b c@2", "c@1.0.0", "c@2.0.0")},
 		{"the root's choice is on top", "a c@2", "a@1.0.0 a>c@1.0.0 c@2.0.0", published("a c@1", "c@1.0.0", "c@2.0.0")},
 		{"reuse", "a b", "a@1.0.0 b@1.0.0 c@1.0.0", published("a c@1.0.0", "b c@^1", "c@1.0.0", "c@1.5.0")},
-		{"no downgrade to share", "a b", "a@1.0.0 b@1.0.0 b>c@1.0.0 c@1.5.0", published("a c@^1", "b c@1.0.0", "c@1.0.0", "c@1.5.0")},
+		{"no downgrade to share", "a b", "a@1.0.0 b@1.0.0 b>c@1.0.0 c@1.5.0",
+			published("a c@^1", "b c@1.0.0", "c@1.0.0", "c@1.5.0")},
 		{"upgrade to share", "a b", "a@1.0.0 b@1.0.0 c@1.5.0", published("a c@^1", "b c@^1.5", "c@1.5.0", "c@1.0.0")},
 		{"cycle", "a", "a@1.0.0 b@1.0.0", published("a b@1", "b a@1")},
-		{"no shadowing", "a b@2 c@2", "a@1.0.0 a>b@1.0.0 a>b>c@1.0.0 b@2.0.0 c@2.0.0", published("a b@1 c@2", "b@1.0.0 c@1", "b@2.0.0", "c@1.0.0", "c@2.0.0")},
+		{"no shadowing", "a b@2 c@2", "a@1.0.0 a>b@1.0.0 a>b>c@1.0.0 b@2.0.0 c@2.0.0",
+			published("a b@1 c@2", "b@1.0.0 c@1", "b@2.0.0", "c@1.0.0", "c@2.0.0")},
 		{"peer", "a", "a@1.0.0 p@1.0.0", published("a ^p@1", "p@1.0.0", "p@2.0.0")},
 		{"the root's version of a peer", "a p@1.0.0", "a@1.0.0 p@1.0.0", published("a ^p@*", "p@1.0.0", "p@2.0.0")},
 		{"a peer narrows the root's range", "a p", "a@1.0.0 p@1.0.0", published("a ^p@1", "p@1.0.0", "p@2.0.0")},
 		{"peers agree", "a b", "a@1.0.0 b@1.0.0 p@1.0.0", published("a ^p@*", "b ^p@1", "p@1.0.0", "p@2.0.0")},
-		{"a displaced package frees its places", "a b", "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0", published("a@1.0.0 c@1", "a@2.0.0 c@2", "b d@1", "d ^a@1", "c@1.0.0", "c@2.0.0")},
+		{"a displaced package frees its places", "a b", "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0",
+			published("a@1.0.0 c@1", "a@2.0.0 c@2", "b d@1", "d ^a@1", "c@1.0.0", "c@2.0.0")},
 		{"optional peer", "a", "a@1.0.0", published("a ^?p@1", "p")},
-		{"nested with its peer", "a p@2", "a@1.0.0 a>b@1.0.0 a>p@1.0.0 p@2.0.0", published("a b@1", "b ^p@1", "p@1.0.0", "p@2.0.0")},
+		{"nested with its peer", "a p@2", "a@1.0.0 a>b@1.0.0 a>p@1.0.0 p@2.0.0",
+			published("a b@1", "b ^p@1", "p@1.0.0", "p@2.0.0")},
 		{"missing optional", "a", "a@1.0.0", published("a ?gone@1")},
 		{"optional with a missing need", "a", "a@1.0.0", published("a ?b@1", "b c@1 gone@1", "c")},
 		{"bundled", "a", "a@1.0.0", []npmtest.Package{{
@@ -65,10 +72,12 @@ func TestResolution(t *testing.T) {
 
 func TestOptionalPackagesFollowTheTarget(t *testing.T) {
 	binary := func(name, os, cpu string, libc ...string) npmtest.Package {
-		return npmtest.Package{Name: name, Manifest: object{"os": []string{os}, "cpu": []string{cpu}, "libc": libc}, Files: map[string]string{"binding.gyp": ""}}
+		return npmtest.Package{Name: name, Manifest: object{"os": []string{os}, "cpu": []string{cpu}, "libc": libc},
+			Files: map[string]string{"binding.gyp": ""}}
 	}
 	registry := npmtest.New(t, append(published("a ?gnu@1 ?musl@1 ?arm@1 ?mac@1"),
-		binary("gnu", "linux", "x64", "glibc"), binary("musl", "linux", "x64", "musl"), binary("arm", "!win32", "arm64"), binary("mac", "darwin", "x64"))...)
+		binary("gnu", "linux", "x64", "glibc"), binary("musl", "linux", "x64", "musl"),
+		binary("arm", "!win32", "arm64"), binary("mac", "darwin", "x64"))...)
 	client := newClient(t, registry.URL, Options{})
 	for want, target := range map[string]deps.Platform{
 		"a@1.0.0 gnu@1.0.0":  {OS: "linux", CPU: "x64", Libc: "glibc"},
@@ -93,7 +102,8 @@ func TestOptionalPackagesFollowTheTarget(t *testing.T) {
 
 func TestUnresolvable(t *testing.T) {
 	registry := npmtest.New(t, published(
-		"a@1.0.0", "a@1.4.0", "a@2.0.0", "a@3.0.0", "a@4.0.0", "broken gone@1", "git x@github:x/x", "plugin ^a@1", "escape ../x@1",
+		"a@1.0.0", "a@1.4.0", "a@2.0.0", "a@3.0.0", "a@4.0.0", "broken gone@1", "git x@github:x/x", "plugin ^a@1",
+		"escape ../x@1",
 		"x@1.0.0 y@1", "y@1.0.0 x@2", "x@2.0.0 y@2", "y@2.0.0 x@1")...)
 	client := newClient(t, registry.URL, Options{})
 	for list, want := range map[string]string{
@@ -119,8 +129,9 @@ func TestUnresolvable(t *testing.T) {
 	}
 	asked := len(registry.Requests())
 	for name, want := range map[string]string{
-		"": "looks like", "../etc": "looks like", "a b": "looks like", "@s": "looks like", "@s/..": "looks like", "a?x=1": "looks like",
-		"a@1": `"version": "1"`, "lodash/fp": `"lodash"`, "@s/a/b": `"@s/a"`, "node:fs": "own modules",
+		"": "looks like", "../etc": "looks like", "a b": "looks like", "@s": "looks like", "@s/..": "looks like",
+		"a?x=1": "looks like",
+		"a@1":   `"version": "1"`, "lodash/fp": `"lodash"`, "@s/a/b": `"@s/a"`, "node:fs": "own modules",
 	} {
 		_, err := client.Install(t.Context(), job.Dependency{Name: name})
 		wantInstallError(t, err, "not a valid package name", want)
@@ -134,7 +145,8 @@ func TestUnresolvable(t *testing.T) {
 }
 
 func TestRules(t *testing.T) {
-	registry := npmtest.New(t, published("a @s/b@1", "@s/b@1.0.0", "@s/b@1.1.0", "alias c@npm:@s/b@1", "fresh@1.0.0")...)
+	registry := npmtest.New(t,
+		published("a @s/b@1", "@s/b@1.0.0", "@s/b@1.1.0", "alias c@npm:@s/b@1", "fresh@1.0.0")...)
 	registry.Publish(npmtest.Package{Name: "fresh", Version: "1.1.0", Published: time.Now()},
 		npmtest.Package{Name: "bundle", Manifest: object{"bundledDependencies": []string{"@s/b"}}})
 	cache := t.TempDir()
@@ -143,7 +155,8 @@ func TestRules(t *testing.T) {
 		install, want, fail string
 	}{
 		{options: Options{}, install: "a", want: "@s/b@1.1.0 a@1.0.0"},
-		{options: Options{Deny: []string{"@s/*"}}, install: "a", fail: "@s/b is on the server's deny-list (needed by a@1.0.0)"},
+		{options: Options{Deny: []string{"@s/*"}}, install: "a",
+			fail: "@s/b is on the server's deny-list (needed by a@1.0.0)"},
 		{options: Options{Deny: []string{"*b"}}, install: "alias", fail: "deny-list"},
 		{options: Options{Deny: []string{"@s/b"}}, install: "bundle", fail: "deny-list"},
 		{options: Options{Deny: []string{"@s/b@1.1.0"}}, install: "a", want: "@s/b@1.0.0 a@1.0.0"},
@@ -151,7 +164,8 @@ func TestRules(t *testing.T) {
 		{options: Options{Allow: []string{"a"}}, install: "a@npm:fresh", fail: "fresh is not on"},
 		{options: Options{Allow: []string{"a", "@s/*"}}, install: "a", want: "@s/b@1.1.0 a@1.0.0"},
 		{options: Options{MinReleaseAge: time.Hour}, install: "fresh@latest", want: "fresh@1.0.0"},
-		{options: Options{MinReleaseAge: time.Hour}, install: "fresh@1.1.0", fail: "minimum release age of 1h0m0s; the nearest versions are 1.0.0"},
+		{options: Options{MinReleaseAge: time.Hour}, install: "fresh@1.1.0",
+			fail: "minimum release age of 1h0m0s; the nearest versions are 1.0.0"},
 		{options: Options{MaxPackages: 1}, install: "a", fail: "limit of 1 packages"},
 		{options: Options{MaxTreeSize: 3000}, install: "a", fail: "more than the limit"},
 	} {
@@ -165,7 +179,8 @@ func TestRules(t *testing.T) {
 			wantLayout(t, tree, test.want)
 		}
 	}
-	for _, bad := range []Options{{Deny: []string{"a["}}, {Allow: []string{"a@what"}}, {Registry: "example.com"}, {Timeout: -1}} {
+	for _, bad := range []Options{{Deny: []string{"a["}}, {Allow: []string{"a@what"}}, {Registry: "example.com"},
+		{Timeout: -1}} {
 		if _, err := New(bad); err == nil {
 			t.Errorf("New accepts %+v", bad)
 		}

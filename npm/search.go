@@ -32,17 +32,20 @@ type SearchResult struct {
 	Readme                     string
 }
 
-// Search returns the most popular of the packages that match, less those that may not be installed.
+// Search returns the most popular of the packages that match, without those that may not be installed.
 func (c *Client) Search(ctx context.Context, query Query) ([]SearchResult, error) {
 	text := query.text()
 	if text == "" {
-		return nil, job.Errorf(job.CodeInvalidInput, "the search term is empty").WithHint(`Give a word or a few, such as "csv parser".`)
+		return nil, job.Errorf(job.CodeInvalidInput, "the search term is empty").
+			WithHint(`Give a word or a few, such as "csv parser".`)
 	}
 	limit := min(cmp.Or(max(query.Limit, 0), 5), 20)
 	return within(ctx, c, func(ctx context.Context) ([]SearchResult, error) {
 		hits, err := c.registry.Search(ctx, "@"+strings.TrimPrefix(query.Scope, "@"), text, 20)
-		if slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, registry.Status(err)) {
-			return nil, job.Errorf(job.CodeInstall, "this npm registry has no search: %v", err).WithHint("Packages can still be installed by name.")
+		switch registry.Status(err) {
+		case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+			return nil, job.Errorf(job.CodeInstall, "this npm registry has no search: %v", err).
+				WithHint("Packages can still be installed by name.")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot search npm: %w", err)
@@ -50,13 +53,16 @@ func (c *Client) Search(ctx context.Context, query Query) ([]SearchResult, error
 		hits = slices.DeleteFunc(hits, func(hit registry.Hit) bool {
 			return !resolve.ValidName(hit.Package.Name) || c.rules.CheckName(hit.Package.Name) != nil
 		})
-		slices.SortStableFunc(hits, func(a, b registry.Hit) int { return cmp.Compare(b.Score.Detail.Popularity, a.Score.Detail.Popularity) })
+		slices.SortStableFunc(hits, func(a, b registry.Hit) int {
+			return cmp.Compare(b.Score.Detail.Popularity, a.Score.Detail.Popularity)
+		})
 		results := make([]SearchResult, min(limit, len(hits)))
 		var readers sync.WaitGroup
 		for i := range results {
 			found := hits[i].Package
 			readers.Go(func() {
-				results[i] = SearchResult{Name: found.Name, Version: found.Version, Description: found.Description, Readme: c.readme(ctx, found.Name)}
+				results[i] = SearchResult{Name: found.Name, Version: found.Version, Description: found.Description,
+					Readme: c.readme(ctx, found.Name)}
 			})
 		}
 		readers.Wait()
@@ -78,9 +84,9 @@ func (q Query) text() string {
 	return strings.Join(words, " ")
 }
 
-// readme is a nicety: no failure to get it fails a search.
+// readme returns "" on any error, since a search is useful without it.
 func (c *Client) readme(ctx context.Context, name string) string {
-	ctx, cancel := context.WithTimeout(ctx, refreshPatience)
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	var document struct{ Readme string }
 	data, _ := c.registry.Document(ctx, name, true)

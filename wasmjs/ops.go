@@ -28,5 +28,9 @@ func ops() map[string]hostcall.Op {
 
 // constants gathers the lists by whose order the ops and the Node layer understand each other.
 func constants() map[string]any {
-	return map[string]any{"encodingNames": text.EncodingNames(), "urlParts": url.PartNames()}
+	return map[string]any{
+		"encodingNames": text.EncodingNames(),
+		"flushModes":    zlib.FlushModes(),
+		"urlParts":      url.PartNames(),
+	}
 }

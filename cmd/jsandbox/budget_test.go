@@ -19,17 +19,21 @@ import (
 var hungryJobs = map[string]string{
 	"objects": `const all = [];
 		for (let i = 0; i < 1e6; i++) { all.push({ i, text: 'n' + i }); if (i % 1e5 === 0) await pause() }`,
-	"buffers":     `const all = []; for (let i = 0; i < 12; i++) { all.push(Buffer.alloc(1e7, 1)); await pause() }`,
-	"many small":  `const all = Array.from({ length: 2e5 }, (_, i) => ({ i })); await pause(500)`,
-	"conversions": `const x = Buffer.alloc(2e7, 'é'); for (let i = 0; i < 6; i++) Buffer.from(x.toString('hex'), 'hex')`,
+	"buffers":    `const all = []; for (let i = 0; i < 12; i++) { all.push(Buffer.alloc(1e7, 1)); await pause() }`,
+	"many small": `const all = Array.from({ length: 2e5 }, (_, i) => ({ i })); await pause(500)`,
+	"conversions": `const x = Buffer.alloc(2e7, 'é');
+		for (let i = 0; i < 6; i++) Buffer.from(x.toString('hex'), 'hex')`,
 	"recursion":   `const down = () => [1].map(down); try { down() } catch {} await pause(500)`,
 	"compressors": `for (let i = 0; i < 12; i++) zlib.zstdCompressSync(Buffer.alloc(1e6), { params: { 100: 19 } })`,
 	"derivations": `for (let i = 0; i < 2; i++) crypto.scryptSync('a', 'b', 8, { N: 2 ** 16, maxmem: 1e9 })`,
-	"files":       `for (let i = 0; i < 25; i++) { fs.writeFileSync('/tmp/' + i, Buffer.alloc(4e6, 1)); await pause(5) }`,
-	"output":      `const line = 'x'.repeat(3e7); for (let i = 0; i < 4; i++) console.log(line); throw new Error(line)`,
-	"uploads":     `const body = Buffer.alloc(4e7); for (let i = 0; i < 3; i++) await fetch(origin, { method: 'PUT', body })`,
-	"downloads":   `await Promise.all([1, 2, 3, 4].map(async () => (await fetch(origin)).text()))`,
-	"TypeScript":  `fs.writeFileSync('a.ts', 'if (0) f<T>(a as B);'.repeat(1e5)); await import('./a.ts'); await pause()`,
+	"files": `for (let i = 0; i < 25; i++) { fs.writeFileSync('/tmp/' + i, Buffer.alloc(4e6, 1));
+			await pause(5) }`,
+	"output": `const line = 'x'.repeat(3e7); for (let i = 0; i < 4; i++) console.log(line); throw new Error(line)`,
+	"uploads": `const body = Buffer.alloc(4e7);
+		for (let i = 0; i < 3; i++) await fetch(origin, { method: 'PUT', body })`,
+	"downloads": `await Promise.all([1, 2, 3, 4].map(async () => (await fetch(origin)).text()))`,
+	"TypeScript": `fs.writeFileSync('a.ts', 'if (0) f<T>(a as B);'.repeat(1e5)); await import('./a.ts');
+			await pause()`,
 	"host, then guest": `for (let i = 0; i < 4; i++) crypto.hash('md5', Buffer.alloc(4e7, 1).latin1Slice());
 		const all = []; for (let i = 0; i < 15; i++) all.push(Buffer.alloc(1e7, 1)); await pause()`,
 }
@@ -68,7 +72,8 @@ func BenchmarkMemoryBudget(b *testing.B) {
 				answer, _, err := post(b.Context(), http.DefaultClient, url, runLine(helpers+code), nil)
 				if strings.Contains(answer, "share is used up") {
 					refused.Add(1)
-				} else if err != nil || strings.Contains(answer, `"isError":true`) && !strings.Contains(answer, "xxxx") {
+				} else if err != nil || strings.Contains(answer, `"isError":true`) &&
+					!strings.Contains(answer, "xxxx") {
 					b.Errorf("got %.500s, %v", answer, err)
 				}
 			}

@@ -8,8 +8,10 @@ import (
 func TestCgroupLimit(t *testing.T) {
 	for want, files := range map[int64]map[string]string{
 		1000: {"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "max\n"},
-		300:  {"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "400\n", "sys/fs/cgroup/a/memory.max": "300\n"},
-		200:  {"proc/self/cgroup": "3:cpu:/x\n4:memory:/docker/id\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "200\n"},
+		300: {"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "400\n",
+			"sys/fs/cgroup/a/memory.max": "300\n"},
+		200: {"proc/self/cgroup": "3:cpu:/x\n4:memory:/docker/id\n",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes": "200\n"},
 	} {
 		root := fstest.MapFS{}
 		for name, text := range files {

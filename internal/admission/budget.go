@@ -1,6 +1,13 @@
 package admission
 
-import "sync"
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// ErrExhausted is for work that stops because its account cannot grow.
+var ErrExhausted = errors.New("the memory budget is used up")
 
 // Budget is the memory that all jobs share.
 type Budget struct {
@@ -65,4 +72,17 @@ func (a *Account) Close() {
 	defer a.budget.mu.Unlock()
 	a.budget.used -= a.held
 	a.held, a.closed = 0, true
+}
+
+type accountKey struct{}
+
+// WithAccount names the account that is charged for the work done under the returned context.
+func WithAccount(ctx context.Context, account *Account) context.Context {
+	return context.WithValue(ctx, accountKey{}, account)
+}
+
+// AccountOf returns the account of [WithAccount], or nil.
+func AccountOf(ctx context.Context) *Account {
+	account, _ := ctx.Value(accountKey{}).(*Account)
+	return account
 }

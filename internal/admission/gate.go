@@ -1,4 +1,6 @@
-// Package admission bounds what all jobs may use together.
+// Package admission bounds what all jobs may use together. A [Gate] limits how many run and wait. A [Budget]
+// limits their memory: whatever holds memory for a job first grows the job's [Account], and the job fails
+// as busy if that is refused.
 package admission
 
 import (

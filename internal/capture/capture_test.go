@@ -29,10 +29,12 @@ func TestKeepsHeadAndTailWhateverTheChunks(t *testing.T) {
 			continue
 		}
 		parts := strings.Split(kept, "\n")
-		if len(parts) != 3 || len(kept) > limit || !utf8.ValidString(kept) || !strings.HasPrefix(text, parts[0]) || !strings.HasSuffix(text, parts[2]) {
+		if len(parts) != 3 || len(kept) > limit || !utf8.ValidString(kept) || !strings.HasPrefix(text, parts[0]) ||
+			!strings.HasSuffix(text, parts[2]) {
 			t.Fatalf("within %d bytes, %q became %q", limit, text, kept)
 		}
-		if want := fmt.Sprintf("[... %d bytes cut", len(text)-len(parts[0])-len(parts[2])); !strings.HasPrefix(parts[1], want) {
+		if want := fmt.Sprintf("[... %d bytes cut",
+			len(text)-len(parts[0])-len(parts[2])); !strings.HasPrefix(parts[1], want) {
 			t.Fatalf("got %q, want %q", parts[1], want)
 		}
 	}

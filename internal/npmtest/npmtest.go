@@ -137,7 +137,8 @@ func packument(request *http.Request, published []Package) map[string]any {
 	versions, tags, times := map[string]any{}, map[string]string{}, map[string]time.Time{}
 	for _, p := range published {
 		manifest := p.manifest()
-		manifest["dist"] = map[string]string{"tarball": origin + "/" + p.Name + "/-/" + p.file(), "integrity": p.Integrity}
+		manifest["dist"] = map[string]string{"tarball": origin + "/" + p.Name + "/-/" + p.file(),
+			"integrity": p.Integrity}
 		if short {
 			delete(manifest, "libc")
 		}
@@ -178,13 +179,14 @@ type Entry struct {
 	Type          byte
 }
 
-// Tarball packs entries as they are, however unwise.
+// Tarball packs entries as they are, even malformed ones.
 func Tarball(entries ...Entry) []byte {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipper)
 	for _, e := range entries {
-		header := &tar.Header{Name: e.Name, Typeflag: cmp.Or(e.Type, tar.TypeReg), Mode: 0o644, Size: int64(len(e.Content))}
+		header := &tar.Header{Name: e.Name, Typeflag: cmp.Or(e.Type, tar.TypeReg), Mode: 0o644,
+			Size: int64(len(e.Content))}
 		if e.Type != 0 {
 			header.Linkname, header.Size, e.Content = e.Content, 0, ""
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/failure"
@@ -167,6 +168,9 @@ func (r *run) install(ctx context.Context, platform deps.Platform) (tree *deps.T
 	}
 	err = r.await(ctx, func(ctx context.Context) (err error) {
 		start := time.Now()
+		memory := r.budget.Open()
+		defer memory.Close()
+		ctx = admission.WithAccount(ctx, memory)
 		tree, err = r.config.Installer.Install(ctx, r.job.Dependencies, platform, r.job.Progress)
 		r.installDuration += time.Since(start)
 		return err

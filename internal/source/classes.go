@@ -22,7 +22,7 @@ func (p *parser) decorators() {
 	}
 }
 
-// class reads a declaration, or with undeclared an expression.
+// class reads a class declaration or, given undeclared, a class expression.
 func (p *parser) class(declared declaration) {
 	p.enter()
 	defer p.leave()
@@ -60,7 +60,7 @@ func isModifier(word string) bool {
 	return false
 }
 
-// memberModifiers reads them, and reports whether they make the member no more than a type.
+// memberModifiers reads a member's modifiers, and reports whether they make it only a type.
 func (p *parser) memberModifiers() (typeOnly bool) {
 	first := p.tok.start
 	for p.at("static") || p.at("accessor") || p.types && isModifier(p.tok.text) {
@@ -107,7 +107,7 @@ func (p *parser) classMember() {
 			p.body(kind)
 			return
 		}
-		typeOnly = true // an overload
+		typeOnly = true // It is an overload.
 	} else {
 		p.annotation()
 		outer := p.function

@@ -8,7 +8,7 @@ func (p *parser) atFunction() bool {
 	return p.at("function")
 }
 
-// functionLiteral reads a declaration, or with undeclared an expression.
+// functionLiteral reads a function declaration or, given undeclared, a function expression.
 func (p *parser) functionLiteral(declared declaration) {
 	start := p.tok.start
 	kind := function{inside: true, async: p.eat("async")}
@@ -20,7 +20,7 @@ func (p *parser) functionLiteral(declared declaration) {
 	p.signature(kind)
 	if p.types && declared != undeclared && !p.at("{") {
 		p.semicolon()
-		p.eraseStatement(start) // an overload
+		p.eraseStatement(start) // It is an overload.
 		return
 	}
 	p.body(kind)
@@ -69,7 +69,7 @@ func (p *parser) parameters() {
 		p.hasParameterDecorators = p.hasParameterDecorators || p.at("@")
 		p.decorators()
 		for p.types && isModifier(p.tok.text) && p.peek().kind == tokenName {
-			p.needsCompiler = true // a parameter property
+			p.needsCompiler = true // It is a parameter property.
 			p.next()
 		}
 		p.eat("...")
@@ -132,13 +132,14 @@ func (p *parser) parenthesized(context context, before parentheses) shape {
 		onlyParameters = onlyParameters || isOptional || isTyped || isRest && !before.async
 	})
 	p.cost.endChain(outer)
-	if context&noArrow == 0 && (p.at("=>") || p.types && p.at(":") && p.arrowReturnType(context, before, onlyParameters)) {
+	if context&noArrow == 0 &&
+		(p.at("=>") || p.types && p.at(":") && p.arrowReturnType(context, before, onlyParameters)) {
 		return p.arrowBody(context, before.async)
 	}
 	if onlyParameters {
 		p.unexpected()
 	}
-	p.needsCompiler = p.needsCompiler || before.generic && !before.async // a cast
+	p.needsCompiler = p.needsCompiler || before.generic && !before.async // It was a cast.
 	return result
 }
 

@@ -242,7 +242,8 @@ func (t token) isIdentifier() bool { return t.kind == tokenName && !isReserved(t
 
 // isKey reports whether the token can start the name of a property.
 func (t token) isKey() bool {
-	return t.kind == tokenName || t.kind == tokenString || t.kind == tokenNumber || t.kind == tokenPrivateName || t.text == "["
+	return t.kind == tokenName || t.kind == tokenString || t.kind == tokenNumber || t.kind == tokenPrivateName ||
+		t.text == "["
 }
 
 func (t token) startsExpression() bool {

@@ -24,15 +24,19 @@ func (n nesting) times(count int) string {
 var nestings = []nesting{
 	{"", "(", "a", ")"}, {"", "[", "", "]"}, {"", "{", "", "}"}, {"x=", "{a:", "1", "}"}, {"", "f(", "", ")"},
 	{"", "!", "a", ""}, {"", "await ", "a", ""}, {"", "new ", "a", ""}, {"", "<T>", "a", ""},
-	{"", "a=>", "a", ""}, {"", "async(a=", "1", ")=>1"}, {"", "a?b:", "c", ""}, {"", "a?", "b", ":c"}, {"", "a=", "b", ""},
+	{"", "a=>", "a", ""}, {"", "async(a=", "1", ")=>1"}, {"", "a?b:", "c", ""}, {"", "a?", "b", ":c"},
+	{"", "a=", "b", ""},
 	{"", "if(a);else ", ";", ""}, {"", "a:", ";", ""}, {"", "for(;;)", ";", ""}, {"", "do ", ";", "while(a);"},
 	{"", "", "a", ".b"}, {"", "", "a", "()"}, {"", "", "a", "?.[0]"}, {"", "", "a", "``"}, {"", "", "a", "+b"},
 	{"", "", "a", "**b"}, {"", "", "a", ",b"}, {"", "", "a", " as T"}, {"", "", "a", "<b"}, {"", "`${", "a", "}`"},
-	{"", "function f(){", "", "}"}, {"x=", "class extends ", "a", "{}"}, {"x=", "class{a=", "1", "}"}, {"x=", "@(", "a", ")class{}"},
-	{"let ", "[", "a", "]"}, {"let ", "{a:", "a", "}"}, {"", "namespace N{", "a", "}"}, {"namespace N", ".N", "{a}", ""},
+	{"", "function f(){", "", "}"}, {"x=", "class extends ", "a", "{}"}, {"x=", "class{a=", "1", "}"},
+	{"x=", "@(", "a", ")class{}"},
+	{"let ", "[", "a", "]"}, {"let ", "{a:", "a", "}"}, {"", "namespace N{", "a", "}"},
+	{"namespace N", ".N", "{a}", ""},
 	{"", "declare ", "var a", ""}, {"", "export ", "var a", ""},
 	{"let a:", "A<", "B", ">"}, {"let a:", "(", "A", ")"}, {"let a:", "()=>", "A", ""}, {"let a:", "keyof ", "A", ""},
-	{"let a:", "{a:", "A", "}"}, {"let a:", "[", "A", "]"}, {"let a:", "A extends B?C:", "D", ""}, {"let a:", "`${", "A", "}`"},
+	{"let a:", "{a:", "A", "}"}, {"let a:", "[", "A", "]"}, {"let a:", "A extends B?C:", "D", ""},
+	{"let a:", "`${", "A", "}`"},
 	{"let a:", "<T extends ", "A", ">()=>A"}, {"let a:", "(a:", "A", ")=>A"}, {"let a:", "A|", "A", ""},
 	{"", "a?(b):c=>", "d", ":e"}, {"", "if(a)/'/;else(", "", ")"},
 }
@@ -48,7 +52,8 @@ func TestEveryKindOfNestingIsBounded(t *testing.T) {
 			_, _ = Prepare(n.times(count), Options{})
 		}
 	}
-	if err := refusal(t, strings.Repeat("(", 1<<20), Options{}); err.Code != job.CodeLimit || !strings.Contains(err.Message, "nested") {
+	if err := refusal(t, strings.Repeat("(", 1<<20), Options{}); err.Code != job.CodeLimit ||
+		!strings.Contains(err.Message, "nested") {
 		t.Errorf("a million brackets: %v", err)
 	}
 }
@@ -77,33 +82,33 @@ func TestCostlyCodeIsKeptFromEsbuild(t *testing.T) {
 
 var errEnding = errors.New("the job is ending")
 
-// testLimits has so much time left, and ends the job after so many looks.
+// testLimits has so much time left, and ends the job after so many checks.
 type testLimits struct {
 	noLimits
 	timeLeft time.Duration
-	looks    int
+	checks   int
 }
 
 func (l *testLimits) TimeLeft() time.Duration { return l.timeLeft }
 
 func (l *testLimits) Err() error {
-	if l.looks--; l.looks < 0 {
+	if l.checks--; l.checks < 0 {
 		return errEnding
 	}
 	return nil
 }
 
 func TestTheParserStopsWithTheJob(t *testing.T) {
-	_, err := Prepare(strings.Repeat("f<T>(a);", 100_000), Options{Limits: &testLimits{looks: 3}})
+	_, err := Prepare(strings.Repeat("f<T>(a);", 100_000), Options{Limits: &testLimits{checks: 3}})
 	if !errors.Is(err, errEnding) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestEsbuildIsGivenOnlyWhatFitsTheDeadline(t *testing.T) {
-	outOfTime := Options{Limits: &testLimits{looks: 1000}}
+	outOfTime := Options{Limits: &testLimits{checks: 1000}}
 	mustPrepare(t, compiled+strings.Repeat("console.log(E, 'a line of an ordinary script');\n", 100), outOfTime)
-	inASecond := Options{Limits: &testLimits{timeLeft: time.Second, looks: 1000}}
+	inASecond := Options{Limits: &testLimits{timeLeft: time.Second, checks: 1000}}
 	if err := refusal(t, slowForEsbuild(20_000)["constants"], inASecond); !strings.Contains(err.Hint, "Timeout") {
 		t.Errorf("got %v, with the hint %q", err, err.Hint)
 	}
@@ -142,7 +147,8 @@ func BenchmarkEsbuildWorstCases(b *testing.B) {
 				for b.Loop() {
 					_, _ = Prepare(code, Options{})
 				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(found.cost.worstTime(len(code))), "of-estimate")
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(found.cost.worstTime(len(code))),
+					"of-estimate")
 			})
 		}
 	}

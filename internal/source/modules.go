@@ -28,7 +28,7 @@ type listedName struct {
 	name string
 }
 
-// importStatement reads one, if one starts here.
+// importStatement reads an import statement, and reports whether one started here.
 func (p *parser) importStatement() bool {
 	if !p.at("import") {
 		return false

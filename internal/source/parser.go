@@ -68,14 +68,14 @@ type parser struct {
 	depth   int
 	// budget is how many more bytes may be read. It bounds the rereading that TypeScript needs.
 	budget int
-	// nextLook is the budget at which limits are next consulted.
-	nextLook int
-	limits   Limits
+	// nextCheck is the budget at which limits are next consulted.
+	nextCheck int
+	limits    Limits
 }
 
 func parse(code string, d dialect, limits Limits) (*findings, *failure) {
 	p := &parser{dialect: d, code: code, budget: 16*len(code) + 1<<16, limits: limits}
-	p.nextLook = p.budget
+	p.nextCheck = p.budget
 	p.next()
 	for p.tok.kind != tokenEnd {
 		p.topLevelStatement()
@@ -98,9 +98,9 @@ func (p *parser) resume(offset int) {
 	if p.budget < 0 {
 		p.exceed("the code has too many nested constructs that could be either types or expressions")
 	}
-	if p.budget < p.nextLook {
-		const bytesPerLook = 8 << 10
-		p.nextLook = p.budget - bytesPerLook
+	if p.budget < p.nextCheck {
+		const bytesPerCheck = 8 << 10
+		p.nextCheck = p.budget - bytesPerCheck
 		if err := p.limits.Err(); err != nil {
 			p.exceed("")
 			p.failed.stopped = err

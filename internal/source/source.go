@@ -31,6 +31,8 @@ type Program struct {
 	Module bool
 	// UsesRequire reports that the program refers to require.
 	UsesRequire bool
+	// EndsInValue reports a top-level return with a value, or a last statement that is an expression.
+	EndsInValue bool
 	// Imports lists the literal specifiers of import and require, once each.
 	Imports []string
 
@@ -74,6 +76,7 @@ func prepare(name, code string, mode job.ValueMode, limits Limits) (*Program, er
 		}
 	}
 	program := &Program{Code: code, Module: found.isModule(name), UsesRequire: found.usesRequire}
+	program.EndsInValue = slices.ContainsFunc(found.exits(), func(e exit) bool { return e.value.end > e.value.start })
 	if program.Module && !wantValue && len(found.returns) > 0 {
 		return nil, (&failure{offset: found.returns[0].start, message: "Illegal return statement"}).report(name, code)
 	}

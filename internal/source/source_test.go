@@ -42,12 +42,14 @@ var plainJavaScript = []string{
 	"x = () => {}\n/re/.test(y)",
 	"x = () => {}\n(y)",
 	"x = `a${`b${{c: 1}.c}`}\\${`",
-	`class A extends B { static #a = 1; static { this.b = #a in A } get; set; static async *[x]() {} 'k' = 2; static = 1 }`,
+	`class A extends B { static #a = 1; static { this.b = #a in A } get; set; static async *[x]() {} 'k' = 2; ` +
+		`static = 1 }`,
 	"class A { declare\n x; readonly\n y; private() {} get\n *g() {} }",
 	`var type, of, async, declare, namespace, abstract, as, let, using, yield; type = async(of) + namespace`,
 	"type\nfoo\nusing\nbar\na\n!b",
 	`for (using of x); for (async.a of b); for (const [a, , ...b] in c); for await (const {a = 1, ...b} of c);`,
-	`import a, * as b from 'a' with {type: 'json'}; import {default as c, 'x y' as d, type, as as e} from 'b'; export {c as 'y z'}`,
+	`import a, * as b from 'a' with {type: 'json'}; import {default as c, 'x y' as d, type, as as e} from 'b'; ` +
+		`export {c as 'y z'}`,
 	`import type from 'a'; import source from 'b'; export * as default from 'c'`,
 	`x = 1_000n + .5e-3 + 0xFFn + 1..toString() + a?.[0]?.(1)?.b + (a ?.5 : 1); x ??= y >>>= z >= 1`,
 	`function* g() { yield; yield* a; yield /re/; x = yield } async function* h() { for await (a of b) await a }`,
@@ -110,7 +112,8 @@ func TestModuleKind(t *testing.T) {
 
 func TestImports(t *testing.T) {
 	program := mustPrepare(t, "import a from 'a'; export * from \"b\"; import type T from 'types'; import(`c`, {});"+
-		"require('\\x64'); require('a'); require('e' + f); require(`${g}`); x.require('h'); let y: import('i').T = a", asNode)
+		"require('\\x64'); require('a'); require('e' + f); require(`${g}`); x.require('h'); let y: import('i').T = a",
+		asNode)
 	if want := []string{"a", "b", "c", "d"}; !slices.Equal(program.Imports, want) || !program.UsesRequire {
 		t.Errorf("Imports = %q, UsesRequire = %t", program.Imports, program.UsesRequire)
 	}
@@ -118,27 +121,38 @@ func TestImports(t *testing.T) {
 
 // erasable pairs TypeScript with what is left of it, but for spaces.
 var erasable = map[string]string{
-	`id<A>(5); new Map<string, Array<number>>(); f<<T>(a: T) => T>(g)`:                                      `id(5);newMap();f(g)`,
-	`let a: Array<Array<1>>= [], b!: -1 | 'x'; a![0]!.b = <const T,>(c?: T): c is T => c`:                   `leta=[],b;a[0].b=(c)=>c`,
-	`x = a ? (b: T): U => c : d; y = (a as any as T[]) satisfies U`:                                         `x=a?(b)=>c:d;y=(a)`,
-	`function f<T extends {a?(): void}>(this: A, ...b: [c?: 1, ...d: T[]]): asserts b {}`:                   `functionf(...b){}`,
-	"function f(a: 1): 1\nfunction f(a) {}":                                                                 ";\nfunctionf(a){}",
-	"a\ntype T<U> = U extends [infer V extends 1] ? {-readonly [K in V as `x${K}`]+?: 1} : typeof a.b\n(c)": "a\n;\n(c)",
-	"interface A<in out T> extends B<T>, C { new (): A; readonly [k: string]: 1\n get a(): 1 }":             ";\n",
+	`id<A>(5); new Map<string, Array<number>>(); f<<T>(a: T) => ` +
+		`T>(g)`: `id(5);newMap();f(g)`,
+	`let a: Array<Array<1>>= [], b!: -1 | 'x'; a![0]!.b = <const T,>(c?: T): ` +
+		`c is T => c`: `leta=[],b;a[0].b=(c)=>c`,
+	`x = a ? (b: T): U => c : d; y = (a as any as T[]) satisfies ` +
+		`U`: `x=a?(b)=>c:d;y=(a)`,
+	`function f<T extends {a?(): void}>(this: A, ...b: [c?: 1, ...d: T[]]): ` +
+		`asserts b {}`: `functionf(...b){}`,
+	"function f(a: 1): 1\nfunction f(a) {}": ";\nfunctionf(a){}",
+	"a\ntype T<U> = U extends [infer V extends 1] ? {-readonly [K in V as `x${K}`]+?: 1} : " +
+		"typeof a.b\n(c)": "a\n;\n(c)",
+	"interface A<in out T> extends B<T>, C { new (): A; readonly [k: string]: 1\n get a(): 1 }": ";\n",
 	"a as T\n(b)":                 "a;\n(b)",
 	"x = (a): {\nb: 1} => a":      "x=(a\n)=>a",
 	"x = async <T,\n>(a: T) => a": "x=async(\na)=>a",
-	`abstract class A<T> extends B<T> implements C, D { private static readonly a?: T = 1; declare b: 1; abstract c(): void; [k: string]: 1; d(): void; d<T>(e?) {} }`: `classAextendsB{;statica=1;;;;;d(e){}}`,
-	`declare const a: 1; declare module 'm' { export default 1; import b from 'b' } declare global { var c } declare enum E {}`:                                        `;;;;`,
-	`namespace N.M { export type T = 1 } export interface I {} export default interface J {} export type {T} from 't'`:                                                 `;;;;`,
-	`import {a, B, type C} from 'a'; import D from 'd'; import {e} from 'e'; a as B | D; type F = 1; export {F, a}`:                                                    `import{a,}from'a';;import'e';a;;export{a}`,
-	`import a, * as B from 'a'; try { a } catch (e: unknown) {} for (const x: B.T of y);`:                                                                              `importa,*asBfrom'a';try{a}catch(e){}for(constxofy);`,
+	`abstract class A<T> extends B<T> implements C, D { private static readonly a?: T = 1; declare b: 1; ` +
+		`abstract c(): void; [k: string]: 1; d(): void; d<T>(e?) {} }`: `classAextendsB{;statica=1;;;;;d(e){}}`,
+	`declare const a: 1; declare module 'm' { export default 1; ` +
+		`import b from 'b' } declare global { var c } declare enum E {}`: `;;;;`,
+	`namespace N.M { export type T = 1 } export interface I {} export default interface J {} export type {T} ` +
+		`from 't'`: `;;;;`,
+	`import {a, B, type C} from 'a'; import D from 'd'; import {e} from 'e'; a as B | D; type F = 1; ` +
+		`export {F, a}`: `import{a,}from'a';;import'e';a;;export{a}`,
+	`import a, * as B from 'a'; try { a } catch (e: unknown) {} for (const x: ` +
+		`B.T of y);`: `importa,*asBfrom'a';try{a}catch(e){}for(constxofy);`,
 }
 
 func TestTypesAreErasedInPlace(t *testing.T) {
 	for code, want := range erasable {
 		program := mustPrepare(t, code, asNode)
-		if got := strings.ReplaceAll(program.Code, " ", ""); got != want || len(program.Code) != len(code) || program.Mapped() {
+		if got := strings.ReplaceAll(program.Code, " ", ""); got != want || len(program.Code) != len(code) ||
+			program.Mapped() {
 			t.Errorf("Prepare(%q) = %q, want %q", code, program.Code, want)
 		}
 	}
@@ -146,25 +160,27 @@ func TestTypesAreErasedInPlace(t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for code, want := range map[string]string{
-		"a\n  b c":                      "Unexpected identifier 'c' 2:5",
-		"```js\r\nlet x = ;\r\n```":     "Unexpected token ';' 2:9",
-		"'😀'; f(1":                      "missing ) after argument list 1:10",
-		"if (a) {":                      "Unexpected end of input 1:9",
-		"x = 'a\n'":                     "Invalid or unexpected token 1:5",
-		"x = “a”":                       "Invalid or unexpected token 1:5",
-		"x = /a":                        "Invalid regular expression: missing / 1:5",
-		"const a = 1; let a":            "Identifier 'a' has already been declared 1:18",
-		"const a":                       "Missing initializer in const declaration 1:7",
-		"a + b = 1":                     "Invalid left-hand side in assignment 1:1",
-		"try {} a":                      "Missing catch or finally after try 1:8",
-		"function f() { await g() }":    "await is only valid in async functions and the top level bodies of modules 1:16",
+		"a\n  b c":                  "Unexpected identifier 'c' 2:5",
+		"```js\r\nlet x = ;\r\n```": "Unexpected token ';' 2:9",
+		"'😀'; f(1":                  "missing ) after argument list 1:10",
+		"if (a) {":                  "Unexpected end of input 1:9",
+		"x = 'a\n'":                 "Invalid or unexpected token 1:5",
+		"x = “a”":                   "Invalid or unexpected token 1:5",
+		"x = /a":                    "Invalid regular expression: missing / 1:5",
+		"const a = 1; let a":        "Identifier 'a' has already been declared 1:18",
+		"const a":                   "Missing initializer in const declaration 1:7",
+		"a + b = 1":                 "Invalid left-hand side in assignment 1:1",
+		"try {} a":                  "Missing catch or finally after try 1:8",
+		"function f() { await g() }": "await is only valid in async functions and the top level bodies of " +
+			"modules 1:16",
 		"let a: number = 1\nlet b: = 2": "Unexpected token '=' 2:8",
 		"import 'a'; if (a) return":     "Illegal return statement 1:20",
 		"enum E {}\nx = a / b; break c": `There is no containing label named "c" 2:18`,
 	} {
 		err := refusal(t, code, asNode)
 		frame := err.Stack[0].String()
-		if got := err.Message + " " + strings.TrimPrefix(frame, "/workspace/index.js:"); got != want || err.Code != job.CodeSyntax || err.Name != "SyntaxError" {
+		if got := err.Message + " " + strings.TrimPrefix(frame, "/workspace/index.js:"); got != want ||
+			err.Code != job.CodeSyntax || err.Name != "SyntaxError" {
 			t.Errorf("Prepare(%q): %s, want %s", code, got, want)
 		}
 	}
@@ -218,5 +234,18 @@ func BenchmarkPrepare(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestEndsInValue(t *testing.T) {
+	for code, want := range map[string]bool{
+		"1 + 1": true, "f(); function f() {}": true, "enum E { A }; E.A": true, "if (a) return require('a')": true,
+		"": false, "let a = 1": false, "require('a'); return": false, "function f() { return 1 }": false,
+	} {
+		for _, options := range []Options{{}, asNode} {
+			if got := mustPrepare(t, code, options).EndsInValue; got != want {
+				t.Errorf("%q, %+v: got %v", code, options, got)
+			}
+		}
 	}
 }

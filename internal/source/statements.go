@@ -103,7 +103,7 @@ func (p *parser) expressionOrLabel() span {
 	return expression
 }
 
-// declaration reads one, if one starts here.
+// declaration reads a declaration, and reports whether one started here.
 func (p *parser) declaration() bool {
 	switch {
 	case p.types && p.typeScriptDeclaration():

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,23 +19,21 @@ func unwrap(code string) string {
 	return code
 }
 
+var openingFence = regexp.MustCompile("^(\\s*)(```+|~~~+)[^`\r\n]*([\r\n])")
+
+// removeFence leaves the line breaks, so that positions stay right. A model often forgets the closing fence,
+// but without one, tildes are JavaScript's own operator.
 func removeFence(code string) string {
-	text := strings.TrimSpace(code)
-	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
+	opening := openingFence.FindStringSubmatch(code)
+	if opening == nil {
 		return code
 	}
-	mark := text[:1]
-	lineEnd := strings.IndexAny(text, "\r\n")
-	if lineEnd < 0 {
+	indent, fence, lineBreak := opening[1], opening[2], opening[3]
+	body, closed := strings.CutSuffix(strings.TrimRightFunc(code[len(opening[0]):], unicode.IsSpace), fence)
+	if !closed && fence[0] == '~' {
 		return code
 	}
-	language := strings.TrimLeft(text[:lineEnd], mark)
-	fence := text[:lineEnd-len(language)]
-	body, closed := strings.CutSuffix(text[lineEnd:], fence)
-	if strings.Contains(language, "`") || mark == "~" && !closed {
-		return code
-	}
-	return code[:strings.Index(code, fence)] + body
+	return indent + lineBreak + body
 }
 
 // position counts from 1, and its column is in UTF-16 units.

@@ -120,7 +120,8 @@ func (p *parser) namedType(context typeContext) {
 
 func (p *parser) tupleElement() {
 	p.eat("...")
-	if next := p.peek(); p.tok.kind == tokenName && (next.text == ":" || next.text == "?" && scan(p.code, next.end).text == ":") {
+	if next := p.peek(); p.tok.kind == tokenName &&
+		(next.text == ":" || next.text == "?" && scan(p.code, next.end).text == ":") {
 		p.next()
 		p.eat("?")
 		p.next()
@@ -205,7 +206,7 @@ func (p *parser) typeArguments() {
 	p.list(">", func() { p.typ(0) })
 }
 
-// callTypeArguments reads <…> after an expression, and reports whether it is no comparison.
+// callTypeArguments reads <…> after an expression, and reports whether it holds types rather than a comparison.
 func (p *parser) callTypeArguments() bool {
 	p.erase(p.typeArguments)
 	if p.failed != nil || operatorLength(p.code[p.prevEnd-1:]) > 1 {

@@ -63,7 +63,7 @@ func (p *parser) ambientDeclaration() {
 	p.ambient, p.needsCompiler = ambient, needsCompiler
 }
 
-// namespace reads one from its name on. One that holds only types is itself only a type.
+// namespace reads a namespace from its name on. A namespace that holds only types is erased like a type.
 func (p *parser) namespace(start int) {
 	p.enter()
 	defer p.leave()

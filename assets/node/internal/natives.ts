@@ -10,7 +10,7 @@ export type ModuleWrapper = (
 
 interface Natives {
   /** What the host and this layer must agree on. The host is the only one to spell it out. */
-  constants: { wrapperStart: string; encodingNames: string[]; urlParts: string[] };
+  constants: { wrapperStart: string; encodingNames: string[]; flushModes: string[]; urlParts: string[] };
   /** Returns the op of that name as a function. Use hostSync and hostAsync instead. */
   bind(name: string, asynchronous: boolean): unknown;
   /**

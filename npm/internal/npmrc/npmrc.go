@@ -1,4 +1,5 @@
-// Package npmrc reads npm's configuration: .npmrc files and npm_config_ variables.
+// Package npmrc reads npm's configuration: .npmrc files and npm_config_ variables. The files look like INI,
+// but npm has its own rules for quotes, comments and lists, which Go's INI libraries read differently.
 package npmrc
 
 import (
@@ -7,12 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/configfile"
 )
 
 // Config is the merged settings. It is not changed after Load.
@@ -46,32 +50,28 @@ func Load(files, environ []string) (*Config, error) {
 	}
 	var failure error
 	for _, file := range c.Files {
-		text, err := os.ReadFile(file)
+		text, err := readText(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && files != nil {
 			failure = fmt.Errorf("cannot read npm's configuration: %w", err)
 		}
-		c.parse(string(text))
+		c.parse(text)
 	}
-	for key, value := range fromEnv {
-		c.values[key] = value
-	}
+	maps.Copy(c.values, fromEnv)
 	slices.Sort(c.Variables)
 	c.Variables = slices.Compact(c.Variables)
 	return c, failure
+}
+
+func readText(file string) (string, error) {
+	data, err := os.ReadFile(file)
+	return configfile.Text(data), err
 }
 
 // Get returns a setting, or "". The values of a list are joined by newlines.
 func (c *Config) Get(key string) string { return c.values[key] }
 
 // Keys returns the names of all settings, sorted.
-func (c *Config) Keys() []string {
-	keys := make([]string, 0, len(c.values))
-	for key := range c.values {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return keys
-}
+func (c *Config) Keys() []string { return slices.Sorted(maps.Keys(c.values)) }
 
 // Env returns a variable, by its name as given or in lower case.
 func (c *Config) Env(name string) string { return cmp.Or(c.env[name], c.env[strings.ToLower(name)]) }
@@ -79,7 +79,7 @@ func (c *Config) Env(name string) string { return cmp.Or(c.env[name], c.env[stri
 // Path returns a setting that names a file, with ~ expanded.
 func (c *Config) Path(key string) string { return c.expandHome(c.values[key]) }
 
-func (c *Config) home() string { return cmp.Or(c.env["HOME"], c.env["USERPROFILE"]) }
+func (c *Config) home() string { return cmp.Or(c.env["HOME"], c.env["USERPROFILE"], configfile.Home()) }
 
 func (c *Config) expandHome(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
@@ -106,7 +106,9 @@ func (c *Config) usualFiles(fromEnv map[string]string) []string {
 	if user == "" && c.home() != "" {
 		user = "~/.npmrc"
 	}
-	return slices.DeleteFunc([]string{c.expandHome(global), c.expandHome(user)}, func(file string) bool { return file == "" })
+	return slices.DeleteFunc([]string{c.expandHome(global), c.expandHome(user)}, func(file string) bool {
+		return file == ""
+	})
 }
 
 func variableKey(name string) (string, bool) {
@@ -129,9 +131,9 @@ func isSecret(key, value string) bool {
 
 func (c *Config) parse(text string) {
 	lists := map[string]bool{}
-	for _, line := range strings.FieldsFunc(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
-			return // what is in a section is no setting of npm's
+			return // npm takes no setting from a section.
 		}
 		key, value, hasValue := strings.Cut(line, "=")
 		if key, _ = c.expand(unquote(key)); key == "" {

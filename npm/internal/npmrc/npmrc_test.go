@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const sample = "\ufeff; comment\r\n# another\r\n" + `
+const sample = "; comment\r\n# another\r\n" + `
 registry = https://a.example/ ; trailing
 //a.example/:_authToken=${TOKEN}
 //b.example/:_password="cA==#"
@@ -41,17 +41,32 @@ func TestSyntax(t *testing.T) {
 
 func TestPrecedence(t *testing.T) {
 	home := t.TempDir()
-	for name, text := range map[string]string{"global": "a=global\nb=global\nc-d=global", ".npmrc": "b=user\nc-d=user\ncafile=~/ca.pem"} {
+	for name, text := range map[string]string{"global": "a=global\nb=global\nc-d=global",
+		".npmrc": "b=user\nc-d=user\ncafile=~/ca.pem"} {
 		if err := os.WriteFile(filepath.Join(home, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	c, err := Load(nil, []string{"HOME=" + home, "npm_config_globalconfig=~/global", "NPM_CONFIG_C_D=env", "npm_config_b=", "npm_config_//a.example/:_authToken=x"})
-	if got := []string{c.Get("a"), c.Get("b"), c.Get("c-d"), c.Path("cafile")}; err != nil || !slices.Equal(got, []string{"global", "user", "env", filepath.Join(home, "ca.pem")}) {
+	c, err := Load(nil, []string{"HOME=" + home, "npm_config_globalconfig=~/global", "NPM_CONFIG_C_D=env",
+		"npm_config_b=", "npm_config_//a.example/:_authToken=x"})
+	if got := []string{c.Get("a"), c.Get("b"), c.Get("c-d"), c.Path("cafile")}; err != nil ||
+		!slices.Equal(got, []string{"global", "user", "env", filepath.Join(home, "ca.pem")}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if !slices.Equal(c.Variables, []string{"npm_config_//a.example/:_authToken"}) {
 		t.Errorf("the secret variables are %v", c.Variables)
+	}
+}
+
+func TestFilesAsEditorsSaveThem(t *testing.T) {
+	for name, saved := range map[string]string{
+		"UTF-8 with a mark": "\ufeffa=b\r\n", "UTF-16": "\xff\xfea\x00=\x00b\x00\r\x00\n\x00",
+	} {
+		file := filepath.Join(t.TempDir(), "npmrc")
+		_ = os.WriteFile(file, []byte(saved), 0o600)
+		if c, err := Load([]string{file}, nil); err != nil || c.Get("a") != "b" {
+			t.Errorf("%s: got %q, %v", name, c.values, err)
+		}
 	}
 }
 

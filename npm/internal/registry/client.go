@@ -1,4 +1,6 @@
-// Package registry speaks to npm registries: addresses, credentials, retries and metadata.
+// Package registry is the HTTP client for npm registries. It picks the registry and the credentials for
+// each package from npm's configuration, retries transient failures, and decodes metadata as leniently as
+// npm does, since old packages have fields of any type.
 package registry
 
 import (
@@ -15,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/option"
 )
 
 const (
@@ -22,6 +26,8 @@ const (
 	stallTimeout = 30 * time.Second
 	maxBackOff   = 20 * time.Second
 )
+
+var addressOption = option.Name{Option: "npm.Options.Registry", Flag: "npm-registry"}
 
 // Client is safe for concurrent use. None of its errors holds a credential or a URL's path.
 type Client struct {
@@ -52,7 +58,7 @@ func Status(err error) int {
 	return 0
 }
 
-// transient marks a failure that another try may not meet.
+// transient marks a failure that may go away on a retry.
 type transient struct{ error }
 
 func (t transient) Unwrap() error { return t.error }
@@ -112,7 +118,8 @@ func (c *Client) getOnce(ctx context.Context, home, address *url.URL, accept str
 	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing arrived for %v", stallTimeout)) })
 	defer stall.Stop()
 
-	request := (&http.Request{Method: http.MethodGet, URL: address, Header: http.Header{"Accept": {accept}, "User-Agent": {"jsandbox"}}}).WithContext(ctx)
+	request := (&http.Request{Method: http.MethodGet, URL: address,
+		Header: http.Header{"Accept": {accept}, "User-Agent": {"jsandbox"}}}).WithContext(ctx)
 	if accept == acceptTarball {
 		request.Header.Set("Accept-Encoding", "identity") // the checksum is that of the compressed bytes
 	}
@@ -135,7 +142,8 @@ func (c *Client) getOnce(ctx context.Context, home, address *url.URL, accept str
 	}
 	defer func() { _ = response.Body.Close() }()
 	if code := response.StatusCode; code != http.StatusOK {
-		failure := &StatusError{Host: address.Host, Status: code, retryAfter: retryAfter(response.Header.Get("Retry-After"))}
+		failure := &StatusError{Host: address.Host, Status: code,
+			retryAfter: retryAfter(response.Header.Get("Retry-After"))}
 		if code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500 {
 			return transient{failure}
 		}
@@ -198,7 +206,8 @@ func (c *Client) Hint(err error) string {
 		return "Check the registry's token in the host's .npmrc."
 	}
 	if Unavailable(err) {
-		return "Try again later, or check the host's network and --npm-registry. Dependencies that were installed before still work."
+		return "Try again later, or check the host's network and " + addressOption.String() +
+			". Dependencies that were installed before still work."
 	}
 	return ""
 }

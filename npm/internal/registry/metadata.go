@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/admission"
 )
 
 const maxDocument = 256 << 20
@@ -137,7 +139,7 @@ func (c *Client) Packument(ctx context.Context, name string, full bool) (*Packum
 func ParsePackument(name string, data []byte) (*Packument, error) {
 	p := &Packument{Name: name}
 	if json.Unmarshal(data, p) != nil {
-		// A captive portal or a broken proxy, as a rule.
+		// This is usually a captive portal or a broken proxy.
 		return nil, transient{errors.New("the registry's answer is not package metadata")}
 	}
 	return p, nil
@@ -170,10 +172,25 @@ func (c *Client) Search(ctx context.Context, scope, text string, size int) ([]Hi
 
 func (c *Client) getAll(ctx context.Context, home, address *url.URL, accept string) (data []byte, err error) {
 	err = c.get(ctx, home, address, accept, func(body io.Reader) (err error) {
+		body = &charged{body, admission.AccountOf(ctx)}
 		if data, err = io.ReadAll(io.LimitReader(body, maxDocument+1)); len(data) > maxDocument {
 			return fmt.Errorf("the registry's answer is larger than %d MiB", maxDocument>>20)
 		}
 		return err
 	})
 	return data, err
+}
+
+// charged counts a document against the memory budget as it arrives: once for its text and once decoded.
+type charged struct {
+	io.Reader
+	account *admission.Account // may be nil
+}
+
+func (c *charged) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if c.account != nil && !c.account.Grow(2*int64(n)) {
+		return 0, admission.ErrExhausted
+	}
+	return n, err
 }

@@ -93,7 +93,7 @@ func (s *settings) registryFor(name string) *url.URL {
 	return cmp.Or(s.scopes[scope], s.main)
 }
 
-// prefixOf returns an address as .npmrc keys spell it: "//host/path".
+// prefixOf returns an address in the form of an .npmrc key: "//host/path".
 func prefixOf(u *url.URL) string {
 	defaultPort := ":443"
 	if u.Scheme == "http" {
@@ -165,7 +165,7 @@ func (s *settings) httpClient() (*http.Client, error) {
 	}}, nil
 }
 
-// text returns a setting that npm lets users switch off with a word.
+// text returns a setting that npm lets users switch off with "false" or "null".
 func (s *settings) text(key string) string {
 	if value := s.config.Get(key); value != "false" && value != "null" {
 		return value

@@ -19,8 +19,8 @@ type Source interface {
 	Packument(ctx context.Context, name string, full bool) (*registry.Packument, error)
 }
 
-// Lookup fetches a package's metadata under the rules. What is the package's own fault, and will
-// not pass with time, is a *job.Error.
+// Lookup fetches a package's metadata under the rules. A permanent error, such as a package
+// that does not exist, is a *job.Error.
 func (r Rules) Lookup(ctx context.Context, source Source, name string, full bool) (*registry.Packument, error) {
 	if err := r.CheckName(name); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (c *catalog) choose(spec Spec) (*registry.Manifest, error) {
 	return choice()
 }
 
-// choice needs c.mu.
+// choice returns the function that chooses a version for spec. The caller holds c.mu.
 func (c *catalog) choice(spec Spec) (choice func() (*registry.Manifest, error), isNew bool) {
 	key := spec.Name + "@" + spec.Text
 	if known := c.choices[key]; known != nil {
@@ -107,7 +107,8 @@ func (c *catalog) prefetch(edges []*edge) {
 
 // completeLibc reads full metadata for a platform's binary package: the short form may omit libc.
 func (c *catalog) completeLibc(m *registry.Manifest) error {
-	if len(m.Libc) > 0 || len(m.CPU) == 0 || !slices.Contains(m.OS, "linux") || !runsOn(m, c.request.Platform) || c.request.Rules.NeedsDates() {
+	if len(m.Libc) > 0 || len(m.CPU) == 0 || !slices.Contains(m.OS, "linux") || !runsOn(m, c.request.Platform) ||
+		c.request.Rules.NeedsDates() {
 		return nil
 	}
 	full, err := c.request.Rules.Lookup(c.ctx, c.request.Source, m.Name, true)
@@ -129,9 +130,9 @@ func listAccepts(list []string, value string) bool {
 	return onlyExclusions || slices.Contains(list, value) || slices.Contains(list, "any")
 }
 
-// isLasting reports a failure that an optional dependency may be skipped for. An outage is not
+// isPermanent reports a failure that an optional dependency may be skipped for. An outage is not
 // one: the tree without it would be remembered.
-func isLasting(err error) bool {
+func isPermanent(err error) bool {
 	_, ours := errors.AsType[*job.Error](err)
 	return ours || registry.Status(err) != 0 && !registry.Unavailable(err)
 }

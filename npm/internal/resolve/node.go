@@ -10,7 +10,7 @@ import (
 
 // node is a folder of the tree, or a candidate for one.
 type node struct {
-	name     string // the folder's
+	name     string // the folder's name, which an alias sets
 	manifest *registry.Manifest
 	edges    []*edge // sorted by name
 	parent   *node
@@ -20,14 +20,14 @@ type node struct {
 	queued   bool
 }
 
-// edge is one node's need for a package.
+// edge is one node's dependency on a package.
 type edge struct {
 	name           string
 	spec           Spec
 	peer, optional bool
 	// err is why it cannot be met.
 	err error
-	// overridden marks a peer whose conflict is put up with.
+	// overridden marks a peer whose conflict is tolerated.
 	overridden bool
 }
 
@@ -68,7 +68,7 @@ func sortEdges(edges []*edge) {
 	slices.SortFunc(edges, func(a, b *edge) int { return collate(a.name, b.name) })
 }
 
-// collate orders names as English collation does, which decides who is hoisted first in npm.
+// collate orders names as English collation does, which decides which package is hoisted first in npm.
 func collate(a, b string) int {
 	weight := func(c byte) int {
 		if i := strings.IndexByte("_-!.'()@*/~", c); i >= 0 {
@@ -87,7 +87,8 @@ func collate(a, b string) int {
 func (n *node) String() string { return n.manifest.Name + "@" + n.manifest.Version }
 
 func (n *node) edge(name string) *edge {
-	if i, found := slices.BinarySearchFunc(n.edges, name, func(e *edge, name string) int { return collate(e.name, name) }); found {
+	byName := func(e *edge, name string) int { return collate(e.name, name) }
+	if i, found := slices.BinarySearchFunc(n.edges, name, byName); found {
 		return n.edges[i]
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 )
 
-// nodeVersion is what "engines" is held against: the Node that guests are promised.
+// nodeVersion is compared with a package's "engines" field. It is the Node whose results scripts get.
 const nodeVersion = "24.16.0"
 
 // Pick chooses a version as npm does: the latest tag if it fits, or else the highest version,
@@ -29,11 +29,12 @@ func (r Rules) Pick(p *registry.Packument, spec Spec) (*registry.Manifest, error
 		}
 		ceiling := parseRange("<=" + tagged)
 		if tagged == "" || ceiling == nil {
-			return nil, job.Errorf(job.CodeInstall, "%s has no version or dist-tag %q", p.Name, spec.Text).WithHint(tagsHint(p))
+			return nil, job.Errorf(job.CodeInstall, "%s has no version or dist-tag %q", p.Name, spec.Text).
+				WithHint(tagsHint(p))
 		}
 		fits = ceiling.hasParsed
 	} else if latest := p.Tags["latest"]; permitted(latest) && spec.Accepts(p.Name, latest) {
-		if m := p.Manifest(latest); merit(m) == bestMerit {
+		if m := p.Manifest(latest); score(m) == bestScore {
 			return m, nil
 		}
 	}
@@ -45,8 +46,8 @@ func (r Rules) Pick(p *registry.Packument, spec Spec) (*registry.Manifest, error
 			if barred == "" {
 				barred = p.Name + "@" + version + " " + objection
 			}
-		} else if m := p.Manifest(version); best == nil || merit(m) > merit(best) {
-			if best = m; merit(m) == bestMerit {
+		} else if m := p.Manifest(version); best == nil || score(m) > score(best) {
+			if best = m; score(m) == bestScore {
 				break
 			}
 		}
@@ -57,20 +58,21 @@ func (r Rules) Pick(p *registry.Packument, spec Spec) (*registry.Manifest, error
 	case barred != "":
 		return nil, job.Errorf(job.CodeInstall, "%s%s", barred, r.nearest(p, spec)).WithHint("Ask for another version.")
 	}
-	return nil, job.Errorf(job.CodeInstall, "no version of %s matches %s%s", p.Name, spec.Text, r.nearest(p, spec)).WithHint(tagsHint(p))
+	return nil, job.Errorf(job.CodeInstall, "no version of %s matches %s%s", p.Name, spec.Text, r.nearest(p, spec)).
+		WithHint(tagsHint(p))
 }
 
-const bestMerit = 3
+const bestScore = 3
 
-func merit(m *registry.Manifest) int {
-	score := 0
+func score(m *registry.Manifest) int {
+	points := 0
 	if parseRange(m.Engines["node"]).has(nodeVersion) {
-		score += 2
+		points += 2
 	}
 	if !m.IsDeprecated() {
-		score++
+		points++
 	}
-	return score
+	return points
 }
 
 // sortedVersions returns the versions that keep accepts, lowest first.

@@ -15,8 +15,8 @@ type verdict int
 
 const (
 	conflict verdict = iota
-	keep             // what is there will do
-	put              // the place is free, or its holder can give way
+	keep             // the package that is there fits
+	put              // the place is free, or its package can be replaced
 )
 
 // candidate is a package about to be placed, with the peers that must be visible from its place.
@@ -27,14 +27,15 @@ type candidate struct {
 }
 
 // candidate chooses a version for e, and for its peers. Where the dependant itself asks for one
-// of these, its wish counts first, so that they can share one copy.
+// of these, its own range counts first, so that they can share one copy.
 func (r *resolver) candidate(dependant *node, e *edge, chosen map[string]*candidate) (*candidate, error) {
 	m, err := r.catalog.choose(e.spec)
 	if err != nil {
 		return nil, err
 	}
 	if own := dependant.edge(e.name); own != nil && own != e && own.err == nil {
-		if preferred, err := r.catalog.choose(own.spec); err == nil && e.spec.Accepts(preferred.Name, preferred.Version) {
+		if preferred, err := r.catalog.choose(own.spec); err == nil &&
+			e.spec.Accepts(preferred.Name, preferred.Version) {
 			m = preferred
 		}
 	}
@@ -50,7 +51,7 @@ func (r *resolver) candidate(dependant *node, e *edge, chosen map[string]*candid
 		if peer.optional && dependant.find(peer.name) == nil && dependant.edge(peer.name) == nil {
 			continue
 		}
-		// A peer that cannot be had is reported when its own turn comes.
+		// A peer that cannot be installed is reported when its own turn comes.
 		if next, err := r.candidate(dependant, peer, chosen); err == nil {
 			c.peers = append(c.peers, next)
 		}
@@ -79,7 +80,8 @@ func (r *resolver) place(from *node, c *candidate) error {
 	case outcome == conflict:
 		return r.peerConflict(from, c, deepest)
 	case home.depth >= maxDepth:
-		return job.Errorf(job.CodeInstall, "%s is part of a cycle of conflicting versions, which no node_modules folder can hold", c.node).
+		return job.Errorf(job.CodeInstall,
+			"%s is part of a cycle of conflicting versions, which no node_modules folder can hold", c.node).
 			WithHint("Ask for another version of the package that needs it.")
 	}
 	if err := r.attach(c.node, home); err != nil {
@@ -124,8 +126,8 @@ func (r *resolver) judge(c *candidate, at, deepest *node) verdict {
 	return conflict
 }
 
-// suitsUsers reports whether n, put in at's node_modules, would satisfy those who are content with
-// what they find from there now. With evict, those who could be given their own copy do not count.
+// suitsUsers reports whether n, put in at's node_modules, would satisfy every package that is
+// satisfied by what it finds there now. With evict, packages that could get their own copy do not count.
 func (r *resolver) suitsUsers(n, at *node, evict bool) bool {
 	current := at.find(n.name)
 	if current == nil {
@@ -133,7 +135,8 @@ func (r *resolver) suitsUsers(n, at *node, evict bool) bool {
 	}
 	for _, user := range r.users[n.name] {
 		e := user.edge(n.name)
-		if !user.isInside(at) || user.find(n.name) != current || !user.attached() || !e.accepts(current) || e.accepts(n) {
+		if !user.isInside(at) || user.find(n.name) != current || !user.attached() || !e.accepts(current) ||
+			e.accepts(n) {
 			continue
 		}
 		if !evict || user == at || e.peer && r.isAnchored(user, at, map[*node]bool{}) {
@@ -151,7 +154,8 @@ func (r *resolver) isAnchored(n, at *node, seen map[*node]bool) bool {
 	}
 	seen[n] = true
 	return slices.ContainsFunc(r.users[n.name], func(user *node) bool {
-		return user == at || user.attached() && user.edge(n.name).peer && user.find(n.name) == n && r.isAnchored(user, at, seen)
+		return user == at || user.attached() && user.edge(n.name).peer && user.find(n.name) == n &&
+			r.isAnchored(user, at, seen)
 	})
 }
 
@@ -166,7 +170,7 @@ func (r *resolver) peersFit(c *candidate, at, deepest *node) bool {
 	return true
 }
 
-// peerConflict fails where the script's own list is at odds, and otherwise goes on, as npm does.
+// peerConflict fails if the job's own dependencies conflict, and otherwise goes on, as npm does.
 func (r *resolver) peerConflict(from *node, c *candidate, home *node) error {
 	c.reason.overridden = true
 	if home != r.root || !r.isAnchored(from, r.root, map[*node]bool{}) {
@@ -178,7 +182,8 @@ func (r *resolver) peerConflict(from *node, c *candidate, home *node) error {
 	} else if own := home.edge(c.name); own != nil {
 		other = c.name + "@" + own.spec.Text
 	}
-	return job.Errorf(job.CodeInstall, "%s needs %s@%s as a peer, which conflicts with %s", from, c.name, c.reason.spec.Text, other).
+	const message = "%s needs %s@%s as a peer, which conflicts with %s"
+	return job.Errorf(job.CodeInstall, message, from, c.name, c.reason.spec.Text, other).
 		WithHint("List versions of " + from.name + " and " + c.name + " that go together.")
 }
 
@@ -198,7 +203,7 @@ func (r *resolver) attach(n, home *node) error {
 		if !user.attached() {
 			continue
 		}
-		if nested := user.find(n.name); nested != nil && nested != n && r.makesNeedless(n, nested) {
+		if nested := user.find(n.name); nested != nil && nested != n && r.makesRedundant(n, nested) {
 			delete(nested.parent.children, n.name)
 			displaced = true
 		}
@@ -212,8 +217,8 @@ func (r *resolver) attach(n, home *node) error {
 	return nil
 }
 
-// makesNeedless reports whether the users of a nested copy would find n without it, and lose nothing.
-func (r *resolver) makesNeedless(n, nested *node) bool {
+// makesRedundant reports whether the users of a nested copy would find n without it, and lose nothing.
+func (r *resolver) makesRedundant(n, nested *node) bool {
 	return nested.parent.parent.find(n.name) == n && nested.manifest.Name == n.manifest.Name &&
 		compareVersions(n.manifest.Version, nested.manifest.Version) >= 0 && r.suitsUsers(n, nested.parent, false)
 }

@@ -40,7 +40,8 @@ func (r versionRange) hasParsed(version *semver.Version) bool {
 // spans is has, but counts every pre-release between the bounds.
 func (r versionRange) spans(version string) bool {
 	parsed, err := semver.NPM.Parse(version)
-	return err == nil && slices.ContainsFunc(r, func(c *semver.Constraint) bool { return c.MatchVersionPrerelease(parsed) })
+	return err == nil &&
+		slices.ContainsFunc(r, func(c *semver.Constraint) bool { return c.MatchVersionPrerelease(parsed) })
 }
 
 func compareVersions(a, b string) int { return semver.NPM.Compare(a, b) }

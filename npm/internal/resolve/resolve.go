@@ -1,9 +1,9 @@
 // Package resolve chooses versions and lays them out as npm would.
 //
-// Folders are visited shallowest first, then by name. Each unmet need gets the best version that
-// fits it, placed as near the root as it can be without changing what another package finds.
-// What cannot be had is only marked at first: whether it matters is known once the whole tree is,
-// since it may hang from an optional dependency.
+// Folders are visited shallowest first, then by name. Each unmet dependency gets the best version
+// that fits it, placed as near the root as it can be without changing what another package finds.
+// A dependency that cannot be installed is only marked at first. Whether that is an error is known
+// once the tree is complete, since only an optional dependency may need it.
 package resolve
 
 import (
@@ -15,11 +15,14 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 )
 
-// Request is what to resolve, and under which terms.
+var maxPackagesOption = option.Name{Option: "npm.Options.MaxPackages", Flag: "max-packages"}
+
+// Request lists the dependencies to resolve, and the rules for doing so.
 type Request struct {
 	// Wanted has no two entries of one name.
 	Wanted      []job.Dependency
@@ -91,7 +94,9 @@ func (r *resolver) enter(n *node) {
 
 func (r *resolver) enqueue(n *node) {
 	if !n.queued {
-		at, _ := slices.BinarySearchFunc(r.queue, n, func(a, b *node) int { return cmp.Or(a.depth-b.depth, collate(a.path, b.path)) })
+		at, _ := slices.BinarySearchFunc(r.queue, n, func(a, b *node) int {
+			return cmp.Or(a.depth-b.depth, collate(a.path, b.path))
+		})
 		r.queue, n.queued = slices.Insert(r.queue, at, n), true
 	}
 }
@@ -104,7 +109,7 @@ func (r *resolver) visit(n *node) error {
 		c, err := r.candidate(n, e, map[string]*candidate{})
 		if err == nil {
 			err = r.place(n, c)
-		} else if n != r.root && isLasting(err) {
+		} else if n != r.root && isPermanent(err) {
 			e.err, err = err, nil
 		}
 		if err != nil {
@@ -116,14 +121,14 @@ func (r *resolver) visit(n *node) error {
 
 func (r *resolver) tooMany() error {
 	return job.Errorf(job.CodeInstall, "the dependencies need more than the limit of %d packages", r.MaxPackages).
-		WithHint("List fewer or smaller packages, or raise --max-packages.")
+		WithHint("List fewer or smaller packages, or raise " + maxPackagesOption.String() + ".")
 }
 
 // collect keeps what the root still needs, less the optional packages that cannot work.
 func (r *resolver) collect() ([]Package, error) {
 	required := r.reachable(func(e *edge, _ *node) bool { return !e.optional })
 	for _, n := range required {
-		if err := r.fault(n); err != nil {
+		if err := r.obstacle(n); err != nil {
 			return nil, err
 		}
 	}
@@ -133,14 +138,15 @@ func (r *resolver) collect() ([]Package, error) {
 		changed = false
 		for _, n := range all {
 			needsBroken := func(e *edge) bool { return !e.optional && broken[n.find(e.name)] }
-			if !broken[n] && (r.fault(n) != nil || slices.ContainsFunc(n.edges, needsBroken)) {
+			if !broken[n] && (r.obstacle(n) != nil || slices.ContainsFunc(n.edges, needsBroken)) {
 				broken[n], changed = true, true
 			}
 		}
 	}
 	var packages []Package
 	for _, n := range r.reachable(func(e *edge, to *node) bool { return !broken[to] && (!e.peer || !e.optional) })[1:] {
-		packages = append(packages, Package{Path: n.path, Manifest: n.manifest, Optional: !slices.Contains(required, n)})
+		packages = append(packages,
+			Package{Path: n.path, Manifest: n.manifest, Optional: !slices.Contains(required, n)})
 	}
 	if len(packages) > r.MaxPackages {
 		return nil, r.tooMany()
@@ -162,12 +168,13 @@ func (r *resolver) reachable(follow func(e *edge, to *node) bool) []*node {
 	return nodes
 }
 
-// fault says why n itself cannot be installed.
-func (r *resolver) fault(n *node) error {
+// obstacle says why n itself cannot be installed.
+func (r *resolver) obstacle(n *node) error {
 	m := n.manifest
 	if !runsOn(m, r.Platform) {
 		return job.Errorf(job.CodeInstall, "%s is only for %s, and the sandbox is %s %s %s", n,
-			strings.Join(slices.Concat(m.OS, m.CPU, m.Libc), " "), r.Platform.OS, r.Platform.CPU, r.Platform.Libc).WithHint("Use a package that runs on Linux.")
+			strings.Join(slices.Concat(m.OS, m.CPU, m.Libc), " "), r.Platform.OS, r.Platform.CPU, r.Platform.Libc).
+			WithHint("Use a package that runs on Linux.")
 	}
 	for _, e := range n.edges {
 		if e.err != nil && !e.optional {
@@ -184,7 +191,8 @@ func (r *resolver) fault(n *node) error {
 
 func neededBy(n *node, err error) error {
 	if known, ok := errors.AsType[*job.Error](err); ok {
-		return job.Errorf(known.Code, "%s (needed by %s)", known.Message, n).WithHint("Try another version of " + n.manifest.Name + ", or another package.")
+		return job.Errorf(known.Code, "%s (needed by %s)", known.Message, n).
+			WithHint("Try another version of " + n.manifest.Name + ", or another package.")
 	}
 	return fmt.Errorf("%w (needed by %s)", err, n)
 }

@@ -2,11 +2,11 @@ package resolve
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 )
@@ -37,11 +37,11 @@ func parsePatterns(list []string) (patterns []pattern, err error) {
 			continue
 		}
 		name, versions := SplitName(text)
-		p := pattern{glob: flatten(name)}
+		p := pattern{glob: strings.ToLower(name)}
 		if versions != "" {
 			p.versions = parseRange(versions)
 		}
-		if _, err := path.Match(p.glob, ""); err != nil || versions != "" && p.versions == nil {
+		if wildcard.Check(p.glob) != nil || versions != "" && p.versions == nil {
 			return nil, fmt.Errorf("%q is not a package pattern, such as lodash, @scope/* or left-pad@<1.3.0", text)
 		}
 		patterns = append(patterns, p)
@@ -49,13 +49,8 @@ func parsePatterns(list []string) (patterns []pattern, err error) {
 	return patterns, nil
 }
 
-// flatten lets * match across the slash of a scope, and ignores case as some registries do.
-func flatten(name string) string { return strings.ToLower(strings.ReplaceAll(name, "/", ":")) }
-
-func (p pattern) names(name string) bool {
-	matched, _ := path.Match(p.glob, flatten(name))
-	return matched
-}
+// names ignores case, as some registries do.
+func (p pattern) names(name string) bool { return wildcard.Match(p.glob, strings.ToLower(name)) }
 
 func (p pattern) covers(name, version string) bool {
 	return p.names(name) && (p.versions == nil || p.versions.spans(version))
@@ -75,7 +70,8 @@ func (r Rules) CheckName(name string) error {
 	default:
 		return nil
 	}
-	return job.Errorf(job.CodeInstall, "the package %s %s", name, list).WithHint("Use another package, or ask the server's operator to permit this one.")
+	return job.Errorf(job.CodeInstall, "the package %s %s", name, list).
+		WithHint("Use another package, or ask the server's operator to permit this one.")
 }
 
 // Objection says why a version may not be installed, or returns "".

@@ -59,8 +59,10 @@ func ParseSpec(name, text string) (Spec, error) {
 	if spec.Text == "" {
 		spec.Text = "*"
 	}
-	if strings.ContainsAny(spec.Text, `:/\`) || spec.Text[0] == '.' || strings.HasSuffix(spec.Text, ".tgz") || strings.HasSuffix(spec.Text, ".tar.gz") {
-		return Spec{}, job.Errorf(job.CodeInstall, "cannot install %s from %.200q: Git, URL and file specifiers are not supported", name, text).
+	if strings.ContainsAny(spec.Text, `:/\`) || spec.Text[0] == '.' || strings.HasSuffix(spec.Text, ".tgz") ||
+		strings.HasSuffix(spec.Text, ".tar.gz") {
+		return Spec{}, job.Errorf(job.CodeInstall,
+			"cannot install %s from %.200q: Git, URL and file specifiers are not supported", name, text).
 			WithHint("Use a version that is published in the registry, such as ^1.2.0 or latest.")
 	}
 	if spec.versions = parseRange(spec.Text); spec.versions == nil && (!isURLSafe(spec.Text) || len(spec.Text) > 214) {
@@ -87,7 +89,7 @@ func malformedName(name string) error {
 	return job.Errorf(job.CodeInstall, "%.220q is not a valid package name", name).WithHint(hint)
 }
 
-// Accepts reports whether an installed package will do. As in npm, any version will for a tag.
+// Accepts reports whether an installed package satisfies the spec. As in npm, any version satisfies a tag.
 func (s Spec) Accepts(name, version string) bool {
 	if s.alias && name != s.Name {
 		return false

@@ -71,7 +71,9 @@ func TestRangesAgreeWithNpm(t *testing.T) {
 }
 
 func FuzzPick(f *testing.F) {
-	f.Add("a", "^1.0.0 || 2.x", `{"dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"engines":["node"],"os":"linux","dependencies":{"b":1}}}}`)
+	f.Add("a", "^1.0.0 || 2.x",
+		`{"dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"engines":["node"],"os":"linux",`+
+			`"dependencies":{"b":1}}}}`)
 	f.Add("@s/a", "npm:b@next", `{"dist-tags":null,"versions":{"x":null},"time":{"unpublished":{}}}`)
 	f.Fuzz(func(t *testing.T, name, text, document string) {
 		spec, err := ParseSpec(name, text)

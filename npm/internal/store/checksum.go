@@ -24,11 +24,13 @@ func ParseChecksum(integrity, shasum string) (Checksum, error) {
 	if digest, err := hex.DecodeString(shasum); err == nil {
 		integrity += " sha1-" + base64.StdEncoding.EncodeToString(digest)
 	}
-	for _, sum := range []Checksum{{"sha512", nil, sha512.New}, {"sha384", nil, sha512.New384}, {"sha256", nil, sha256.New}, {"sha1", nil, sha1.New}} {
+	for _, sum := range []Checksum{{"sha512", nil, sha512.New}, {"sha384", nil, sha512.New384},
+		{"sha256", nil, sha256.New}, {"sha1", nil, sha1.New}} {
 		for field := range strings.FieldsSeq(integrity) {
 			field, _, _ = strings.Cut(field, "?")
 			encoded, matches := strings.CutPrefix(field, sum.algorithm+"-")
-			if digest, err := base64.StdEncoding.DecodeString(encoded); matches && err == nil && len(digest) == sum.newHash().Size() {
+			if digest, err := base64.StdEncoding.DecodeString(encoded); matches && err == nil &&
+				len(digest) == sum.newHash().Size() {
 				sum.digest = digest
 				return sum, nil
 			}

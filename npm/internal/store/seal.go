@@ -109,7 +109,7 @@ func writeContent(to io.Writer, name string) error {
 
 // Use reports whether a package is there and undamaged, and marks it as recently used. It returns a name
 // for the stored copy, under which to cache what is derived from its files: the name changes when a
-// damaged copy is replaced, so that nothing learnt from that one is used again.
+// damaged copy is replaced, so that nothing derived from that one is used again.
 func (s *Store) Use(key string) (name string, sound bool) {
 	start := time.Now()
 	if os.Chtimes(s.infoFile(key), start, start) != nil {

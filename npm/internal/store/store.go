@@ -1,7 +1,7 @@
 // Package store keeps unpacked packages on disk by content, for any number of processes.
 //
 //	packages/<key>/files      a package, which appears by one rename once it has been verified
-//	packages/<key>/info.json  what was learnt from it
+//	packages/<key>/info.json  its size, commands and install scripts
 //	packages/<key>/seal.json  checksums of its files, by which later damage is found
 //	damaged/<key>             a note that a copy of the package was once found damaged
 //	trees/<key>.json          a resolved tree
@@ -57,7 +57,7 @@ func (s *Store) packageDir(key string) string { return filepath.Join(s.dir, "pac
 
 func (s *Store) infoFile(key string) string { return filepath.Join(s.packageDir(key), "info.json") }
 
-// Info is what a package's own files say.
+// Info holds facts that were read from a package's own files.
 type Info struct {
 	// Size is the room that it takes on disk, roughly.
 	Size             int64
@@ -79,7 +79,7 @@ func (s *Store) ReadTree(key string) []byte {
 	return data
 }
 
-// lock takes the store's lock, making its folders first: users do delete caches under a server.
+// lock takes the store's lock, making its folders first: a user may delete the cache while a server runs.
 func (s *Store) lock(ctx context.Context, exclusive bool) (unlock func(), err error) {
 	for _, folder := range []string{"packages", "trees", "leases"} {
 		if err := os.MkdirAll(filepath.Join(s.dir, folder), 0o700); err != nil {

@@ -21,7 +21,8 @@ import (
 )
 
 func soundTarball() []byte {
-	return npmtest.Tarball(npmtest.Entry{Name: "package/package.json", Content: `{"name":"@s/a","bin":"a/b.js"}`}, npmtest.Entry{Name: "other/./a//b.js", Content: "b"})
+	return npmtest.Tarball(npmtest.Entry{Name: "package/package.json", Content: `{"name":"@s/a","bin":"a/b.js"}`},
+		npmtest.Entry{Name: "other/./a//b.js", Content: "b"})
 }
 
 func openLease(t *testing.T, dir string, tarball []byte) (*Lease, Checksum) {
@@ -55,7 +56,8 @@ func TestFullDisk(t *testing.T) {
 	budget := &Budget{Limit: 1 << 20}
 	_, err := lease.Add(sum, bytes.NewReader(soundTarball()), budget)
 	_, stored := lease.store.Use(sum.Key())
-	if left, _ := os.ReadDir(lease.dir); !errors.Is(err, syscall.ENOSPC) || stored || budget.spent.Load() != 0 || len(left) != 2 {
+	if left, _ := os.ReadDir(lease.dir); !errors.Is(err, syscall.ENOSPC) || stored || budget.spent.Load() != 0 ||
+		len(left) != 2 {
 		t.Fatalf("got %v, and %v is left", err, left)
 	}
 	lease.store.create = createFile
@@ -72,7 +74,8 @@ func TestRivalsAddAndPruneAtOnce(t *testing.T) {
 		rivals.Go(func() {
 			_, added := lease.Add(sum, bytes.NewReader(soundTarball()), &Budget{Limit: 1 << 20})
 			_, pruned := lease.store.Prune(t.Context(), 0)
-			if text, err := ReadFile(lease.store.Dir(sum.Key()), "a/b.js", 10); string(text) != "b" || added != nil || pruned != nil {
+			if text, err := ReadFile(lease.store.Dir(sum.Key()), "a/b.js", 10); string(text) != "b" || added != nil ||
+				pruned != nil {
 				t.Error(added, pruned, err)
 			}
 			lease.Release()
@@ -83,7 +86,8 @@ func TestRivalsAddAndPruneAtOnce(t *testing.T) {
 
 func TestTheStrongestChecksumCounts(t *testing.T) {
 	weak := strings.Repeat("00", 20)
-	if sum, err := ParseChecksum("sha512-short "+npmtest.Integrity(nil)+"?option", weak); err != nil || sum.algorithm != "sha512" {
+	if sum, err := ParseChecksum("sha512-short "+npmtest.Integrity(nil)+"?option", weak); err != nil ||
+		sum.algorithm != "sha512" {
 		t.Errorf("got %s, %v", sum.algorithm, err)
 	}
 }
@@ -107,10 +111,12 @@ func FuzzUnpack(f *testing.F) {
 		lease.Release()
 		var size int64
 		_ = filepath.Walk(root, func(name string, info fs.FileInfo, _ error) error {
-			if info.IsDir() || name == filepath.Join(root, "store", "lock") || filepath.Dir(name) == lease.store.packageDir(sum.Key()) {
+			if info.IsDir() || name == filepath.Join(root, "store", "lock") ||
+				filepath.Dir(name) == lease.store.packageDir(sum.Key()) {
 				return nil
 			}
-			if size += info.Size(); err != nil || size > limit || !info.Mode().IsRegular() || !strings.HasPrefix(name, lease.store.Dir(sum.Key())) {
+			if size += info.Size(); err != nil || size > limit || !info.Mode().IsRegular() ||
+				!strings.HasPrefix(name, lease.store.Dir(sum.Key())) {
 				t.Fatalf("%s (%v) was left, with the error %v", name, info.Mode(), err)
 			}
 			return nil

@@ -135,7 +135,8 @@ func (u *unpacker) extract(header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, u.buffer) // hides ReadFrom, which would allocate a buffer for each file
+	// The struct hides ReadFrom, which would allocate a buffer for each file
+	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, u.buffer)
 	if _, onDisk := errors.AsType[*fs.PathError](err); err != nil && !onDisk {
 		err = damaged(err)
 	}
@@ -153,7 +154,8 @@ func (u *unpacker) makeFolder(name string) error {
 		return err
 	}
 	u.folders[name] = true
-	if err := os.Mkdir(filepath.Join(u.dir, name), 0o755); !errors.Is(err, fs.ErrExist) { // it may, where case is ignored
+	// The folder may exist already, where the file system ignores case.
+	if err := os.Mkdir(filepath.Join(u.dir, name), 0o755); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// callFuel is the price of crossing to the host.
+	// callFuel is charged for each call to the host.
 	callFuel = 40
-	// bytesPerFuel prices the arguments that an op reads.
+	// bytesPerFuel sets the charge for the arguments that an op reads.
 	bytesPerFuel = 16
 	// goroutineCost is charged to the memory limit for each op in flight.
 	goroutineCost = 16 << 10
@@ -111,7 +111,7 @@ func (s *script) deliver(result any, err error) quickjs.Value {
 	return s.toGuest(result)
 }
 
-// inBackground keeps a fault in one op from ending the process.
+// inBackground keeps a panic in one op from ending the process.
 func (s *script) inBackground(work hostcall.Async, done func(any, error)) {
 	go func() {
 		defer func() {

@@ -75,7 +75,8 @@ func (s *script) formatOf(file string) (modules.Format, error) {
 	format, err := s.resolver.FormatOf(file)
 	switch format {
 	case modules.Addon:
-		err = job.Errorf(job.CodeUnsupported, "the native module %s", strings.TrimPrefix(file, workspace.ModulesPath+"/"))
+		err = job.Errorf(job.CodeUnsupported, "the native module %s",
+			strings.TrimPrefix(file, workspace.ModulesPath+"/"))
 	case modules.WebAssembly:
 		err = job.Errorf(job.CodeUnsupported, "WebAssembly")
 	default:
@@ -103,7 +104,8 @@ func (s *script) detectFormat(file string) modules.Format {
 func (s *script) withImportMeta(name string, compiled unit) quickjs.Value {
 	if compiled.code != quickjs.Exception && compiled.traits&usesImportMeta != 0 {
 		file, query := modules.SplitName(name)
-		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", s.in.ImportMeta(compiled.code), s.in.NewString(file), s.in.NewString(query))))
+		meta := s.in.ImportMeta(compiled.code)
+		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", meta, s.in.NewString(file), s.in.NewString(query))))
 	}
 	return compiled.code
 }
@@ -143,7 +145,8 @@ func (s *script) commonJSFacade(file string) string {
 	sorted := slices.Sorted(maps.Keys(names))
 	defer s.Release(sizeOfNames(sorted))
 	var code strings.Builder
-	code.WriteString(importLoader + "const m = load(" + quote(file) + `); export { m as default, m as "module.exports" };`)
+	code.WriteString(importLoader + "const m = load(" + quote(file) +
+		`); export { m as default, m as "module.exports" };`)
 	for i, name := range sorted {
 		if name != "default" && name != "module.exports" {
 			fmt.Fprintf(&code, "const e%d = pick(m, %s); export { e%[1]d as %[2]s };", i, quote(name))
@@ -260,7 +263,8 @@ func (s *script) compileMain(arguments) quickjs.Value {
 	if s.attempt.Program.Module {
 		format = modules.Module
 	}
-	main := s.withImportMeta(workspace.ScriptPath, compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format))
+	main := s.withImportMeta(workspace.ScriptPath,
+		compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format))
 	if main == quickjs.Exception {
 		return main
 	}
@@ -279,7 +283,8 @@ func (s *script) evaluateMain(arguments) quickjs.Value {
 func (s *script) loadPrelude(arguments) quickjs.Value {
 	const name = layerPrefix + "prelude"
 	text := "return (" + s.attempt.Prelude + "\n)"
-	if bytecode := s.cachedBytecode(diskcache.Key("prelude", text), name, modules.CommonJS, func() (string, error) { return text, nil }); bytecode != nil {
+	read := func() (string, error) { return text, nil }
+	if bytecode := s.cachedBytecode(diskcache.Key("prelude", text), name, modules.CommonJS, read); bytecode != nil {
 		return s.in.Evaluate(0, s.in.ReadBytecode(bytecode[1:]))
 	}
 	return s.in.Evaluate(0, compileText(s.in, name, text, modules.CommonJS).code)

@@ -198,7 +198,7 @@ func (s *script) mustReserve(bytes int64) {
 	s.paceCollector()
 }
 
-// paceCollector keeps garbage from filling the memory, since QuickJS knows nothing of the limit.
+// paceCollector keeps garbage from filling the memory, since QuickJS is not aware of the limit.
 func (s *script) paceCollector() {
 	limit := s.attempt.Limits.Memory
 	s.in.CollectBy(max(s.allocatedAtStart+limit/4*3, s.in.Allocated()+limit/16))

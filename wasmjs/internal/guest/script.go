@@ -61,7 +61,8 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 		}
 		in.Abort(errExited)
 	})
-	if overdrawn, ok := errors.AsType[*job.Error](s.settle()); ok && overdrawn.Code == job.CodeFuel && errors.Is(err, errExited) {
+	if overdrawn, ok := errors.AsType[*job.Error](s.settle()); ok && overdrawn.Code == job.CodeFuel &&
+		errors.Is(err, errExited) {
 		err = overdrawn
 	}
 	outcome := hostcall.State[processState](s.job).outcome

@@ -123,7 +123,8 @@ func (s *script) describe(err error) *hostcall.Error {
 func (s *script) unsupported(feature string) *hostcall.Error {
 	s.attempt.Unsupported(feature)
 	s.abortIfStopped()
-	return &hostcall.Error{Code: "ERR_SANDBOX_UNSUPPORTED", Message: feature + " is not supported by the embedded engine"}
+	message := feature + " is not supported by the embedded engine"
+	return &hostcall.Error{Code: "ERR_SANDBOX_UNSUPPORTED", Message: message}
 }
 
 func (s *script) abortIfStopped() {

@@ -113,7 +113,8 @@ func (c *Call) JSON(i int, into any) {
 	if len(text) > short {
 		// A list of tiny items takes many times the room of its text.
 		size := int64(itemSize * strings.Count(text, ","))
-		check(i, "JSON that fits the limits", 0, c.Hold(size+int64(len(text))) == nil && c.Afford(size+2*int64(len(text))) == nil)
+		fits := c.Hold(size+int64(len(text))) == nil && c.Afford(size+2*int64(len(text))) == nil
+		check(i, "JSON that fits the limits", 0, fits)
 	}
 	check(i, "JSON of the right shape", 0, json.Unmarshal(units.BytesOf(text), into) == nil)
 }

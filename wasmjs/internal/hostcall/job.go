@@ -46,7 +46,8 @@ func (j *Job) Keep(value any) (int, error) {
 	defer j.mu.Unlock()
 	if j.closed || len(j.handles) >= maxHandles {
 		closeValue(value)
-		return 0, job.Errorf(job.CodeLimit, "the script holds more than %d open handles; close or finish some", maxHandles)
+		const message = "the script holds more than %d open handles; close or finish some"
+		return 0, job.Errorf(job.CodeLimit, message, maxHandles)
 	}
 	if j.handles == nil {
 		j.handles = map[int]any{}

@@ -1,4 +1,4 @@
-// The members by which a Request or Response gives up its body.
+// The methods that read the body of a Request or a Response.
 
 import { URLSearchParams } from '../../url.ts';
 import { fromBytes, UTF8 } from '../buffer/encodings.ts';

@@ -1,4 +1,4 @@
-// Web IDL's conversions and iterators, with the wording that Node's fetch gives them.
+// Web IDL's conversions and iterators, with the error messages of Node's fetch.
 
 import { inspect } from '../inspect/inspect.ts';
 import { defineInterface } from '../web/interface.ts';
@@ -20,7 +20,8 @@ export function toByteString(value: unknown, caller: string, name: string): stri
   const index = text.search(/[\u0100-\uffff]/);
   if (index < 0) return text;
   throw new TypeError(
-    `Cannot convert argument to a ByteString because the character at index ${index} has a value of ${text.charCodeAt(index)} which is greater than 255.`,
+    `Cannot convert argument to a ByteString because the character at index ${index} ` +
+      `has a value of ${text.charCodeAt(index)} which is greater than 255.`,
   );
 }
 

@@ -8,8 +8,11 @@ import { toPairs } from './syntax.ts';
 type Fields = Record<string, string | string[]>;
 
 /** Of these, only the first value counts. */
-const singular =
-  /^(?:age|authorization|content-(?:length|type)|etag|expires|from|host|if-(?:un)?modified-since|last-modified|location|max-forwards|proxy-authorization|referer|retry-after|server|user-agent)$/;
+const singular = new Set([
+  ...['age', 'authorization', 'content-length', 'content-type', 'etag', 'expires', 'from', 'host'],
+  ...['if-modified-since', 'if-unmodified-since', 'last-modified', 'location', 'max-forwards'],
+  ...['proxy-authorization', 'referer', 'retry-after', 'server', 'user-agent'],
+]);
 
 function distinct(raw: string[]): Record<string, string[]> {
   const fields: Record<string, string[]> = Object.create(null);
@@ -24,14 +27,14 @@ function distinct(raw: string[]): Record<string, string[]> {
 function combined(raw: string[], joinsAll: boolean): Fields {
   const entries = Object.entries(distinct(raw)).map(([key, values]) => {
     if (key === 'set-cookie') return [key, values];
-    return [key, !joinsAll && singular.test(key) ? values[0] : values.join(key === 'cookie' ? '; ' : ', ')];
+    return [key, !joinsAll && singular.has(key) ? values[0] : values.join(key === 'cookie' ? '; ' : ', ')];
   });
   return Object.fromEntries(entries);
 }
 
 /** The views of the raw headers and trailers that have been made or assigned. */
 const views = Symbol('views');
-/** What asks the source of the body for more. */
+/** The function that asks the source of the body for more. */
 export const onDemand = Symbol('onDemand');
 
 class IncomingMethods extends Readable {
@@ -72,7 +75,7 @@ class IncomingMethods extends Readable {
       this.emit('aborted');
       this.socket?.destroy?.(error);
     }
-    // A response that is cut short is no uncaught exception.
+    // A response that is cut short does not throw an uncaught exception.
     nextTick(() => callback(this.listenerCount('error') > 0 ? error : undefined));
   }
 }

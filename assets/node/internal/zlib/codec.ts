@@ -1,4 +1,5 @@
 import { hostSync } from '../host.ts';
+import { natives } from '../natives.ts';
 import { unsupported } from '../unsupported.ts';
 import { isDeflate, type Settings } from './options.ts';
 
@@ -8,7 +9,9 @@ const tune = hostSync<[id: number, level: number, huffmanOnly: boolean], void>('
 const close = hostSync<[id: number], void>('zlib.close');
 const abandoned = new FinalizationRegistry(close);
 
-const [none, sync, full, finish, cut] = [0, 1, 2, 3, 4];
+const [none, sync, full, finish, cut] = ['none', 'sync', 'full', 'finish', 'cut'].map((name) =>
+  natives.constants.flushModes.indexOf(name),
+);
 /** The host's mode for each of a family's flush constants. */
 const deflateModes = [none, sync, sync, full, finish, sync];
 const otherModes = [none, sync, finish, sync];

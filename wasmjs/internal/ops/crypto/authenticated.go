@@ -75,7 +75,7 @@ func newChaChaPoly(key, nonce []byte, encrypt bool) (*authenticated, error) {
 	return a, nil
 }
 
-// element is one of GCM's field, in its order of bits.
+// element is a member of GCM's finite field, in GCM's order of bits.
 type element struct{ high, low uint64 }
 
 func toElement(block []byte) element {
@@ -88,7 +88,7 @@ func (x element) bytes() []byte {
 
 func (x element) plus(y element) element { return element{x.high ^ y.high, x.low ^ y.low} }
 
-// times takes the same time for all values.
+// times multiplies, in constant time.
 func (x element) times(y element) (product element) {
 	for range 128 {
 		take, reduce := -(x.high >> 63), -(y.low & 1)

@@ -25,31 +25,31 @@ type transformer interface {
 // ciphering is a cipher in progress, and the fuel that a kibibyte costs.
 type ciphering struct {
 	transformer
-	price int64
+	fuelCost int64
 }
 
 func (*ciphering) closable() {}
 
-func newBlock(family string, key []byte) (block cipher.Block, price int64, err error) {
+func newBlock(family string, key []byte) (block cipher.Block, fuelCost int64, err error) {
 	switch {
 	case family == "aes":
 		block, err = aes.NewCipher(key)
-		price = 250
+		fuelCost = 250
 	case family == "des" && (len(key) == 16 || len(key) == 24):
 		block, err = des.NewTripleDESCipher(slices.Concat(key, key)[:24])
-		price = 8000
+		fuelCost = 8000
 	}
 	if block == nil || err != nil {
 		return nil, 0, errBadCall()
 	}
-	return block, price, nil
+	return block, fuelCost, nil
 }
 
 func newCiphering(family, mode string, key, iv []byte, encrypt bool) (*ciphering, error) {
 	if family == "chacha20" {
 		return newChaCha(mode, key, iv, encrypt)
 	}
-	block, price, err := newBlock(family, key)
+	block, fuelCost, err := newBlock(family, key)
 	if err != nil {
 		return nil, err
 	}
@@ -77,20 +77,20 @@ func newCiphering(family, mode string, key, iv []byte, encrypt bool) (*ciphering
 	default:
 		err = errBadCall()
 	}
-	return &ciphering{t, price}, err
+	return &ciphering{t, fuelCost}, err
 }
 
 func newChaCha(mode string, key, iv []byte, encrypt bool) (*ciphering, error) {
-	const price = 500
+	const fuelCost = 500
 	if mode == "poly1305" && len(iv) == chacha20.NonceSize {
 		t, err := newChaChaPoly(key, iv, encrypt)
-		return &ciphering{t, price}, err
+		return &ciphering{t, fuelCost}, err
 	}
 	if mode != "stream" || len(iv) != 4+chacha20.NonceSize {
 		return nil, errBadCall()
 	}
 	stream, err := newChaChaStream(key, iv[4:], binary.LittleEndian.Uint32(iv))
-	return &ciphering{stream, price}, err
+	return &ciphering{stream, fuelCost}, err
 }
 
 type streaming struct{ cipher.Stream }
@@ -171,15 +171,16 @@ func (b *blocks) finish(padded bool) ([]byte, error) {
 		last = append(last, bytes.Repeat([]byte{byte(size - len(last))}, size-len(last))...)
 	}
 	if len(last) != size {
-		return nil, fault("wrong final block length")
+		return nil, failure("wrong final block length")
 	}
 	b.mode.CryptBlocks(last, last)
 	if !padded || b.encrypt {
 		return last, nil
 	}
 	count := int(last[size-1])
-	if count == 0 || count > size || subtle.ConstantTimeCompare(last[size-count:], bytes.Repeat(last[size-1:], count)) == 0 {
-		return nil, fault("bad decrypt")
+	if count == 0 || count > size ||
+		subtle.ConstantTimeCompare(last[size-count:], bytes.Repeat(last[size-1:], count)) == 0 {
+		return nil, failure("bad decrypt")
 	}
 	return last[:size-count], nil
 }
@@ -190,7 +191,7 @@ func openCipher(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Burn(opened.price); err != nil {
+	if err := c.Burn(opened.fuelCost); err != nil {
 		return nil, err
 	}
 	return keep(c, opened)
@@ -204,7 +205,7 @@ func updateCipher(c *hostcall.Call) (any, error) {
 		return nil, err
 	}
 	for piece := range slices.Chunk(input, pieceSize) {
-		if err = c.Burn(int64(len(piece)) * state.price >> 10); err != nil {
+		if err = c.Burn(int64(len(piece)) * state.fuelCost >> 10); err != nil {
 			return nil, err
 		}
 		if output, err = state.update(output, piece, padded); err != nil {
@@ -221,7 +222,7 @@ func authenticate(c *hostcall.Call) (any, error) {
 	if !ok || mode.textLength > 0 {
 		return nil, errBadCall()
 	}
-	return nil, hostcall.InPieces(c, c.Bytes(1), state.price, mode.addData)
+	return nil, hostcall.InPieces(c, c.Bytes(1), state.fuelCost, mode.addData)
 }
 
 // finishCipher(handle, padded) returns the last block, or the whole tag.
@@ -241,7 +242,7 @@ func (finished) finish(bool) ([]byte, error)                { return nil, errBad
 func wrapKey(c *hostcall.Call) (any, error) {
 	const half, passes = 8, 6
 	iv, data, wrap := c.Bytes(1), c.Bytes(2), c.Bool(3)
-	block, price, err := newBlock("aes", c.Bytes(0))
+	block, fuelCost, err := newBlock("aes", c.Bytes(0))
 	if err != nil || len(iv) != half {
 		return nil, errBadCall()
 	}
@@ -254,9 +255,9 @@ func wrapKey(c *hostcall.Call) (any, error) {
 	}
 	count := len(text)/half - 1
 	if len(text)%half != 0 || count < 2 {
-		return nil, fault("data refused")
+		return nil, failure("data refused")
 	}
-	if err := c.BurnStep(int64(len(text)) * price / 32); err != nil {
+	if err := c.BurnStep(int64(len(text)) * fuelCost / 32); err != nil {
 		return nil, err
 	}
 	pair := slices.Concat(text[:half], text[:half])
@@ -281,7 +282,7 @@ func wrapKey(c *hostcall.Call) (any, error) {
 		return text, nil
 	}
 	if subtle.ConstantTimeCompare(pair[:half], iv) == 0 {
-		return nil, fault("data refused")
+		return nil, failure("data refused")
 	}
 	return text[half:], nil
 }

@@ -1,7 +1,7 @@
 // Package crypto is the host's side of node:crypto and WebCrypto.
 //
 // The guest resolves names and checks arguments as Node does; the checks here are for a hostile
-// one. Work whose length a script chooses is done in pieces, with a look at the meter between them.
+// one. Work whose length a script chooses is done in pieces, and the limits are checked between them.
 package crypto
 
 import (
@@ -58,19 +58,19 @@ func Ops() map[string]hostcall.Op {
 }
 
 const (
-	// pieceSize is the most that is worked on between two looks at the meter.
+	// pieceSize is the most that is worked on between two checks of the limits.
 	pieceSize = 64 << 10
 	// handleCost is charged to the memory limit for each open hash or cipher.
 	handleCost = 2 << 10
 )
 
-// fault names a failure, which the guest words as Node or WebCrypto does.
-func fault(name string) error {
+// failure names an error, which the guest turns into the one that Node or WebCrypto throws.
+func failure(name string) error {
 	return &hostcall.Error{Code: "CRYPTO_FAULT", Message: name}
 }
 
 // errBadCall answers what the guest's own checks would have refused.
-func errBadCall() error { return fault("bad call") }
+func errBadCall() error { return failure("bad call") }
 
 func unsupported(format string, args ...any) error {
 	return job.Errorf(job.CodeUnsupported, format, args...)

@@ -82,12 +82,17 @@ func FuzzOps(f *testing.F) {
 		text, _ := json.Marshal(calls)
 		f.Add(text)
 	}
-	add(arguments{"openHash", "shake128"}, arguments{"copyHash", 1}, arguments{"finishHash", 2, -1}, arguments{"close", 1})
-	add(arguments{"scrypt", 1, 1, 4, 2, 2, 9}, arguments{"pbkdf2", "md5", 1, 1, 2, 40}, arguments{"hkdf", "sha1", 1, 0, 0, 40})
-	add(arguments{"wrapKey", 16, 8, 0, false}, arguments{"prime", 2}, arguments{"isPrime", 0}, arguments{"decodePoint", "P-521", 0})
+	add(arguments{"openHash", "shake128"}, arguments{"copyHash", 1}, arguments{"finishHash", 2, -1},
+		arguments{"close", 1})
+	add(arguments{"scrypt", 1, 1, 4, 2, 2, 9}, arguments{"pbkdf2", "md5", 1, 1, 2, 40},
+		arguments{"hkdf", "sha1", 1, 0, 0, 40})
+	add(arguments{"wrapKey", 16, 8, 0, false}, arguments{"prime", 2}, arguments{"isPrime", 0},
+		arguments{"decodePoint", "P-521", 0})
 	for _, mode := range []string{"gcm", "cbc", "ecb", "cfb"} {
-		add(arguments{"openCipher", "aes", mode, 16, 16, false}, arguments{"authenticate", 1, 5}, arguments{"updateCipher", 1, 16, true},
-			arguments{"updateCipher", 1, 17, false}, arguments{"finishCipher", 1, true}, arguments{"updateCipher", 1, 3})
+		add(arguments{"openCipher", "aes", mode, 16, 16, false}, arguments{"authenticate", 1, 5},
+			arguments{"updateCipher", 1, 16, true},
+			arguments{"updateCipher", 1, 17, false}, arguments{"finishCipher", 1, true},
+			arguments{"updateCipher", 1, 3})
 	}
 	for _, k := range sampleKeys(f) {
 		text, _ := json.Marshal(k)
@@ -97,8 +102,9 @@ func FuzzOps(f *testing.F) {
 			arguments{"transformRSA", "publicDecrypt", jwk, 128, 1, "sha1", 0})
 	}
 	ops := Ops()
-	maps.DeleteFunc(ops, func(name string, _ hostcall.Op) bool { return name == "crypto.keyPair" }) // It is slow by nature.
-	f.Fuzz(func(_ *testing.T, text []byte) {
+	// Making a key pair is slow by nature.
+	maps.DeleteFunc(ops, func(name string, _ hostcall.Op) bool { return name == "crypto.keyPair" })
+	f.Fuzz(func(t *testing.T, text []byte) {
 		var calls []arguments
 		_ = json.Unmarshal(text, &calls) // Whatever was read is worth calling.
 		job := &hostcall.Job{Meter: new(allowance), Context: t.Context()}
@@ -131,7 +137,8 @@ func FuzzReadKey(f *testing.F) {
 			}
 		}
 	}
-	f.Add([]byte("-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: DES-CBC,0011223344556677\n\nAAAAAAAAAAA=\n-----END RSA PRIVATE KEY-----\n"), uint(4))
+	f.Add([]byte("-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: "+
+		"DES-CBC,0011223344556677\n\nAAAAAAAAAAA=\n-----END RSA PRIVATE KEY-----\n"), uint(4))
 	f.Fuzz(func(t *testing.T, data []byte, choice uint) {
 		meter := new(allowance)
 		k, err := readKey(meter, data, kinds[choice%uint(len(kinds))], false, []byte("x"))
@@ -189,7 +196,8 @@ func TestScryptAgreesWithTheLibrary(t *testing.T) {
 		n, r, p := cost[0], cost[1], cost[2]
 		want, err := libscrypt.Key([]byte("password"), []byte("salt"), n, r, p, 70)
 		got := make([]byte, len(want))
-		err = errors.Join(err, scrypt(new(allowance), []byte("password"), []byte("salt"), 128*r, p, make([]byte, 128*r*(n+p+1)), got))
+		err = errors.Join(err,
+			scrypt(new(allowance), []byte("password"), []byte("salt"), 128*r, p, make([]byte, 128*r*(n+p+1)), got))
 		if err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%v gives %x, %v, want %x", cost, got, err, want)
 		}

@@ -27,9 +27,9 @@ type arithmetic interface {
 
 type curve struct {
 	arithmetic
-	// size is that of a coordinate in bytes, and price the fuel for one operation.
-	size  int
-	price int64
+	// size is that of a coordinate in bytes, and fuelCost is the fuel for one operation.
+	size     int
+	fuelCost int64
 }
 
 func findCurve(name string) (curve, error) {
@@ -59,7 +59,7 @@ func (k *key) useCurve(m hostcall.Meter) (curve, error) {
 	if err != nil {
 		return found, err
 	}
-	return found, m.Burn(found.price)
+	return found, m.Burn(found.fuelCost)
 }
 
 func (k *key) point() []byte { return slices.Concat([]byte{4}, k.X, k.Y) }
@@ -70,7 +70,7 @@ func (k *key) setPoint(c curve, encoded []byte) error {
 	}
 	point := c.decode(encoded)
 	if point == nil {
-		return fault("bad point")
+		return failure("bad point")
 	}
 	k.X, k.Y = point[1:1+c.size], point[1+c.size:]
 	return nil
@@ -88,7 +88,7 @@ func (k *key) completeEC(m hostcall.Meter) error {
 		}
 	}
 	if k.setPoint(c, point) != nil {
-		return fault("bad EC key")
+		return failure("bad EC key")
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (n nist) decode(point []byte) []byte {
 func (n nist) publicOf(scalar []byte) ([]byte, error) {
 	private, err := n.exchange.NewPrivateKey(scalar)
 	if err != nil {
-		return nil, fault("bad scalar")
+		return nil, failure("bad scalar")
 	}
 	return private.PublicKey().Bytes(), nil
 }
@@ -134,7 +134,7 @@ func (n nist) agree(scalar, point []byte) ([]byte, error) { return agreeOn(n.exc
 func (n nist) sign(scalar, digest []byte) (r, s *big.Int, err error) {
 	private, err := ecdsa.ParseRawPrivateKey(n.curve, scalar)
 	if err != nil {
-		return nil, nil, fault("bad scalar")
+		return nil, nil, failure("bad scalar")
 	}
 	return ecdsa.Sign(rand.Reader, private, digest)
 }
@@ -144,7 +144,7 @@ func (n nist) verify(point, digest []byte, r, s *big.Int) bool {
 	return err == nil && ecdsa.Verify(public, digest, r, s)
 }
 
-// koblitz is secp256k1.
+// koblitz is the curve secp256k1.
 type koblitz struct{}
 
 func (koblitz) order() *big.Int { return secp256k1.Params().N }
@@ -160,7 +160,7 @@ func (koblitz) decode(point []byte) []byte {
 func koblitzScalar(value []byte) (*secp256k1.ModNScalar, error) {
 	scalar := new(secp256k1.ModNScalar)
 	if len(value) > 32 || scalar.SetByteSlice(value) || scalar.IsZero() {
-		return nil, fault("bad scalar")
+		return nil, failure("bad scalar")
 	}
 	return scalar, nil
 }
@@ -180,7 +180,7 @@ func (koblitz) agree(scalar, point []byte) ([]byte, error) {
 	}
 	public, err := secp256k1.ParsePubKey(point)
 	if err != nil {
-		return nil, fault("bad point")
+		return nil, failure("bad point")
 	}
 	return secp256k1.GenerateSharedSecret(secp256k1.NewPrivateKey(d), public), nil
 }
@@ -200,5 +200,6 @@ func (koblitz) verify(point, digest []byte, r, s *big.Int) bool {
 	public, badPoint := secp256k1.ParsePubKey(point)
 	first, badR := koblitzScalar(r.Bytes())
 	second, badS := koblitzScalar(s.Bytes())
-	return badPoint == nil && badR == nil && badS == nil && koblitzdsa.NewSignature(first, second).Verify(digest, public)
+	return badPoint == nil && badR == nil && badS == nil &&
+		koblitzdsa.NewSignature(first, second).Verify(digest, public)
 }

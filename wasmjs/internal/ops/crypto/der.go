@@ -1,6 +1,7 @@
 package crypto
 
-// Keys in DER. crypto/x509 knows no secp256k1, and computes with a key before its size can be checked.
+// This file reads and writes keys in DER. crypto/x509 lacks secp256k1, and computes with a key before its size can be
+// checked.
 
 import (
 	"crypto/x509/pkix"
@@ -19,7 +20,8 @@ const (
 type registry map[string]string
 
 func curveNames() registry {
-	return registry{"1.2.840.10045.3.1.7": "P-256", "1.3.132.0.34": "P-384", "1.3.132.0.35": "P-521", "1.3.132.0.10": "secp256k1"}
+	return registry{"1.2.840.10045.3.1.7": "P-256", "1.3.132.0.34": "P-384", "1.3.132.0.35": "P-521",
+		"1.3.132.0.10": "secp256k1"}
 }
 
 func octetKeyNames() registry { return registry{"1.3.101.110": "X25519", "1.3.101.112": "Ed25519"} }
@@ -108,7 +110,8 @@ func (k *key) privateDER(curve asn1.ObjectIdentifier) []byte {
 	switch k.Type {
 	case "RSA":
 		return marshal(pkcs1Private{
-			0, k.N.number(), k.E.number(), k.D.number(), k.P.number(), k.Q.number(), k.DP.number(), k.DQ.number(), k.QI.number(),
+			0, k.N.number(), k.E.number(), k.D.number(), k.P.number(), k.Q.number(), k.DP.number(), k.DQ.number(),
+			k.QI.number(),
 		})
 	case "EC":
 		return marshal(sec1Private{1, k.D, curve, bitString(k.point())})
@@ -133,7 +136,7 @@ func (k *key) toDER(kind string) (der []byte, label string, err error) {
 	return nil, "", errBadCall()
 }
 
-func errMalformed() error { return fault("wrong tag") }
+func errMalformed() error { return failure("wrong tag") }
 
 // keyFor returns an empty key of the kind that an algorithm names.
 func keyFor(algorithm pkix.AlgorithmIdentifier) (*key, error) {
@@ -216,7 +219,7 @@ func fromDER(der []byte, kind string) (*key, error) {
 		}
 		return k, k.readPublic(public.Key.Bytes)
 	case kind == "spki":
-		return nil, fault("bad spki")
+		return nil, failure("bad spki")
 	case parses(der, &private):
 		k, err := keyFor(private.Algorithm)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // pbkdf2 fills output, following RFC 8018.
 func pbkdf2(m hostcall.Meter, a algorithm, password, salt []byte, rounds int, output []byte) error {
-	const roundsPerLook = 1024
+	const roundsPerCheck = 1024
 	mac, err := a.mac(m, password)
 	if err != nil {
 		return err
@@ -31,8 +31,8 @@ func pbkdf2(m hostcall.Meter, a algorithm, password, salt []byte, rounds int, ou
 		link = binary.BigEndian.AppendUint32(link[:0], index)
 		clear(block)
 		for round := range rounds {
-			if round%roundsPerLook == 0 {
-				if err := m.Burn(int64(min(rounds-round, roundsPerLook)) * a.price / 4); err != nil {
+			if round%roundsPerCheck == 0 {
+				if err := m.Burn(int64(min(rounds-round, roundsPerCheck)) * a.fuelCost / 4); err != nil {
 					return err
 				}
 			}
@@ -68,7 +68,7 @@ func preparePBKDF2(c *hostcall.Call, own func(int) []byte) (task, error) {
 	}
 	rounds, length := c.Int(3), c.Int(4)
 	if rounds < 1 || length < 1 {
-		return nil, fault("deriving failed")
+		return nil, failure("deriving failed")
 	}
 	password, salt := own(1), own(2)
 	return func(m *hostcall.Job) (any, error) {
@@ -85,7 +85,7 @@ func prepareHKDF(c *hostcall.Call, own func(int) []byte) (task, error) {
 	}
 	length := c.Int(4)
 	if length < 1 || length > 255*a.Size() || len(c.Bytes(3)) > longestInfo {
-		return nil, fault("deriving failed")
+		return nil, failure("deriving failed")
 	}
 	secret, salt, info := own(1), own(2), own(3)
 	return func(m *hostcall.Job) (any, error) {
@@ -96,7 +96,7 @@ func prepareHKDF(c *hostcall.Call, own func(int) []byte) (task, error) {
 		if err := a.write(m, mac, secret); err != nil {
 			return nil, err
 		}
-		if err := m.Burn(int64((length/a.Size()+1)*(len(info)+256)) * a.price >> 10); err != nil {
+		if err := m.Burn(int64((length/a.Size()+1)*(len(info)+256)) * a.fuelCost >> 10); err != nil {
 			return nil, err
 		}
 		return hkdf.Expand(a.New, mac.Sum(nil), string(info), length)
@@ -114,7 +114,9 @@ func prepareScrypt(c *hostcall.Call, own func(int) []byte) (task, error) {
 		// The product may overflow, and any size near the cap is refused anyway.
 		size := int(min(128*float64(r)*(float64(n)+float64(p)+1), 1<<50))
 		return withMemory(m, length, func(output []byte) error {
-			_, err := withMemory(m, size, func(memory []byte) error { return scrypt(m, password, salt, 128*r, p, memory, output) })
+			_, err := withMemory(m, size, func(memory []byte) error {
+				return scrypt(m, password, salt, 128*r, p, memory, output)
+			})
 			return err
 		})
 	}, nil

@@ -1,6 +1,6 @@
 package crypto
 
-// Keys as scripts give and get them: PEM or DER, with or without a passphrase.
+// This file handles keys as scripts give and get them: PEM or DER, with or without a passphrase.
 
 import (
 	"bytes"
@@ -35,18 +35,18 @@ func decodeKey(c *hostcall.Call) (any, error) {
 	if err == nil && wantPrivate && !k.isPrivate() {
 		err = errMalformed()
 	}
-	failure, ok := errors.AsType[*hostcall.Error](err)
+	known, ok := errors.AsType[*hostcall.Error](err)
 	switch {
-	case !ok || failure.Message == "bad decrypt":
+	case !ok || known.Message == "bad decrypt":
 		return k, err
-	case failure.Message == "passphrase needed" && kind == "pem":
-		return nil, fault("interrupted or cancelled")
-	case failure.Message == "passphrase needed":
+	case known.Message == "passphrase needed" && kind == "pem":
+		return nil, failure("interrupted or cancelled")
+	case known.Message == "passphrase needed":
 		return nil, err
 	case kind == "pem":
-		return nil, fault("unsupported")
+		return nil, failure("unsupported")
 	case kind == "spki":
-		return nil, fault("bad spki")
+		return nil, failure("bad spki")
 	}
 	return nil, errMalformed()
 }
@@ -73,8 +73,9 @@ func fromPEM(text []byte, wantPrivate bool, passphrase []byte) (der []byte, kind
 		"PUBLIC KEY": "spki", "RSA PUBLIC KEY": "pkcs1", "CERTIFICATE": "spki", "DSA PRIVATE KEY": "dsa",
 		"PRIVATE KEY": "pkcs8", "ENCRYPTED PRIVATE KEY": "pkcs8", "RSA PRIVATE KEY": "pkcs1", "EC PRIVATE KEY": "sec1",
 	}
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	//nolint:staticcheck // Node reads the old kind of encrypted PEM.
-	for block, rest := pem.Decode(bytes.TrimPrefix(text, []byte("\ufeff"))); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		kind = kinds[block.Type]
 		switch {
 		case kind == "" || wantPrivate && !strings.Contains(block.Type, "PRIVATE"):
@@ -90,10 +91,10 @@ func fromPEM(text []byte, wantPrivate bool, passphrase []byte) (der []byte, kind
 		case !x509.IsEncryptedPEMBlock(block):
 			return block.Bytes, kind, nil
 		case passphrase == nil:
-			return nil, "", fault("passphrase needed")
+			return nil, "", failure("passphrase needed")
 		}
 		if der, err = x509.DecryptPEMBlock(block, passphrase); err != nil {
-			return nil, "", fault("bad decrypt")
+			return nil, "", failure("bad decrypt")
 		}
 		return der, kind, nil
 	}
@@ -125,7 +126,7 @@ func encodeKey(c *hostcall.Call) (any, error) {
 	return block.Bytes, nil
 }
 
-// The structures of PBES2, from RFC 8018.
+// These are the structures of PBES2, from RFC 8018.
 type (
 	encryptedKey struct {
 		Scheme pkix.AlgorithmIdentifier
@@ -173,7 +174,8 @@ func findKeyCipher(nameOrOID string) (keyCipher, error) {
 	return keyCipher{}, unsupported("private keys encrypted with %.60s in crypto", nameOrOID)
 }
 
-func (k keyCipher) apply(m hostcall.Meter, derivation pbkdf2Parameters, passphrase, iv, data []byte, encrypt bool) ([]byte, error) {
+func (k keyCipher) apply(m hostcall.Meter, derivation pbkdf2Parameters, passphrase, iv, data []byte,
+	encrypt bool) ([]byte, error) {
 	hash, err := findHash(macNames()[derivation.MAC.Algorithm.String()])
 	if err != nil {
 		return nil, err
@@ -200,7 +202,8 @@ func lock(m hostcall.Meter, plain *pem.Block, cipherName string, passphrase []by
 		return nil, err
 	}
 	if plain.Type != "PRIVATE KEY" {
-		return x509.EncryptPEMBlock(rand.Reader, plain.Type, plain.Bytes, passphrase, chosen.legacy) //nolint:staticcheck // As Node does.
+		//nolint:staticcheck // Node writes the old kind of encrypted PEM.
+		return x509.EncryptPEMBlock(rand.Reader, plain.Type, plain.Bytes, passphrase, chosen.legacy)
 	}
 	iv := randomBytes(chosen.ivSize)
 	derivation := pbkdf2Parameters{
@@ -215,7 +218,7 @@ func lock(m hostcall.Meter, plain *pem.Block, cipherName string, passphrase []by
 
 func (e encryptedKey) open(m hostcall.Meter, passphrase []byte) ([]byte, error) {
 	if passphrase == nil {
-		return nil, fault("passphrase needed")
+		return nil, failure("passphrase needed")
 	}
 	var scheme pbes2Parameters
 	if e.Scheme.Algorithm.String() != oidPBES2 || !parses(e.Scheme.Parameters.FullBytes, &scheme) ||
@@ -228,13 +231,14 @@ func (e encryptedKey) open(m hostcall.Meter, passphrase []byte) ([]byte, error) 
 	}
 	var derivation pbkdf2Parameters
 	var iv []byte
-	if !parses(scheme.Derivation.Parameters.FullBytes, &derivation) || !parses(scheme.Cipher.Parameters.FullBytes, &iv) ||
+	if !parses(scheme.Derivation.Parameters.FullBytes, &derivation) ||
+		!parses(scheme.Cipher.Parameters.FullBytes, &iv) ||
 		derivation.Rounds < 1 {
 		return nil, errMalformed()
 	}
 	der, err := chosen.apply(m, derivation, passphrase, iv, e.Data, false)
 	if err == nil && !parses(der, new(pkcs8Private)) {
-		return nil, fault("bad decrypt") // A wrong passphrase gave good padding by chance.
+		return nil, failure("bad decrypt") // A wrong passphrase gave good padding by chance.
 	}
 	return der, err
 }

@@ -22,7 +22,7 @@ import (
 // algorithm is a hash of fixed length, and the fuel that a kibibyte of input costs.
 type algorithm struct {
 	crypto.Hash
-	price int64
+	fuelCost int64
 }
 
 func findHash(name string) (algorithm, error) {
@@ -62,7 +62,7 @@ func findHash(name string) (algorithm, error) {
 }
 
 func (a algorithm) write(m hostcall.Meter, to io.Writer, data []byte) error {
-	return hostcall.InPieces(m, data, a.price, func(piece []byte) { _, _ = to.Write(piece) }) // A hash cannot fail.
+	return hostcall.InPieces(m, data, a.fuelCost, func(piece []byte) { _, _ = to.Write(piece) }) // A hash cannot fail.
 }
 
 func (a algorithm) sum(m hostcall.Meter, data []byte) ([]byte, error) {
@@ -81,7 +81,7 @@ func (a algorithm) mac(m hostcall.Meter, key []byte) (hash.Hash, error) {
 			return nil, err
 		}
 	}
-	return hmac.New(a.New, key), m.Burn(a.price/2 + a.price*int64(len(key))>>10)
+	return hmac.New(a.New, key), m.Burn(a.fuelCost/2 + a.fuelCost*int64(len(key))>>10)
 }
 
 // hasher is a hash, an HMAC or a SHAKE in progress.
@@ -98,9 +98,9 @@ func newHasher(c *hostcall.Call) (*hasher, error) {
 	name := c.String(0)
 	switch {
 	case name == "shake128" && !c.Has(1):
-		return &hasher{algorithm: algorithm{price: 500}, state: sha3.NewSHAKE128()}, nil
+		return &hasher{algorithm: algorithm{fuelCost: 500}, state: sha3.NewSHAKE128()}, nil
 	case name == "shake256" && !c.Has(1):
-		return &hasher{algorithm: algorithm{price: 600}, state: sha3.NewSHAKE256()}, nil
+		return &hasher{algorithm: algorithm{fuelCost: 600}, state: sha3.NewSHAKE256()}, nil
 	}
 	a, err := findHash(name)
 	if err != nil {
@@ -135,14 +135,14 @@ func (h *hasher) clone() *hasher {
 // finish leaves the state as it is. Only a SHAKE minds the length.
 func (h *hasher) finish(c *hostcall.Call, length int) ([]byte, error) {
 	if fixed, ok := h.state.(hash.Hash); ok {
-		return fixed.Sum(nil), c.Burn(h.price / 8)
+		return fixed.Sum(nil), c.Burn(h.fuelCost / 8)
 	}
 	output, err := c.Buffer(length)
 	if err != nil {
 		return nil, err
 	}
 	output, shake := output[:length], h.clone().state.(*sha3.SHAKE)
-	return output, hostcall.InPieces(c, output, h.price, func(piece []byte) { _, _ = shake.Read(piece) })
+	return output, hostcall.InPieces(c, output, h.fuelCost, func(piece []byte) { _, _ = shake.Read(piece) })
 }
 
 // digestOnce(name, key?, length, ...data) returns the digest.

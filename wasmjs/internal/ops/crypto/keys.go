@@ -15,7 +15,7 @@ const (
 	longestModulus = 16384
 	// longestKey bounds a key in any encoding.
 	longestKey = 64 << 10
-	// edwardsFuel is the price of one operation on Curve25519.
+	// edwardsFuel is the fuel for one operation on Curve25519.
 	edwardsFuel = 12_000
 )
 
@@ -71,7 +71,7 @@ func (k *key) checkSizes() error {
 			}
 		}
 		if len(k.N) == 0 || len(k.E) == 0 || len(k.P)+len(k.Q) > len(k.N)+1 {
-			return fault("bad RSA key")
+			return failure("bad RSA key")
 		}
 	case "EC":
 		curve, err := findCurve(k.Curve)
@@ -80,7 +80,7 @@ func (k *key) checkSizes() error {
 		}
 		for _, part := range []*octets{&k.X, &k.Y, &k.D} {
 			if part.number().BitLen() > 8*curve.size {
-				return fault("bad EC key")
+				return failure("bad EC key")
 			}
 			if *part != nil {
 				*part = part.number().FillBytes(make([]byte, curve.size))
@@ -91,7 +91,7 @@ func (k *key) checkSizes() error {
 			return unsupported("%.20s keys in crypto", k.Curve)
 		}
 		if k.isPrivate() && len(k.D) != 32 || !k.isPrivate() && len(k.X) != 32 {
-			return fault("bad OKP key")
+			return failure("bad OKP key")
 		}
 	default:
 		return errBadCall()
@@ -114,7 +114,7 @@ func (k *key) complete(m hostcall.Meter) error {
 	default:
 		private, err := ecdh.X25519().NewPrivateKey(k.D)
 		if err != nil {
-			return fault("bad OKP key")
+			return failure("bad OKP key")
 		}
 		k.X = private.PublicKey().Bytes()
 	}
@@ -163,7 +163,7 @@ func agree(c *hostcall.Call) (any, error) {
 	}
 	switch {
 	case ours.Curve != theirs.Curve || ours.Type != theirs.Type:
-		return nil, fault("mismatching domain parameters")
+		return nil, failure("mismatching domain parameters")
 	case ours.Type == "EC":
 		curve, err := ours.useCurve(c)
 		if err != nil {
@@ -182,17 +182,17 @@ func agree(c *hostcall.Call) (any, error) {
 func agreeOn(curve ecdh.Curve, scalar, point []byte) ([]byte, error) {
 	private, err := curve.NewPrivateKey(scalar)
 	if err != nil {
-		return nil, fault("bad scalar")
+		return nil, failure("bad scalar")
 	}
 	public, err := curve.NewPublicKey(point)
 	if err != nil {
-		return nil, fault("bad point")
+		return nil, failure("bad point")
 	}
 	secret, err := private.ECDH(public)
 	if err != nil {
-		return nil, fault("failed during derivation")
+		return nil, failure("failed during derivation")
 	}
 	return secret, nil
 }
 
-func errWrongKeyType() error { return fault("operation not supported for this keytype") }
+func errWrongKeyType() error { return failure("operation not supported for this keytype") }

@@ -10,13 +10,13 @@ import (
 
 const longestPrime = longestModulus / 2
 
-// powerFuel is the price of one modular power with numbers of so many bits.
+// powerFuel is the fuel for one modular power with numbers of so many bits.
 func powerFuel(bits int) int64 {
 	words := int64(bits/64 + 2)
 	return 20 * words * words * words
 }
 
-// isPrime looks at the meter, but leaves the charging to its caller.
+// isPrime checks the limits, but leaves the charging to its caller.
 func isPrime(m *hostcall.Job, n *big.Int) (bool, error) {
 	if n.BitLen() > 64 {
 		// Most candidates have a small factor, which is far cheaper to find than a witness.

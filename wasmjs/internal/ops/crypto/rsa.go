@@ -62,16 +62,16 @@ func (k *key) privateRSA(c *hostcall.Call) (*rsa.PrivateKey, error) {
 	return private, nil
 }
 
-func errTooLong() error { return fault("data too large for key size") }
+func errTooLong() error { return failure("data too large for key size") }
 
-func rewordRSA(output []byte, err error) ([]byte, error) {
+func translateRSA(output []byte, err error) ([]byte, error) {
 	switch {
 	case err == nil:
 		return output, nil
 	case errors.Is(err, rsa.ErrMessageTooLong):
 		return nil, errTooLong()
 	case errors.Is(err, rsa.ErrDecryption):
-		return nil, fault("oaep decoding error")
+		return nil, failure("oaep decoding error")
 	}
 	return nil, unsupported("this use of RSA in crypto (%v)", err)
 }
@@ -95,9 +95,9 @@ func signRSA(c *hostcall.Call, s *signing) ([]byte, error) {
 		return nil, err
 	}
 	if s.pss == nil {
-		return rewordRSA(rsa.SignPKCS1v15(nil, private, s.hash.Hash, s.message))
+		return translateRSA(rsa.SignPKCS1v15(nil, private, s.hash.Hash, s.message))
 	}
-	return rewordRSA(rsa.SignPSS(rand.Reader, private, s.hash.Hash, s.message, s.pss))
+	return translateRSA(rsa.SignPSS(rand.Reader, private, s.hash.Hash, s.message, s.pss))
 }
 
 func verifyRSA(m hostcall.Meter, s *signing, signature []byte) (bool, error) {
@@ -113,11 +113,12 @@ func verifyRSA(m hostcall.Meter, s *signing, signature []byte) (bool, error) {
 	if err == nil || errors.Is(err, rsa.ErrVerification) || errors.Is(err, rsa.ErrMessageTooLong) {
 		return err == nil, nil
 	}
-	_, err = rewordRSA(nil, err)
+	_, err = translateRSA(nil, err)
 	return false, err
 }
 
-// transformRSA(operation, key, data, padding, hash, label) is publicEncrypt or one of its three kin.
+// transformRSA(operation, key, data, padding, hash, label) does the work of publicEncrypt, publicDecrypt,
+// privateEncrypt and privateDecrypt.
 func transformRSA(c *hostcall.Call) (any, error) {
 	operation, data, padding, label := c.String(0), c.Bytes(2), c.Int(3), c.Bytes(5)
 	k, err := keyArgument(c, 1)
@@ -138,7 +139,8 @@ func transformRSA(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = fitModulus(public, data, operation == "publicEncrypt" || operation == "privateEncrypt", padding); err != nil {
+	if data, err = fitModulus(public, data, operation == "publicEncrypt" || operation == "privateEncrypt",
+		padding); err != nil {
 		return nil, err
 	}
 	var private *rsa.PrivateKey
@@ -152,13 +154,13 @@ func transformRSA(c *hostcall.Call) (any, error) {
 	case padding == paddingNone && private == nil:
 		return publicPower(public, data), nil
 	case padding == paddingOAEP && operation == "publicEncrypt":
-		return rewordRSA(rsa.EncryptOAEP(hash.New(), rand.Reader, public, data, label))
+		return translateRSA(rsa.EncryptOAEP(hash.New(), rand.Reader, public, data, label))
 	case padding == paddingOAEP && operation == "privateDecrypt":
-		return rewordRSA(rsa.DecryptOAEP(hash.New(), nil, private, data, label))
+		return translateRSA(rsa.DecryptOAEP(hash.New(), nil, private, data, label))
 	case padding == paddingPKCS1 && operation == "publicEncrypt":
-		return rewordRSA(rsa.EncryptPKCS1v15(rand.Reader, public, data))
+		return translateRSA(rsa.EncryptPKCS1v15(rand.Reader, public, data))
 	case padding == paddingPKCS1 && operation == "privateEncrypt" && len(data) > 0:
-		return rewordRSA(rsa.SignPKCS1v15(nil, private, 0, data))
+		return translateRSA(rsa.SignPKCS1v15(nil, private, 0, data))
 	case padding == paddingPKCS1 && operation == "publicDecrypt":
 		return unpadSigned(publicPower(public, data))
 	case padding == paddingPKCS1 && operation == "privateDecrypt":
@@ -178,13 +180,13 @@ func fitModulus(public *rsa.PublicKey, data []byte, encrypting bool, padding int
 	case encrypting && padding != paddingNone:
 		return data, nil
 	case encrypting && len(data) < public.Size():
-		return nil, fault("data too small for key size")
+		return nil, failure("data too small for key size")
 	case len(data) > public.Size():
-		return nil, fault("data greater than mod len")
+		return nil, failure("data greater than mod len")
 	}
 	number := octets(data).number()
 	if number.Cmp(public.N) >= 0 {
-		return nil, fault("data too large for modulus")
+		return nil, failure("data too large for modulus")
 	}
 	return number.FillBytes(make([]byte, public.Size())), nil
 }
@@ -200,8 +202,9 @@ func unpadSigned(block []byte) ([]byte, error) {
 	for len(rest) > 0 && rest[0] == 0xff {
 		rest = rest[1:]
 	}
-	if !bytes.HasPrefix(block, []byte{0, 1}) || len(block)-2-len(rest) < shortestPadding || len(rest) == 0 || rest[0] != 0 {
-		return nil, fault("invalid padding")
+	if !bytes.HasPrefix(block, []byte{0, 1}) || len(block)-2-len(rest) < shortestPadding || len(rest) == 0 ||
+		rest[0] != 0 {
+		return nil, failure("invalid padding")
 	}
 	return rest[1:], nil
 }

@@ -100,7 +100,7 @@ func verify(c *hostcall.Call) (any, error) {
 	var pair ecdsaSignature
 	if s.fixedWidth {
 		if len(signature) != 2*curve.size {
-			return nil, fault("malformed signature")
+			return nil, failure("malformed signature")
 		}
 		pair = ecdsaSignature{octets(signature[:curve.size]).number(), octets(signature[curve.size:]).number()}
 	} else if len(signature) > 3*curve.size || !pair.decode(signature) {

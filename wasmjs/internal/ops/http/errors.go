@@ -31,18 +31,18 @@ func describe(err error) error {
 	if refusal, ok := errors.AsType[*job.Error](err); ok {
 		return refusal
 	}
-	if worded, ok := errors.AsType[*hostcall.Error](err); ok {
-		return worded
+	if described, ok := errors.AsType[*hostcall.Error](err); ok {
+		return described
 	}
 	if failure, ok := errors.AsType[*netpolicy.Error](err); ok {
-		worded := coded(failure.Code, failure.Error())
-		worded.Props = map[string]any{"syscall": failure.Syscall, "host": failure.Host, "port": failure.Port}
-		return worded
+		described := coded(failure.Code, failure.Error())
+		described.Props = map[string]any{"syscall": failure.Syscall, "host": failure.Host, "port": failure.Port}
+		return described
 	}
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	socket, isSocket := errors.AsType[*net.OpError](err)
 	// net/http has no types for what it cannot parse.
-	says := func(words string) bool { return strings.Contains(err.Error(), words) }
+	says := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
 	case notTLS:
 		return coded("ERR_SSL_WRONG_VERSION_NUMBER", "wrong version number: the server did not answer in TLS")

@@ -82,7 +82,8 @@ func (x *exchange) run(transport *http.Transport, request *http.Request, order *
 			return x.ctx.Err()
 		},
 	}
-	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(x.ctx, trace))) //nolint:bodyclose // Closed with the exchange.
+	request = request.WithContext(httptrace.WithClientTrace(x.ctx, trace))
+	response, err := transport.RoundTrip(request) //nolint:bodyclose // It is closed with the exchange.
 	if err != nil {
 		x.report(nil, heads.explain(err))
 		return

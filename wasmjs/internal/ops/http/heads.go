@@ -137,7 +137,8 @@ func (r *recorder) fields() ([]any, error) {
 		case isLength && hasEncoding:
 			return nil, unparsable("INVALID_CONTENT_LENGTH", "Content-Length can't be present with Transfer-Encoding")
 		case isEncoding && hasLength:
-			return nil, unparsable("INVALID_TRANSFER_ENCODING", "Transfer-Encoding can't be present with Content-Length")
+			const reason = "Transfer-Encoding can't be present with Content-Length"
+			return nil, unparsable("INVALID_TRANSFER_ENCODING", reason)
 		case !endsInCR:
 			return nil, unparsable("CR_EXPECTED", "Missing expected CR after header value")
 		}

@@ -1,5 +1,5 @@
 // Package http carries the guest's HTTP/1.1 requests over the job's network, one exchange at a time.
-// Redirects, content codings and the text of errors are the guest's business, so every hop is a
+// Redirects, content codings and the text of errors are handled by the guest, so every hop is a
 // new request that the network policy sees.
 package http
 

@@ -23,7 +23,8 @@ func FuzzPlan(f *testing.F) {
 	f.Add("POST", "//a|b", "hOST", "second.test", true)
 	f.Add("CONNECT", "second.test:22", "Connection", "close", false)
 	f.Fuzz(func(t *testing.T, method, target, name, value string, chunked bool) {
-		p := plan{Host: "first.test", Port: 80, Method: method, Target: target, Headers: [][2]string{{name, value}}, Length: int64(len(body))}
+		p := plan{Host: "first.test", Port: 80, Method: method, Target: target, Headers: [][2]string{{name, value}},
+			Length: int64(len(body))}
 		if chunked {
 			p.Length = -1
 		}

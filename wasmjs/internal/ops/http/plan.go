@@ -51,7 +51,8 @@ func (p *plan) request() (*http.Request, error) {
 		return nil, err
 	}
 	// An empty User-Agent keeps net/http from sending its own.
-	request := &http.Request{Method: p.Method, URL: address, Header: http.Header{"User-Agent": {""}}, ContentLength: max(p.Length, -1)}
+	request := &http.Request{Method: p.Method, URL: address, Header: http.Header{"User-Agent": {""}},
+		ContentLength: max(p.Length, -1)}
 	if p.Length < 0 {
 		request.TransferEncoding = []string{"chunked"}
 	}

@@ -19,7 +19,7 @@ import (
 // security is what a script may learn of a TLS connection.
 type security struct {
 	Protocol string `json:"protocol"`
-	// Distrust is the code of the fault that rejectUnauthorized: false let pass.
+	// Distrust is the code of the error that rejectUnauthorized: false let pass.
 	Distrust string `json:"distrust,omitempty"`
 }
 
@@ -36,7 +36,8 @@ func (s settings) tlsConfig() (*tls.Config, error) {
 		return config, nil
 	}
 	if len(s.Key) > maxKeyText {
-		return nil, invalid("the client's key is over %d bytes of PEM: give the key alone, of at most 8192 bits", maxKeyText)
+		const message = "the client's key is over %d bytes of PEM: give the key alone, of at most 8192 bits"
+		return nil, invalid(message, maxKeyText)
 	}
 	pair, err := tls.X509KeyPair([]byte(s.Cert), []byte(s.Key))
 	if err != nil {
@@ -53,14 +54,14 @@ func handshake(ctx context.Context, conn net.Conn, base *tls.Config, name string
 	// The check is made below, so that its verdict is known even where it is waived.
 	config.InsecureSkipVerify = true
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		fault := verify(state.PeerCertificates, config.RootCAs, name)
-		if fault == nil {
+		problem := verify(state.PeerCertificates, config.RootCAs, name)
+		if problem == nil {
 			return nil
 		}
-		if found.Distrust = fault.Code; insecure {
+		if found.Distrust = problem.Code; insecure {
 			return nil
 		}
-		return fault
+		return problem
 	}
 	client := tls.Client(conn, config)
 	if err := client.HandshakeContext(ctx); err != nil {
@@ -70,7 +71,7 @@ func handshake(ctx context.Context, conn net.Conn, base *tls.Config, name string
 	return &tappedConn{Conn: client, security: found}, nil
 }
 
-// verify checks a server's chain and then its name, and words a fault as OpenSSL does.
+// verify checks a server's chain and then its name, and returns OpenSSL's error for a problem.
 func verify(chain []*x509.Certificate, roots *x509.CertPool, name string) *hostcall.Error {
 	leaf, last := chain[0], chain[len(chain)-1]
 	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
@@ -99,8 +100,8 @@ func verify(chain []*x509.Certificate, roots *x509.CertPool, name string) *hostc
 	return coded("UNABLE_TO_GET_ISSUER_CERT_LOCALLY", "unable to get local issuer certificate")
 }
 
-// spell writes an address as OpenSSL does, with no run of zeros left out.
-func spell(ip net.IP) string {
+// formatIP writes an address as OpenSSL does, with no run of zeros left out.
+func formatIP(ip net.IP) string {
 	if len(ip) != net.IPv6len {
 		return ip.String()
 	}
@@ -120,7 +121,7 @@ func verifyName(leaf *x509.Certificate, name string) *hostcall.Error {
 		names = append(names, "DNS:"+each)
 	}
 	for _, each := range leaf.IPAddresses {
-		names, addresses = append(names, "IP Address:"+spell(each)), append(addresses, spell(each))
+		names, addresses = append(names, "IP Address:"+formatIP(each)), append(addresses, formatIP(each))
 	}
 	reason := "Host: " + name + ". is not in the cert's altnames: " + strings.Join(names, ", ")
 	if net.ParseIP(name) != nil {
@@ -131,7 +132,7 @@ func verifyName(leaf *x509.Certificate, name string) *hostcall.Error {
 		}
 		reason = "Host: " + name + ". is not cert's CN: " + leaf.Subject.CommonName
 	}
-	fault := coded("ERR_TLS_CERT_ALTNAME_INVALID", "Hostname/IP does not match certificate's altnames: "+reason)
-	fault.Props = map[string]any{"reason": reason, "host": name}
-	return fault
+	problem := coded("ERR_TLS_CERT_ALTNAME_INVALID", "Hostname/IP does not match certificate's altnames: "+reason)
+	problem.Props = map[string]any{"reason": reason, "host": name}
+	return problem
 }

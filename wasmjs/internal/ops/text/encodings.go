@@ -12,7 +12,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
-// An encoding of Buffer, numbered as in assets/node/internal/buffer/encodings.ts.
+// encoding is one of Buffer's. The guest knows it by its place in [EncodingNames].
 type encoding int
 
 const (

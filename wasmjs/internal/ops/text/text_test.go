@@ -45,7 +45,8 @@ func FuzzBase64(f *testing.F) {
 
 // Where a stream is cut must not change what valid input decodes to.
 func FuzzDecodeCharset(f *testing.F) {
-	for _, seed := range []string{"a€😀", "\x93\xfa\x96\x7b", "\x1b$BF|K\\\x1b(B", "\x3d\xd8\x00\xde", "\xf0\x9f", "\x1b$B0\x1b00", "\x1b$BF|\nF|"} {
+	for _, seed := range []string{"a€😀", "\x93\xfa\x96\x7b", "\x1b$BF|K\\\x1b(B", "\x3d\xd8\x00\xde", "\xf0\x9f",
+		"\x1b$B0\x1b00", "\x1b$BF|\nF|"} {
 		f.Add([]byte(seed), uint(len(seed)/2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, at uint) {
@@ -69,6 +70,7 @@ func FuzzDecodeCharset(f *testing.F) {
 
 // The wanted texts are Node's.
 func TestISO2022JP(t *testing.T) {
+	t.Parallel()
 	for input, want := range map[string]string{
 		"\x1b$BF|K\\\x1b(Ba":  "日本a",
 		"\x1b(J\\~":           "¥‾",
@@ -122,6 +124,7 @@ func (m *testMeter) Reserve(size int64) error {
 func (*testMeter) Release(int64) {}
 
 func TestLongInputIsDecodedInPieces(t *testing.T) {
+	t.Parallel()
 	// Each unit's length is odd, so that the pieces end at different places in it.
 	for name, unit := range map[string]string{
 		"utf-8": "a€😀\xf0\x9f\xff", "utf-16le": "\x3d\xd8\x00\xde\x61", "windows-1252": "a\x80\x81",
@@ -135,7 +138,8 @@ func TestLongInputIsDecodedInPieces(t *testing.T) {
 			want, _ := decodeCharset(name, data, false, final)
 			got, err := decode(testMeter{burns: 1000, memory: 1 << 30}, final)
 			if err != nil || got.text != want.text || got.valid != want.valid || !bytes.Equal(got.carry, want.carry) {
-				t.Errorf("%s, final %v: got %d bytes, want %d; error %v", name, final, len(got.text), len(want.text), err)
+				t.Errorf("%s, final %v: got %d bytes, want %d; error %v", name, final, len(got.text), len(want.text),
+					err)
 			}
 		}
 		if _, err := decode(testMeter{burns: 2, memory: 1 << 30}, true); !errors.Is(err, errSpent) {

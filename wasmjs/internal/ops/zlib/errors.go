@@ -18,9 +18,9 @@ func streamError() error             { return failure("Z_STREAM_ERROR", -2, "str
 func dataError(message string) error { return failure("Z_DATA_ERROR", -3, message) }
 func cutError() error                { return failure("Z_BUF_ERROR", -5, "unexpected end of file") }
 
-// deflateError words a fault in deflate data as zlib would. The library does not give the cause,
-// so it is told from the start of the first block, where data that is not deflate at all goes wrong.
-// Later faults are most often a bad distance.
+// deflateError returns zlib's error for corrupt deflate data. The library does not give the cause,
+// so it is inferred from the start of the first block, where data that is not deflate at all goes wrong.
+// Later errors are most often a bad distance.
 func deflateError(start []byte) error {
 	bits := func(from, count int) (value int) {
 		for i := range count {

@@ -8,18 +8,18 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
-// ledger is what all the codecs of one job share. Only one of them runs at a time.
+// ledger counts the memory of all the codecs of one job. Only one of them runs at a time.
 type ledger struct {
 	meter    hostcall.Meter
 	timeLeft func() time.Duration
-	// held is the memory of all the codecs. Past plenty, each keeps as little as it can between steps.
-	held, plenty int64
+	// held is the memory of all the codecs. Past threshold, each keeps as little as it can between steps.
+	held, threshold int64
 }
 
 func ledgerOf(j *hostcall.Job) *ledger {
 	l := hostcall.State[ledger](j)
 	if l.meter == nil {
-		l.meter, l.plenty = j.Meter, j.Limits.Memory/8
+		l.meter, l.threshold = j.Meter, j.Limits.Memory/8
 		l.timeLeft = func() time.Duration { return backend.TimeLeft(j.Context) }
 	}
 	return l
@@ -34,7 +34,7 @@ type allowance struct {
 func (a *allowance) burn(fuel int64) error { return a.ledger.meter.Burn(fuel) }
 
 // crowded reports whether the job's other codecs hold much memory.
-func (a *allowance) crowded() bool { return a.ledger.held-a.held > a.ledger.plenty }
+func (a *allowance) crowded() bool { return a.ledger.held-a.held > a.ledger.threshold }
 
 func (a *allowance) growTo(total int64) error {
 	if total <= a.held {

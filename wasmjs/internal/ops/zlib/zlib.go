@@ -1,6 +1,6 @@
 // Package zlib is the host's side of node:zlib: deflate, gzip, Brotli and Zstandard.
 //
-// The guest works a codec as C programs work zlib. It offers input and room for output, learns how
+// The guest drives a codec as C programs drive zlib. It offers input and room for output, learns how
 // much of each was used, and calls again while the output comes back full. All output therefore
 // lands in the guest's own memory, which is what stops a decompression bomb.
 package zlib
@@ -24,8 +24,13 @@ func Ops() map[string]hostcall.Op {
 	}
 }
 
-// flushMode says what follows the input of a step. The guest has the same list.
+// flushMode says what follows the input of a step. The guest knows a mode by its place in [FlushModes].
 type flushMode int
+
+// FlushModes returns the names of the modes, in the order of their numbers.
+func FlushModes() []string {
+	return []string{flushNone: "none", flushSync: "sync", flushFull: "full", flushFinish: "finish", flushCut: "cut"}
+}
 
 const (
 	flushNone   flushMode = iota
@@ -45,7 +50,7 @@ const (
 )
 
 const (
-	// pieceSize is the most that is worked on between two looks at the meter.
+	// pieceSize is the most that is worked on between two checks of the limits.
 	pieceSize = 64 << 10
 	// deflateWindow is how far back deflate can refer, and so all that it needs of a dictionary.
 	deflateWindow = 32 << 10

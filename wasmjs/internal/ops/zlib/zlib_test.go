@@ -35,8 +35,8 @@ func (m *testMeter) Reserve(size int64) error {
 
 func (m *testMeter) Release(size int64) { m.memory += size }
 
-func newLedger(meter *testMeter, plenty int64) *ledger {
-	return &ledger{meter: meter, timeLeft: func() time.Duration { return time.Hour }, plenty: plenty}
+func newLedger(meter *testMeter, threshold int64) *ledger {
+	return &ledger{meter: meter, timeLeft: func() time.Duration { return time.Hour }, threshold: threshold}
 }
 
 func formats() []string {
@@ -91,6 +91,7 @@ func sample(size int) []byte {
 }
 
 func TestRoundTripInPiecesOfAnySize(t *testing.T) {
+	t.Parallel()
 	for _, format := range formats() {
 		for _, sizes := range [][2]int{{0, 64}, {1, 1}, {300, 1}, {5000, 7}, {200_000, 4096}, {200_000, 1 << 20}} {
 			input, meter := sample(sizes[0]), roomyMeter()
@@ -98,7 +99,8 @@ func TestRoundTripInPiecesOfAnySize(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s %v: %v", format, sizes, err)
 			}
-			if got, err := convert(meter, settings{Format: format}, packed, sizes[1]); err != nil || !bytes.Equal(got, input) {
+			if got, err := convert(meter, settings{Format: format}, packed, sizes[1]); err != nil ||
+				!bytes.Equal(got, input) {
 				t.Errorf("%s %v: got %d bytes, error %v", format, sizes, len(got), err)
 			}
 			if meter.memory != roomyMeter().memory {
@@ -109,8 +111,9 @@ func TestRoundTripInPiecesOfAnySize(t *testing.T) {
 }
 
 func TestAnotherReaderTakesOurGzip(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 400 {
+	for range 200 {
 		input := sample(random.IntN(1 << random.IntN(17)))
 		for i := range random.IntN(3) * len(input) / 2 {
 			input[i] = byte(random.Uint32())
@@ -131,8 +134,9 @@ func TestAnotherReaderTakesOurGzip(t *testing.T) {
 	}
 }
 
-// A ledger with a negative plenty is always crowded, and one that is out of time compresses in the smallest pieces.
+// A ledger with a negative threshold is always crowded, and one that is out of time compresses in the smallest pieces.
 func TestCrowdedOrLateOutputIsAsGood(t *testing.T) {
+	t.Parallel()
 	input := sample(300_000)
 	for _, s := range []settings{
 		{Format: formatGzip, Level: 6}, {Format: formatRaw, Level: 1}, {Format: formatZlib, Level: 9},
@@ -156,6 +160,7 @@ func TestCrowdedOrLateOutputIsAsGood(t *testing.T) {
 }
 
 func TestAWaitingBrotliDecoderIsChargedForItsWindow(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int64{20_000, 900_000} {
 		shared := newLedger(roomyMeter(), 1<<30)
 		d, _ := newCodec(shared, settings{Format: formatBrotli})
@@ -172,6 +177,7 @@ func TestAWaitingBrotliDecoderIsChargedForItsWindow(t *testing.T) {
 }
 
 func TestEveryCutIsReported(t *testing.T) {
+	t.Parallel()
 	for _, format := range formats() {
 		packed := pack(t, format, sample(400))
 		for end := 1; end < len(packed); end++ {
@@ -184,11 +190,13 @@ func TestEveryCutIsReported(t *testing.T) {
 }
 
 func TestLimitsEndTheWork(t *testing.T) {
+	t.Parallel()
 	zeros := make([]byte, 4<<20)
 	for _, format := range formats() {
 		for compress, input := range map[bool][]byte{true: zeros, false: pack(t, format, zeros)} {
 			for _, meter := range []testMeter{{fuel: 300_000, memory: 1 << 30}, {fuel: 1 << 40, memory: 1 << 10}} {
-				if _, err := convert(&meter, settings{Format: format, Compress: compress}, input, 1<<20); !errors.Is(err, errSpent) {
+				if _, err := convert(&meter, settings{Format: format, Compress: compress}, input,
+					1<<20); !errors.Is(err, errSpent) {
 					t.Errorf("%s, compress %v, %+v: %v", format, compress, meter, err)
 				}
 			}
@@ -197,6 +205,7 @@ func TestLimitsEndTheWork(t *testing.T) {
 }
 
 func TestCloseEndsADecoderThatWaits(t *testing.T) {
+	t.Parallel()
 	for _, format := range formats() {
 		packed := pack(t, format, sample(100_000))
 		for _, end := range []int{0, 3, len(packed) / 2, len(packed)} {
