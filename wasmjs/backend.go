@@ -3,6 +3,7 @@ package wasmjs
 import (
 	"context"
 
+	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/job"
@@ -17,12 +18,9 @@ func (*Engine) Name() string { return job.BackendWasm }
 // Traits implements backend.Backend.
 func (*Engine) Traits() backend.Traits {
 	return backend.Traits{
-		Title:    "the embedded engine",
-		Platform: platform,
-		MissingModules: []string{
-			"child_process", "cluster", "dgram", "dns", "domain", "http2", "inspector", "repl", "node:sqlite", "tls",
-			"trace_events", "v8", "wasi", "worker_threads",
-		},
+		Title:          "the embedded engine",
+		Platform:       platform,
+		MissingModules: assets.NodeModules().Missing(),
 	}
 }
 

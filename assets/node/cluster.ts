@@ -1,3 +1,5 @@
+// @stand-in: a script that imports this module goes to Docker. See assets/modules.go.
+
 import { EventEmitter } from './events.ts';
 import { unsupportedFunctions } from './internal/unsupported.ts';
 

@@ -1,3 +1,5 @@
+// @stand-in: a script that imports this module goes to Docker. See assets/modules.go.
+
 import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
 
 export default {

@@ -1,3 +1,5 @@
+// @stand-in: a script that imports this module goes to Docker. See assets/modules.go.
+
 import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
 import { isMarkedAsUntransferable, markAsUncloneable, markAsUntransferable } from './internal/web/clone.ts';
 import { BroadcastChannel, MessageChannel, MessagePort, receiveMessageOnPort } from './internal/web/messaging.ts';

@@ -10,7 +10,14 @@ export type ModuleWrapper = (
 
 interface Natives {
   /** What the host and this layer must agree on. The host is the only one to spell it out. */
-  constants: { wrapperStart: string; encodingNames: string[]; flushModes: string[]; urlParts: string[] };
+  constants: {
+    wrapperStart: string;
+    scriptPath: string;
+    modules: { prefixed: string[]; legacy: string[] };
+    encodingNames: string[];
+    flushModes: string[];
+    urlParts: string[];
+  };
   /** Returns the op of that name as a function. Use hostSync and hostAsync instead. */
   bind(name: string, asynchronous: boolean): unknown;
   /**
@@ -55,6 +62,8 @@ interface Natives {
   textBeingCompiled(): string | undefined;
   /** How the module of that name was last imported. */
   importOf(name: string): [specifier: string, isCommonJS: boolean] | undefined;
+  /** Frees the objects that only cycles keep alive. */
+  collectGarbage(): void;
   /** Runs promise jobs until none is left or one throws. */
   runMicrotasks(): void;
   /** Waits for ops to complete, and returns the id, the failure and the value of each, in a row. */
@@ -68,6 +77,8 @@ interface Natives {
   evaluateMain(): Promise<void> | ModuleWrapper;
   loadPrelude(): () => unknown;
   newRealm(): [realm: number, global: Record<PropertyKey, unknown>];
+  /** Makes an object, usually a proxy, the one that holds the realm's global variables. */
+  setGlobal(realm: number, global: object): void;
   /** Realm 0 is the main one. A timeout of 0 is none, and a negative one only parses. */
   evaluate(realm: number, code: string, filename: string, timeout: number): unknown;
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
@@ -63,7 +64,7 @@ func (b *booter) prepare(in *quickjs.Instance) quickjs.Value {
 	in.Set(natives, "constants", in.ParseJSON(constants))
 	in.Set(global, "__natives", natives)
 
-	builtins := slices.Sorted(maps.Keys(b.layer.builtins))
+	builtins := assets.NodeModules().Own
 	b.evaluate(layerPrefix+"entry", b.entry(builtins))
 	hooks := in.Get(global, "__hooks")
 	in.Free(in.Evaluate(0, in.Compile(0, "", "delete globalThis.__hooks", false)), global)

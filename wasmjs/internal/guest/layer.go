@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/jsandbox/jsandbox/assets"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
@@ -33,8 +34,6 @@ type Layer struct {
 	opNames     []string
 	natives     []native
 	nativeNames []string
-	// builtins holds the names of Node's modules, without "node:".
-	builtins map[string]bool
 }
 
 // Options configure a Layer.
@@ -51,19 +50,15 @@ type Options struct {
 
 // NewLayer compiles the engine and builds the snapshot, or loads them from the cache.
 func NewLayer(options Options) (*Layer, error) {
-	l := &Layer{cache: options.Cache, builtins: map[string]bool{}}
-	l.constants = map[string]any{"wrapperStart": wrapperStart}
+	l := &Layer{cache: options.Cache}
+	l.constants = map[string]any{
+		"wrapperStart": wrapperStart, "scriptPath": workspace.ScriptPath, "modules": assets.NodeModules(),
+	}
 	maps.Copy(l.constants, options.Constants)
 	ops := processOps()
 	maps.Copy(ops, options.Ops)
 	l.opNames, l.ops = sorted(ops)
 	l.nativeNames, l.natives = sorted(natives())
-	files := sourceFiles()
-	for _, file := range files {
-		if name, ok := builtinName(file); ok {
-			l.builtins[name] = true
-		}
-	}
 
 	var stored []byte
 	var sources map[string]string
@@ -72,7 +67,7 @@ func NewLayer(options Options) (*Layer, error) {
 	key := l.cache.BuildKey("snapshot", strconv.FormatBool(options.Unmetered))
 	preparing.Go(func() {
 		if stored = l.cache.Get(key); stored == nil {
-			sources, stripErr = stripAll(files)
+			sources, stripErr = stripAll(sourceFiles())
 		}
 	})
 	l.runtime, err = quickjs.NewRuntime(l.cache, options.Unmetered)
@@ -115,27 +110,6 @@ func sourceFiles() (files []string) {
 		})
 	}
 	return files
-}
-
-// builtinName gives "fs/promises" for "node/fs/promises.ts".
-func builtinName(file string) (string, bool) {
-	name, ok := strings.CutPrefix(strings.TrimSuffix(file, ".ts"), "node/")
-	return name, ok && !strings.HasPrefix(name, "internal/")
-}
-
-// isBuiltin knows that the newer modules cannot be named without "node:".
-func (l *Layer) isBuiltin(specifier string) bool {
-	name, prefixed := strings.CutPrefix(specifier, "node:")
-	return isLegacyName(name) || l.builtins[name] &&
-		(prefixed || !slices.Contains([]string{"test", "test/reporters", "sqlite", "sea"}, name))
-}
-
-// isLegacyName knows the old names that assets/node/internal/modules/builtins.ts adds.
-func isLegacyName(name string) bool {
-	return strings.HasPrefix(name, "_") &&
-		slices.Contains(strings.Fields(`_http_agent _http_client _http_common _http_incoming _http_outgoing
-		_http_server _stream_duplex _stream_passthrough _stream_readable _stream_transform _stream_wrap
-			_stream_writable _tls_common _tls_wrap`), name)
 }
 
 func stripAll(files []string) (map[string]string, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
@@ -77,7 +78,7 @@ func (l *Layer) newScript(ctx context.Context, attempt *backend.Attempt, in *qui
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	s.job = &hostcall.Job{Attempt: attempt, Meter: &s.meter, Context: s.ctx}
 	s.completions.arrived = make(chan struct{}, 1)
-	s.resolver = modules.Resolver{FS: attempt.FS, Memo: &l.memo, Meter: &s.meter, IsBuiltin: l.isBuiltin}
+	s.resolver = modules.Resolver{FS: attempt.FS, Memo: &l.memo, Meter: &s.meter, IsBuiltin: assets.NodeModules().Has}
 	attempt.FS.StopWith(s.ctx)
 	if attempt.Packages != nil {
 		s.resolver.TreeKey = attempt.Packages.Key

@@ -4,7 +4,7 @@ import { unsupportedObject } from '../unsupported.ts';
 /** Node's modules by name, without "node:". It is filled last, when all of them are loaded. */
 export const builtins = new Map<string, object>();
 
-const needsPrefix = new Set(['sea', 'sqlite', 'test', 'test/reporters']);
+const needsPrefix = new Set(natives.constants.modules.prefixed);
 
 /** Node's functions are plain ones, and packages do write `new Buffer.alloc(1)` or `new fs.createReadStream(file)`. */
 function allowNewOnFunctions(owner: object): void {
@@ -16,12 +16,10 @@ function allowNewOnFunctions(owner: object): void {
 /** The old names under which parts of Node's modules can still be required. */
 function addLegacyNames(): void {
   const stream = lateBuiltin<Record<string, object>>('stream');
-  for (const name of ['Duplex', 'PassThrough', 'Readable', 'Transform', 'Writable']) {
-    builtins.set(`_stream_${name.toLowerCase()}`, stream[name]);
+  for (const name of natives.constants.modules.legacy) {
+    const className = Object.keys(stream).find((key) => name === `_stream_${key.toLowerCase()}`);
+    builtins.set(name, className === undefined ? unsupportedObject(name) : stream[className]);
   }
-  const others =
-    'http_agent http_client http_common http_incoming http_outgoing http_server stream_wrap tls_common tls_wrap';
-  for (const name of others.split(' ')) builtins.set(`_${name}`, unsupportedObject(`_${name}`));
 }
 
 export function registerBuiltins(modules: Map<string, object>): void {

@@ -48,7 +48,7 @@ export class Module {
 
   static _resolveFilename(request: string, parent?: Module | null): string {
     if (findBuiltin(request) !== undefined) return request;
-    return natives.resolve(request, parent?.filename ?? '/workspace/index.js', false);
+    return natives.resolve(request, parent?.filename ?? natives.constants.scriptPath, false);
   }
 
   static _load(request: string, parent?: Module | null): unknown {

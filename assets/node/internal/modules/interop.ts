@@ -41,6 +41,6 @@ export function initImportMeta(meta: object, file: string, query: string): void 
     const name = natives.resolve(specifier, file, true);
     return name[0] === '/' ? fileURL(name) : name;
   }
-  const main = file === '/workspace/index.js';
+  const main = file === natives.constants.scriptPath;
   Object.assign(meta, { dirname: dirnameOf(file), filename: file, main, resolve, url: fileURL(file) + query });
 }
