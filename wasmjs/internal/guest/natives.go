@@ -62,6 +62,8 @@ func natives() map[string]native {
 		"importNow":         {serve: (*script).importNow},
 		"loadPrelude":       {serve: (*script).loadPrelude},
 		"newRealm":          {serve: (*script).newRealm},
+		"setGlobal":         {serve: (*script).setGlobal},
+		"collectGarbage":    {serve: (*script).collectGarbage},
 		"evaluate":          {serve: (*script).evaluate},
 	}
 }

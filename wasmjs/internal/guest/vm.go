@@ -14,12 +14,28 @@ func (s *script) newRealm(arguments) quickjs.Value {
 	return s.in.NewArray(quickjs.Number(float64(len(s.realms))), s.in.Global(s.realms[len(s.realms)-1]))
 }
 
+// realmAt returns the realm whose number is the first argument, or else the main one.
+func (s *script) realmAt(a arguments) quickjs.Realm {
+	if number, _ := a.Number(0); number >= 1 && number <= float64(len(s.realms)) {
+		return s.realms[int(number)-1]
+	}
+	return 0
+}
+
+// setGlobal takes a realm's number and its new global object.
+func (s *script) setGlobal(a arguments) quickjs.Value {
+	s.in.SetGlobal(s.realmAt(a), a.at(1))
+	return quickjs.Undefined
+}
+
+func (s *script) collectGarbage(arguments) quickjs.Value {
+	s.in.CollectGarbage()
+	return quickjs.Undefined
+}
+
 // evaluate takes a realm's number, code, its file name and a timeout, which is negative to only parse.
 func (s *script) evaluate(a arguments) quickjs.Value {
-	var realm quickjs.Realm
-	if number, _ := a.Number(0); number >= 1 && number <= float64(len(s.realms)) {
-		realm = s.realms[int(number)-1]
-	}
+	realm := s.realmAt(a)
 	compiled := s.in.Compile(realm, a.text(2), a.text(1), false)
 	timeout, _ := a.Number(3)
 	switch {

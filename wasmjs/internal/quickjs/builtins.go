@@ -59,16 +59,6 @@ func (in *Instance) onHypot(stack []uint64) {
 	stack[0] = uint64(Number(math.Sqrt(sum) * largest))
 }
 
-func onLog(_ *Instance, stack []uint64) {
-	// On amd64, math.Log takes a subnormal number for the smallest normal one.
-	const smallestNormal, shift = 0x1p-1022, 54
-	x, scale := math.Float64frombits(stack[0]), 0.0
-	if x > 0 && x < smallestNormal {
-		x, scale = x*(1<<shift), shift*math.Ln2
-	}
-	stack[0] = math.Float64bits(math.Log(x) - scale)
-}
-
 // onCompileSets has the parameters of lre_compile.
 func (in *Instance) onCompileSets(stack []uint64) {
 	size, message, room, flags, realm := stack[0], uint32(stack[1]), uint32(stack[2]), uint32(stack[5]), stack[6]

@@ -1,10 +1,11 @@
 // Makes the engine's built-ins those of Node 24.
 
-import { defineGlobals } from '../define.ts';
 import { atomics } from './atomics.ts';
-import { mendIteratorHelpers } from './iterators.ts';
+import { fixArrayFromAsync } from './from-async.ts';
+import { fixIteratorHelpers } from './iterators.ts';
 import { addLastMatch } from './last-match.ts';
 import { defineMethods } from './methods.ts';
+import { delayCollection } from './weak-references.ts';
 
 export type Realm = typeof globalThis;
 
@@ -24,7 +25,7 @@ function removeNewerMethods(realm: Realm): void {
 }
 
 /** The engine's own leaves a result negative when the width is a whole number of its limbs. */
-function mendAsUintN(realm: Realm): void {
+function fixAsUintN(realm: Realm): void {
   const { asIntN } = realm.BigInt;
   const range64 = 1n << 64n;
   defineMethods(realm.BigInt, {
@@ -36,40 +37,17 @@ function mendAsUintN(realm: Realm): void {
   });
 }
 
-type Class = new (argument: never) => object;
-
-function interceptConstruction(original: Class, construct: ProxyHandler<Class>['construct']): void {
-  const replacement = new Proxy(original, { construct });
-  defineMethods(original.prototype, { constructor: replacement });
-  defineGlobals({ [original.name]: replacement });
-}
-
-/**
- * The engine frees an object the moment that it is unreachable. V8 waits for a full collection, which
- * a short script never sees, so a WeakRef keeps its target here, and no finalizer is called.
- */
-function delayCollection(): void {
-  const targets = new WeakMap<object, unknown>();
-  interceptConstruction(WeakRef, (original, args, subclass) => {
-    const reference = Reflect.construct(original, args, subclass);
-    targets.set(reference, args[0]);
-    return reference;
-  });
-  interceptConstruction(FinalizationRegistry, (original, [cleanUp], subclass) =>
-    Reflect.construct(original, [typeof cleanUp === 'function' ? () => {} : cleanUp], subclass),
-  );
-}
-
-export function mendRealm(realm: Realm): void {
+export function fixRealm(realm: Realm): void {
   removeNewerMethods(realm);
-  mendAsUintN(realm);
-  mendIteratorHelpers(realm.Iterator.prototype);
+  fixAsUintN(realm);
+  fixArrayFromAsync(realm.Array);
+  fixIteratorHelpers(realm.Iterator.prototype);
   defineMethods(realm, { Atomics: atomics });
 }
 
 /** It runs once the Node layer is loaded, so the layer's top-level code sees the engine's own. */
 export function matchNodeBuiltIns(): void {
-  mendRealm(globalThis);
+  fixRealm(globalThis);
   delayCollection();
   addLastMatch();
 }

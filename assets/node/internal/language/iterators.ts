@@ -22,7 +22,7 @@ function withClosableResults(mapper: unknown): unknown {
   };
 }
 
-export function mendIteratorHelpers(prototype: IteratorObject<unknown>): void {
+export function fixIteratorHelpers(prototype: IteratorObject<unknown>): void {
   for (const name of ['map', 'filter', 'take', 'drop', 'flatMap'] as const) {
     const helper = prototype[name] as Helper;
     defineMethods(prototype, {

@@ -97,7 +97,7 @@ func (r *rewriter) compareNegativeBigInts() error {
 	if at < 0 {
 		return errors.New("js_bigint_float64_cmp does not have the expected shape")
 	}
-	f.Body = slices.Insert(f.Body, at+1, get(number), f64(0), op(f64Less), op(wasm.I32Ne))
+	f.Body = slices.Insert(f.Body, at+1, get(number), f64(0), op(wasm.F64Lt), op(wasm.I32Ne))
 	return nil
 }
 

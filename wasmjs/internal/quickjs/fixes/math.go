@@ -1,6 +1,10 @@
 package fixes
 
 import (
+	"bytes"
+	_ "embed"
+	"encoding/binary"
+	"errors"
 	"math"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
@@ -10,42 +14,43 @@ import (
 const (
 	// ImportHypot is Math.hypot. It takes the realm, and the count and address of the arguments.
 	ImportHypot = "hypot"
-	// ImportLog is the natural logarithm.
-	ImportLog = "natural_log"
+	// ImportPower takes a positive base, an exponent, and the addresses of the C library's tables of logarithms and of
+	// powers of two. It needs fused multiplication and addition, which WebAssembly lacks.
+	ImportPower = "power"
 )
 
-const f64Less wasm.Opcode = 0x63
+//go:embed math_formulas.js
+var mathFormulas string
 
 func f64(value float64) wasm.Instruction {
 	return wasm.With(wasm.F64Const, int64(math.Float64bits(value)))
 }
 
-// replaceLog uses Go's logarithm, whose last digit differs from V8's a quarter as often as the C library's.
-func (r *rewriter) replaceLog() error {
-	log := r.addImport(ImportLog, wasm.Type{Params: []byte{wasm.F64}, Results: []byte{wasm.F64}})
-	return r.replace("js_math_log", nil, get(0), call(log))
-}
-
-func (r *rewriter) replaceHypot() error {
+// matchMath makes every function of Math, and the ** operator, give the last digit that Node gives on x64.
+func (r *rewriter) matchMath() error {
 	const realm, count, arguments = 0, 2, 3
 	hypot := r.addImport(ImportHypot, wasm.Type{Params: words(3), Results: []byte{wasm.I64}})
-	return r.replace("js_math_hypot", nil, get(realm), get(count), get(arguments), call(hypot))
+	return errors.Join(
+		r.replace("js_math_hypot", nil, get(realm), get(count), get(arguments), call(hypot)),
+		r.addFusedPower(),
+		r.compileFormulas(mathFormulas),
+	)
 }
 
-// replaceTanh picks, of two identities, the one that rounds as V8 does for that argument.
-func (r *rewriter) replaceTanh() error {
-	const abs, negate, add, subtract, multiply, divide, copySign = 0x99, 0x9a, 0xa0, 0xa1, 0xa2, 0xa3, 0xa6
-	const x, size, t = 0, 1, 2
-	expm1, err := r.Find("expm1")
-	if err != nil {
-		return err
+// addFusedPower finds the tables of the C library's pow by their first numbers: ln 2 in two parts, and 128 / ln 2.
+func (r *rewriter) addFusedPower() error {
+	logarithms := r.findDoubles(0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45, -0.5)
+	powers := r.findDoubles(0x1.71547652b82fep7, 0x1.8p52)
+	if logarithms < 0 || powers < 0 {
+		return errors.New("the tables of pow are missing")
 	}
-	return r.replace("js_math_tanh", []wasm.ValueType{wasm.F64, wasm.F64},
-		get(x), op(abs), tee(size), f64(0x1p-28), op(f64Less), open(wasm.If), get(x), op(wasm.Return), op(wasm.End),
-		get(size), f64(1), op(f64Less), wasm.With(wasm.If, wasm.BlockOf(wasm.F64)),
-		get(size), f64(-2), op(multiply), call(expm1), tee(t), op(negate), get(t), f64(2), op(add), op(divide),
-		op(wasm.Else),
-		f64(1), f64(2), get(size), f64(2), op(multiply), call(expm1), f64(2), op(add), op(divide), op(subtract),
-		op(wasm.End), get(x), op(copySign),
-	)
+	power := r.addImport(ImportPower, wasm.Type{Params: append(doubles(2), words(2)...), Results: doubles(1)})
+	r.addHelper("fused_power", wasm.Type{Params: doubles(2), Results: doubles(1)},
+		parameters(2), code{i32(logarithms), i32(powers), call(power)})
+	return nil
+}
+
+func (r *rewriter) findDoubles(numbers ...float64) int {
+	encoded, _ := binary.Append(nil, binary.LittleEndian, numbers)
+	return bytes.Index(r.out.Data, encoded)
 }
