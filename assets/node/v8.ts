@@ -1,5 +1,6 @@
 import { memoryUsage } from './internal/process/usage.ts';
 import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
+import * as serializers from './internal/v8/serializers.ts';
 import os from './os.ts';
 
 function getHeapStatistics(): Record<string, number> {
@@ -24,6 +25,7 @@ function getHeapStatistics(): Record<string, number> {
 
 export default {
   getHeapStatistics,
+  ...serializers,
   ...unsupportedFunctions('v8', [
     'cachedDataVersionTag',
     'getHeapSnapshot',
@@ -31,14 +33,8 @@ export default {
     'getHeapCodeStatistics',
     'getCppHeapStatistics',
     'setFlagsFromString',
-    'Serializer',
-    'Deserializer',
-    'DefaultSerializer',
-    'DefaultDeserializer',
-    'deserialize',
     'takeCoverage',
     'stopCoverage',
-    'serialize',
     'writeHeapSnapshot',
     'queryObjects',
     'setHeapSnapshotNearHeapLimit',

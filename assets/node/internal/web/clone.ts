@@ -53,11 +53,14 @@ export const isMarkedAsUntransferable = (value: unknown): boolean => markedUntra
 const cloneError = (message: string): Error => new DOMException(message, 'DataCloneError');
 const tagOf = (value: object): string => Reflect.get(value, Symbol.toStringTag);
 
-function uncloneable(value: unknown, kind: string): Error {
-  if (typeof value !== 'object') return cloneError(`${String(value)} could not be cloned.`);
+/** What V8 says of a value that has no copy. `kind` is the engine's class of an object. */
+export function uncloneableMessage(value: unknown, kind: string): string {
+  if (typeof value !== 'object') return `${String(value)} could not be cloned.`;
   const name = kind === 'Proxy' ? (Array.isArray(value) ? '[object Array]' : '#<Object>') : `#<${kind}>`;
-  return cloneError(`${/Iterator|Generator|Module/.test(kind) ? `[object ${kind}]` : name} could not be cloned.`);
+  return `${/Iterator|Generator|Module/.test(kind) ? `[object ${kind}]` : name} could not be cloned.`;
 }
+
+const uncloneable = (value: unknown, kind: string): Error => cloneError(uncloneableMessage(value, kind));
 
 function hide(target: object, key: string, value: unknown): void {
   Object.defineProperty(target, key, { value, writable: true, configurable: true });
