@@ -1,17 +1,9 @@
 // Gives errors V8's form of stack, and the engine's own errors V8's messages.
 
+import type { CallSite } from './call-site.ts';
 import { natives } from './natives.ts';
 import { nameOfBuiltIn } from './quickjs/messages/built-in-names.ts';
 import { translateError } from './quickjs/messages/translate.ts';
-
-export interface CallSite {
-  getFileName(): string | null;
-  getFunctionName(): string | null;
-  getFunction(): unknown;
-  getLineNumber(): number;
-  getColumnNumber(): number;
-  isNative(): boolean;
-}
 
 interface StackSettings {
   new (): Error;

@@ -1,7 +1,7 @@
 // V8's messages for code that does not parse or link.
 
 import { natives } from '../../natives.ts';
-import type { CallSite } from '../../stack.ts';
+import type { CallSite } from '../../call-site.ts';
 import { describeInvalidJSON } from './json.ts';
 import { describeInvalidLiteral, describeInvalidPattern, isAboutPattern } from './patterns.ts';
 import type { ErrorContext } from './context.ts';

@@ -1,7 +1,7 @@
 // Gives the errors that the engine makes the messages that V8 would give them.
 
 import { natives } from '../../natives.ts';
-import type { CallSite } from '../../stack.ts';
+import type { CallSite } from '../../call-site.ts';
 import { builtInTranslations } from './built-ins.ts';
 import { operationTranslations } from './operations.ts';
 import { ErrorContext, type Translation } from './context.ts';
