@@ -1,8 +1,9 @@
 import { PerformanceEntry, PerformanceMark, PerformanceMeasure } from './internal/perf/entries.ts';
 import { createHistogram, monitorEventLoopDelay } from './internal/perf/histogram.ts';
+import { eventLoopUtilization } from './internal/perf/loop-timing.ts';
 import { PerformanceObserver, PerformanceObserverEntryList } from './internal/perf/observer.ts';
-import { lacking, Performance, performance, timerify } from './internal/perf/performance.ts';
-import { unsupportedFunction } from './internal/unsupported.ts';
+import { Performance, performance, timerify } from './internal/perf/performance.ts';
+import { PerformanceResourceTiming } from './internal/perf/resource-timing.ts';
 
 export { performance };
 
@@ -14,13 +15,13 @@ export const interfaces = {
   PerformanceMeasure,
   PerformanceObserver,
   PerformanceObserverEntryList,
-  PerformanceResourceTiming: unsupportedFunction('PerformanceResourceTiming'),
+  PerformanceResourceTiming,
 };
 
 export default {
   ...interfaces,
   monitorEventLoopDelay,
-  eventLoopUtilization: lacking.eventLoopUtilization,
+  eventLoopUtilization,
   timerify,
   createHistogram,
   performance,

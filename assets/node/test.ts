@@ -1,78 +1,92 @@
+import { nextTick } from './internal/loop.ts';
+import { Readable } from './internal/stream/readable.ts';
+import { type Body, type HookKind, register } from './internal/test/context.ts';
+import { Harness } from './internal/test/harness.ts';
 import { MockTracker } from './internal/test/mock.ts';
-import { Reporter } from './internal/test/reporter.ts';
-import { type Body, type HookKind, Test, type TestOptions } from './internal/test/runner.ts';
-import { unsupported, unsupportedFunction, unsupportedObject } from './internal/unsupported.ts';
+import type { Declaration } from './internal/test/options.ts';
+import { SpecReport } from './internal/test/reporters/spec.ts';
+import { currentTest, type Test } from './internal/test/runner.ts';
+import { snapshotSettings } from './internal/test/snapshots.ts';
+import { unsupported } from './internal/unsupported.ts';
+import { pathToFileURL } from './internal/url/file-url.ts';
+import { validateObject } from './internal/validators.ts';
 import process from './process.ts';
-import { setImmediate } from './timers.ts';
 
-let root: Test | undefined;
-/** The suite whose body is running. */
-let collecting: Test | undefined;
-/** How many suites have a body that has yet to settle. */
-let asyncSuites = 0;
+/** The run that top-level tests join. */
+let harness: Harness | undefined;
 
-function startRun(): Test {
-  const reporter = new Reporter();
-  const top = new Test(reporter);
-  // The run is over when nothing is left to do. A test that is still waiting then will wait for ever.
-  const finish = async (): Promise<void> => {
-    if (top.interrupt('Promise resolution is still pending but the event loop has already resolved', true)) {
-      process.once('beforeExit', finish);
-      setImmediate(() => {}); // One more turn, so that beforeExit comes again.
-      return;
-    }
-    await top.runHooks('after');
-    reporter.summarize();
+/** Starts the run of a script that declares tests itself. It prints the report, and lasts until the script ends. */
+function startOwnRun(): Harness {
+  const report = new SpecReport();
+  let waiting = '';
+  const print = (): void => {
+    process.stdout.write(waiting);
+    waiting = '';
   };
-  process.once('beforeExit', finish);
-  process.on('uncaughtException', (error: unknown) => {
-    if (!top.interrupt(error, false)) throw error;
+  const own = new Harness((event) => {
+    const text = report.format(event);
+    // As in Node, the report trails what the tests themselves print.
+    if (waiting === '' && text !== '') nextTick(print);
+    waiting += text;
+    if (!own.success) process.exitCode = 1;
   });
-  return top;
+  process.once('beforeExit', () => own.finish());
+  return own;
 }
 
 function currentParent(): Test {
-  root ??= startRun();
-  if (collecting !== undefined) return collecting;
-  // Which suite this belongs to could be told only from the asynchronous context.
-  if (asyncSuites > 0) unsupported('declaring tests after an await in a suite of node:test');
-  let parent = root;
-  // A test that is declared inside a running one is its subtest.
-  for (let test = root.running; test !== undefined; test = test.running) if (test.inBody) parent = test;
-  return parent;
+  harness ??= startOwnRun();
+  return currentTest() ?? harness.root;
 }
 
-function declaration(isSuite: boolean, preset?: TestOptions): (...args: unknown[]) => Promise<void> {
-  return function declare(...args) {
-    const parent = currentParent();
-    const [test, done] = parent.add(args, declare, isSuite, preset);
-    if (isSuite) {
-      const outer = collecting;
-      collecting = test;
-      const pending = test.collect();
-      collecting = outer;
-      if (pending !== undefined) {
-        asyncSuites++;
-        pending.then(() => asyncSuites--);
-      }
+interface RunOptions {
+  files?: string[];
+  isolation?: string;
+}
+
+/** Runs the tests of some files, and returns the stream of their events. */
+function run(options: RunOptions = {}): Readable {
+  validateObject(options, 'options');
+  const { files, isolation, ...others } = options;
+  if (isolation !== 'none' || files === undefined) unsupported("test.run without files and isolation: 'none'");
+  for (const [name, value] of Object.entries(others)) if (value) unsupported(`the option ${name} of test.run`);
+  const events = new Readable({ objectMode: true, read() {} });
+  const started = new Harness((event) => {
+    events.emit(event.type, event.data);
+    events.push(event);
+  });
+  harness = started;
+  (async () => {
+    for (const file of files) {
+      await import(pathToFileURL(file).href).catch((error) => {
+        started.root.declare([file, () => Promise.reject(error)], run);
+      });
     }
-    return parent.outcome.isSuite ? Promise.resolve() : done;
+    await started.finish();
+    events.push(null);
+  })();
+  return events;
+}
+
+function declarer(preset: Partial<Declaration>): (...args: unknown[]) => Promise<void> {
+  return function declare(...args) {
+    return currentParent().declare(args, declare, preset);
   };
 }
 
 function withVariants(isSuite: boolean) {
-  return Object.assign(declaration(isSuite), {
-    expectFailure: declaration(isSuite, { expectFailure: true }),
-    skip: declaration(isSuite, { skip: true }),
-    todo: declaration(isSuite, { todo: true }),
-    only: unsupportedFunction('test.only'),
+  return Object.assign(declarer({ isSuite }), {
+    expectFailure: declarer({ isSuite, expectFailure: true }),
+    skip: declarer({ isSuite, skip: true }),
+    todo: declarer({ isSuite, todo: true }),
+    only: declarer({ isSuite, only: true }),
   });
 }
 
 const hook =
   (kind: HookKind) =>
-  (body: Body): void =>
-    currentParent().addHook(kind, body);
+  (body: Body, options?: object): void =>
+    currentParent().addHook(kind, body, options);
 const test = withVariants(false);
 const suite = withVariants(true);
 
@@ -83,10 +97,10 @@ export default Object.assign(test, {
   beforeEach: hook('beforeEach'),
   describe: suite,
   it: test,
-  run: unsupportedFunction('test.run'),
+  run,
   suite,
   test,
   mock: new MockTracker(),
-  snapshot: unsupportedObject('test.snapshot'),
-  assert: unsupportedObject('test.assert'),
+  snapshot: snapshotSettings,
+  assert: { register },
 });

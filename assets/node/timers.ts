@@ -1,4 +1,4 @@
-import { bindToContext, context } from './internal/context.ts';
+import { bindTask, context } from './internal/context.ts';
 import { currentProcess } from './internal/events/process.ts';
 import { type HoldKind, holdLoop, queueImmediate, schedule } from './internal/loop.ts';
 import { dequeue, type Scheduled } from './internal/timer-queue.ts';
@@ -65,7 +65,7 @@ export class Timeout {
     this._timerArgs = args.length > 0 ? args : undefined;
     this._repeat = repeats ? this._idleTimeout : null;
     const run = (): void => this.#run();
-    this.#entry = { rank: 0, sequence: 0, due: 0, index: -1, run: context === undefined ? run : bindToContext(run) };
+    this.#entry = { rank: 0, sequence: 0, due: 0, index: -1, run: context === undefined ? run : bindTask(run) };
     this.refresh();
   }
 

@@ -32,10 +32,10 @@ export function bindToContext<Args extends unknown[], Result>(callback: (...args
 }
 
 /**
- * Binds the handler of a promise job. The context lasts until the loop leaves it after the job, since
- * a thenable that the handler returns is taken up only then.
+ * Binds a task of the event loop, or the handler of a promise job. The context lasts until the loop leaves it. So the
+ * handlers of an uncaught error still see it, and so does a thenable that a promise's handler returns.
  */
-export function bindReaction(handler: (...args: unknown[]) => unknown) {
+export function bindTask(handler: (...args: unknown[]) => unknown) {
   const bound = context;
   return function (this: unknown, ...args: unknown[]): unknown {
     enterContext(bound);

@@ -2,7 +2,7 @@
 // come the ticks, then the promise jobs, then the rejections that nobody has handled.
 
 import { now } from './clock.ts';
-import { bindToContext, context, enterContext } from './context.ts';
+import { bindTask, type Context, context, enterContext } from './context.ts';
 import { natives } from './natives.ts';
 import { dequeue, enqueue, firstTimer, type Scheduled } from './timer-queue.ts';
 
@@ -19,7 +19,7 @@ export const handlers = {} as {
 let ticks: Task[] = [];
 let immediates: Task[] = [];
 let finishedWork: Task[] = [];
-let rejections = new Map<object, unknown>();
+let rejections = new Map<object, { reason: unknown; context: Context }>();
 const completions = new Map<number, Completion>();
 const unreferenced = new Set<number>();
 /** Counts the timers and immediates that keep the script alive. */
@@ -27,7 +27,10 @@ const holds = { Timeout: 0, Immediate: 0 };
 let turnStart = 0;
 let sequence = 0;
 
-const inContext = (task: Task): Task => (context === undefined ? task : bindToContext(task));
+/** When the loop started and ended, or -1, and how long it has waited for work. All are in milliseconds. */
+export const loopTimes = { start: -1, exit: -1, idle: 0 };
+
+const inContext = (task: Task): Task => (context === undefined ? task : bindTask(task));
 
 export function nextTick<Args extends unknown[]>(callback: (...args: Args) => void, ...args: Args): void {
   ticks.push(inContext(args.length === 0 ? (callback as Task) : () => callback(...args)));
@@ -78,7 +81,7 @@ export function reportUncaught(error: unknown): void {
 }
 
 export function onRejection(promise: object, reason: unknown, handled: boolean): void {
-  if (!handled) rejections.set(promise, reason);
+  if (!handled) rejections.set(promise, { reason, context });
   else if (!rejections.delete(promise)) handlers.handledLate(promise);
 }
 
@@ -111,7 +114,10 @@ export function drain(): void {
     if (ticks.length === 0 && rejections.size > 0) {
       const unhandled = rejections;
       rejections = new Map();
-      for (const [promise, reason] of unhandled) attempt(() => handlers.unhandled(reason, promise));
+      for (const [promise, rejection] of unhandled) {
+        enterContext(rejection.context);
+        attempt(() => handlers.unhandled(rejection.reason, promise));
+      }
       runMicrotasks();
     }
   } while (ticks.length > 0 || rejections.size > 0);
@@ -133,10 +139,18 @@ function runTimers(): void {
   }
 }
 
+function poll(wait: number): unknown[] {
+  if (!(wait > 0)) return natives.poll(0);
+  const start = now();
+  const done = natives.poll(wait);
+  loopTimes.idle += now() - start;
+  return done;
+}
+
 function runCompletions(wait: number): void {
   const finished = finishedWork;
   finishedWork = [];
-  const done = natives.poll(finished.length > 0 ? 0 : wait);
+  const done = poll(finished.length > 0 ? 0 : wait);
   if (done.length + finished.length > 0) turnStart = now();
   for (const task of finished) runTask(task);
   for (let i = 0; i < done.length; i += 3) {
@@ -172,6 +186,7 @@ export function activeResources(): string[] | undefined {
 export type Phase = 'timers' | 'completions';
 
 export function runLoop(first: Phase): void {
+  if (loopTimes.start < 0) loopTimes.start = now();
   if (first === 'completions') runImmediates();
   // Starting Node's loop takes over a millisecond, so setTimeout(0) comes before setImmediate.
   if (finishedWork.length > 0 || (first === 'timers' && immediates.length > 0))

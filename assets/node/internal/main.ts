@@ -2,13 +2,24 @@
 
 import { installJob, type Prelude, type Setup } from '../../common/setup.ts';
 import process, { announceExit } from '../process.ts';
-import { bindReaction, enterContext } from './context.ts';
+import { now } from './clock.ts';
+import { bindTask, enterContext } from './context.ts';
 import { defineGlobals } from './define.ts';
 import { nodeError } from './errors.ts';
 import { hostAsync, hostSync } from './host.ts';
 import { inspect } from './inspect/inspect.ts';
 import { matchNodeBuiltIns } from './language/built-ins.ts';
-import { attempt, drain, handlers, isAlive, onRejection, type Phase, runLoop, runMicrotasks } from './loop.ts';
+import {
+  attempt,
+  drain,
+  handlers,
+  isAlive,
+  loopTimes,
+  onRejection,
+  type Phase,
+  runLoop,
+  runMicrotasks,
+} from './loop.ts';
 import { findBuiltin, registerBuiltins } from './modules/builtins.ts';
 import { moduleAt, requireFor, runMain } from './modules/commonjs.ts';
 import { builtinFacade, initImportMeta } from './modules/interop.ts';
@@ -34,7 +45,7 @@ interface ErrorDescription {
   props?: object;
 }
 
-const scriptPath = '/workspace/index.js';
+const { scriptPath } = natives.constants;
 const unsettledExitCode = 13;
 const { exit } = process;
 
@@ -70,6 +81,7 @@ function makeError({ name = 'Error', message, code, props }: ErrorDescription): 
 /** Returns whether the module has yet to finish. */
 function startModule(launch: Launch): () => boolean {
   if (launch.usesRequire) defineGlobals({ require: requireFor(moduleAt(scriptPath)) });
+  loopTimes.start = now(); // Node evaluates a module within the loop.
   let pending = true;
   const finish = (): void => {
     pending = false;
@@ -112,6 +124,7 @@ function main(launch: Launch): void {
       drain();
     }
   } while (isAlive());
+  loopTimes.exit = now();
   if (isPending() && process.exitCode === undefined) {
     writeOutput(2, `Warning: Detected unsettled top-level await at file://${scriptPath}\n`);
     process.exitCode = unsettledExitCode;
@@ -128,7 +141,7 @@ const hooks = {
   onRejection,
   initImportMeta,
   builtinFacade,
-  bindReaction: (handler: unknown) => (typeof handler === 'function' ? bindReaction(handler as () => void) : undefined),
+  bindReaction: (handler: unknown) => (typeof handler === 'function' ? bindTask(handler as () => void) : undefined),
   leaveContext: (): void => void enterContext(undefined),
 };
 

@@ -1,15 +1,25 @@
 import { AbortError } from '../internal/errors.ts';
 import { validateAbortSignal, validateBoolean, validateNumber, validateObject } from '../internal/validators.ts';
 import type { AbortSignal } from '../internal/web/abort.ts';
-import timers, { type Immediate, type Timeout } from '../timers.ts';
+import timers from '../timers.ts';
 
 interface Options {
   signal?: AbortSignal;
   ref?: boolean;
 }
 
-/** Starts a timer that the options govern, and returns the way to end it. */
-function govern(options: Options, start: () => Timeout | Immediate, onAbort: (error: Error) => void): () => void {
+interface Timer extends Disposable {
+  unref(): Timer;
+}
+
+interface Starters {
+  setTimeout(callback: () => void, delay?: number): Timer;
+  setInterval(callback: () => void, delay?: number): Timer;
+  setImmediate(callback: () => void): Timer;
+}
+
+/** Starts a timer that obeys the options, and returns the function that ends it. */
+function startWith(options: Options, start: () => Timer, onAbort: (error: Error) => void): () => void {
   validateObject(options, 'options');
   const { signal, ref = true } = options;
   validateAbortSignal(signal, 'options.signal');
@@ -29,70 +39,75 @@ function govern(options: Options, start: () => Timeout | Immediate, onAbort: (er
   return end;
 }
 
-function once<T>(value: T, options: Options, start: (fire: () => void) => Timeout | Immediate): Promise<T> {
+function once<T>(value: T, options: Options, start: (fire: () => void) => Timer): Promise<T> {
   return new Promise((resolve, reject) => {
     const fire = (): void => {
       end();
       resolve(value);
     };
-    const end = govern(options, () => start(fire), reject);
+    const end = startWith(options, () => start(fire), reject);
   });
 }
 
-// Taken now, since a test's fake timers may replace the module's properties.
-const { setTimeout: startTimeout, setImmediate: startImmediate, setInterval: startInterval } = timers;
+/** Builds this module on the given timers, which are the real ones or those of a test's mock clock. */
+export function promisifyTimers(starters: Starters) {
+  // They are taken now, since a package's fake timers may replace the properties of node:timers.
+  const { setTimeout: startTimeout, setImmediate: startImmediate, setInterval: startInterval } = starters;
 
-function setTimeout<T>(delay?: number, value?: T, options: Options = {}): Promise<T | undefined> {
-  return once(value, options, (fire) => {
-    if (delay !== undefined) validateNumber(delay, 'delay');
-    return startTimeout(fire, delay);
-  });
-}
-
-function setImmediate<T>(value?: T, options: Options = {}): Promise<T | undefined> {
-  return once(value, options, startImmediate);
-}
-
-async function* setInterval<T>(delay?: number, value?: T, options: Options = {}): AsyncGenerator<T | undefined> {
-  let owed = 0;
-  let failure: Error | undefined;
-  let wake: (() => void) | undefined;
-  const tick = (): void => {
-    owed++;
-    wake?.();
-  };
-  const end = govern(
-    options,
-    () => startInterval(tick, delay),
-    (error) => {
-      failure = error;
-      wake?.();
-    },
-  );
-  try {
-    while (failure === undefined) {
-      if (owed === 0) {
-        await new Promise<void>((resolve) => {
-          wake = resolve;
-        });
-      }
-      for (; owed > 0; owed--) yield value;
-    }
-    throw failure;
-  } finally {
-    end();
+  function setTimeout<T>(delay?: number, value?: T, options: Options = {}): Promise<T | undefined> {
+    return once(value, options, (fire) => {
+      if (delay !== undefined) validateNumber(delay, 'delay');
+      return startTimeout(fire, delay);
+    });
   }
+
+  function setImmediate<T>(value?: T, options: Options = {}): Promise<T | undefined> {
+    return once(value, options, startImmediate);
+  }
+
+  async function* setInterval<T>(delay?: number, value?: T, options: Options = {}): AsyncGenerator<T | undefined> {
+    let owed = 0;
+    let failure: Error | undefined;
+    let wake: (() => void) | undefined;
+    const tick = (): void => {
+      owed++;
+      wake?.();
+    };
+    const end = startWith(
+      options,
+      () => startInterval(tick, delay),
+      (error) => {
+        failure = error;
+        wake?.();
+      },
+    );
+    try {
+      while (failure === undefined) {
+        if (owed === 0) {
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        }
+        for (; owed > 0; owed--) yield value;
+      }
+      throw failure;
+    } finally {
+      end();
+    }
+  }
+
+  const scheduler = {
+    wait: (delay: number, options?: Options) => setTimeout(delay, undefined, options),
+    yield: () => setImmediate(),
+  };
+
+  return { setTimeout, setImmediate, setInterval, scheduler };
 }
 
-const scheduler = {
-  wait: (delay: number, options?: Options) => setTimeout(delay, undefined, options),
-  yield: () => setImmediate(),
-};
-
-const promises = { setTimeout, setImmediate, setInterval, scheduler };
+const promises = promisifyTimers(timers);
 const promisified = Symbol.for('nodejs.util.promisify.custom');
-Object.defineProperty(startTimeout, promisified, { get: () => setTimeout, enumerable: true });
-Object.defineProperty(startImmediate, promisified, { get: () => setImmediate, enumerable: true });
+Object.defineProperty(timers.setTimeout, promisified, { get: () => promises.setTimeout, enumerable: true });
+Object.defineProperty(timers.setImmediate, promisified, { get: () => promises.setImmediate, enumerable: true });
 Object.assign(timers, { promises });
 
 export default promises;

@@ -11,7 +11,7 @@ interface Fields {
   entryType: string;
   startTime: number;
   duration: number;
-  detail: unknown;
+  detail?: unknown;
 }
 
 export function checkTimestamp(time: number): number {

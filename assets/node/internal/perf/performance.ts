@@ -1,6 +1,6 @@
 import { now } from '../clock.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
-import { unsupportedFunctions, unsupportedObject } from '../unsupported.ts';
+import { unsupported } from '../unsupported.ts';
 import { validateFunction, validateString } from '../validators.ts';
 import { structuredClone } from '../web/clone.ts';
 import { EventTarget } from '../web/event-target.ts';
@@ -15,7 +15,9 @@ import {
   select,
 } from './entries.ts';
 import { nanoseconds, RecordableHistogram } from './histogram.ts';
+import { eventLoopUtilization, nodeTiming } from './loop-timing.ts';
 import { announce, timeline } from './observer.ts';
+import { PerformanceResourceTiming, type TimingInfo } from './resource-timing.ts';
 
 type Moment = string | number;
 
@@ -29,6 +31,7 @@ interface MeasureOptions {
 /** The time of the latest mark of each name. */
 const markTimes = new Map<string, number>();
 let timeOrigin: number | undefined;
+let mostResourceEntries = 250;
 
 function timeOf(moment: Moment): number {
   if (typeof moment === 'number') return checkTimestamp(moment);
@@ -116,7 +119,10 @@ export class Performance extends EventTarget {
   }
 
   getEntriesByType(type: string): PerformanceEntry[] {
-    return select(timeline.entries, undefined, `${type}`);
+    const entries = select(timeline.entries, undefined, `${type}`);
+    // Node's own fetch would have added some.
+    if (type === 'resource' && entries.length === 0) unsupported('the timings of resources in perf_hooks');
+    return entries;
   }
 
   mark(...args: [name: string, options?: MarkOptions]): PerformanceMark {
@@ -136,6 +142,26 @@ export class Performance extends EventTarget {
     );
   }
 
+  markResourceTiming(
+    timing: TimingInfo,
+    url: string,
+    initiatorType: string,
+    _global: unknown,
+    cacheMode: string,
+    _body: unknown,
+    responseStatus: number,
+    deliveryType = '',
+  ): PerformanceResourceTiming {
+    const request = { timing, url, initiatorType, cacheMode, responseStatus, deliveryType };
+    const entry = new PerformanceResourceTiming(internalUse, request);
+    if (select(timeline.entries, undefined, 'resource').length < mostResourceEntries) timeline.entries.push(entry);
+    return entry;
+  }
+
+  setResourceTimingBufferSize(size: number): void {
+    mostResourceEntries = size;
+  }
+
   now(): number {
     return now();
   }
@@ -144,16 +170,14 @@ export class Performance extends EventTarget {
     timeOrigin ??= Date.now() - now();
     return timeOrigin;
   }
+
+  toJSON(): object {
+    return { nodeTiming, timeOrigin: this.timeOrigin, eventLoopUtilization: eventLoopUtilization() };
+  }
 }
 
-defineInterface(Performance, (self) => ({ timeOrigin: self.timeOrigin }));
+defineInterface(Performance, (self) => ({ nodeTiming, timeOrigin: self.timeOrigin }));
 
-export const lacking = unsupportedFunctions('performance', [
-  'eventLoopUtilization',
-  'markResourceTiming',
-  'setResourceTimingBufferSize',
-  'toJSON',
-]);
-Object.assign(Performance.prototype, lacking, { timerify, nodeTiming: unsupportedObject('performance.nodeTiming') });
+Object.assign(Performance.prototype, { eventLoopUtilization, timerify, nodeTiming });
 
 export const performance = new Performance(internalUse);

@@ -1,8 +1,9 @@
-// node:test's mock functions and methods.
+// The mocks of node:test: functions, methods and properties.
 
 import { invalidArgValue } from '../errors.ts';
-import { unsupported, unsupportedObject } from '../unsupported.ts';
-import { validateFunction } from '../validators.ts';
+import { validateFunction, validateObject } from '../validators.ts';
+import { mockProperty } from './mock-property.ts';
+import { MockTimers } from './mock-timers.ts';
 
 type Callable = (this: unknown, ...args: unknown[]) => unknown;
 
@@ -12,8 +13,16 @@ interface MockOptions {
   setter?: boolean;
 }
 
-/** Makes a mock of `original`. `putBack` undoes the mocking of a method. */
-function makeMock(original: Callable, replacement: Callable, times: number, putBack?: () => void) {
+/** Returns a view of the target whose property `mock` holds the controls. */
+function withControls<Target extends object>(target: Target, controls: object, traps?: ProxyHandler<Target>): Target {
+  return new Proxy(target, {
+    ...traps,
+    get: (_, key, receiver) => (key === 'mock' ? controls : Reflect.get(target, key, receiver)),
+  });
+}
+
+/** Creates a mock of `original`. `putBack` undoes the mocking of a method. */
+function createMock(original: Callable, replacement: Callable, times: number, putBack?: () => void) {
   let calls: object[] = [];
   let implementation = replacement;
   const once = new Map<number, Callable>();
@@ -62,10 +71,9 @@ function makeMock(original: Callable, replacement: Callable, times: number, putB
       calls.push(Object.setPrototypeOf(call, null));
     }
   }
-  const mocked = new Proxy(original, {
+  const mocked = withControls(original, controls, {
     apply: (_, self, args) => invoke(self, args),
     construct: (_, args, target) => invoke(undefined, args, target as Callable) as object,
-    get: (target, key, receiver) => (key === 'mock' ? controls : Reflect.get(target, key, receiver)),
   });
   return { mocked, controls };
 }
@@ -83,10 +91,11 @@ function splitArguments(args: unknown[]): [functions: Callable[], options: MockO
 
 export class MockTracker {
   #mocks: { restore(): void }[] = [];
+  #timers: MockTimers | undefined;
 
   fn(...args: unknown[]): Callable {
     const [[original = function (): void {}, replacement = original], { times = Infinity }] = splitArguments(args);
-    const { mocked, controls } = makeMock(original, replacement, times);
+    const { mocked, controls } = createMock(original, replacement, times);
     this.#mocks.push(controls);
     return mocked;
   }
@@ -98,7 +107,7 @@ export class MockTracker {
     const original: Callable = descriptor[slot];
     if (typeof original !== 'function') throw invalidArgValue('methodName', original, 'must be a method');
     const putBack = (): unknown => Object.defineProperty(object, key, descriptor);
-    const { mocked, controls } = makeMock(original, replacement ?? original, times, putBack);
+    const { mocked, controls } = createMock(original, replacement ?? original, times, putBack);
     Object.defineProperty(object, key, { ...descriptor, [slot]: mocked });
     this.#mocks.push(controls);
     return mocked;
@@ -114,12 +123,16 @@ export class MockTracker {
     return this.method(object, key, replacement, { ...options, setter: true });
   }
 
-  property(): never {
-    return unsupported('mock.property of node:test');
+  property(object: object, key: PropertyKey, ...value: [unknown?]): object {
+    validateObject(object, 'object');
+    const controls = mockProperty(object, key, ...value);
+    this.#mocks.push(controls);
+    return withControls(object, controls);
   }
 
-  get timers(): object {
-    return unsupportedObject('mock.timers');
+  get timers(): MockTimers {
+    this.#timers ??= new MockTimers();
+    return this.#timers;
   }
 
   restoreAll(): void {
@@ -128,6 +141,7 @@ export class MockTracker {
 
   reset(): void {
     this.restoreAll();
+    this.#timers?.reset();
     this.#mocks = [];
   }
 }

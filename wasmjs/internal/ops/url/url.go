@@ -94,7 +94,7 @@ func metered(work func(args []string) any, required int) hostcall.Op {
 			args = append(args, c.String(i))
 			size += int64(len(args[i]))
 		}
-		if err := c.Burn(fuelPerCall + size*fuelPerByte); err != nil {
+		if err := c.BurnStep(fuelPerCall + size*fuelPerByte); err != nil {
 			return nil, err
 		}
 		if err := c.Reserve(size * memoryPerByte); err != nil {
