@@ -1,5 +1,6 @@
 // The globals that a job adds to Node's, installed by the same code on both backends.
 
+import type { Backend } from './backend.ts';
 import { type Exact, restore, stringify } from './json.ts';
 import { type Attacher, deliver } from './value.ts';
 
@@ -15,18 +16,6 @@ export interface Setup {
 }
 
 /** What a backend provides. */
-export interface Backend {
-  /** Calls a Go function with a JSON array, and resolves to JSON. */
-  call(name: string, args: string): Promise<string>;
-  /** Reports the JSON of the script's value. */
-  sendValue(json: string): void;
-  /** Writes to stdout. */
-  print(text: string): void;
-  inspect(value: unknown, options?: object): string;
-  /** Loads a built-in module. */
-  require(name: string): unknown;
-}
-
 export interface PreludeContext {
   /** Calls one of the extension's functions or queries. */
   call(this: void, name: string, ...args: unknown[]): Promise<unknown>;

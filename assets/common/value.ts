@@ -1,7 +1,7 @@
 // What becomes of the value that a script returns. The host gets it as JSON. In code mode it is
 // printed too: as JSON if that loses nothing, and otherwise as Node would show it.
 
-import type { Backend } from './setup.ts';
+import type { Backend } from './backend.ts';
 
 /** Takes images and other files out of a value, and sends them to the client another way. */
 export interface Attacher {
