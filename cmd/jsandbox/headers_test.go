@@ -44,7 +44,8 @@ const get = async (url, options) => (await fetch(url, options)).text();
 const request = (options) => new Promise((resolve, reject) => https.get(secure, options, resolve).on('error', reject));
 console.log(await get(secure), await get(plain), await get(secure, { method: 'POST', body: 'x'.repeat(1e6) }));
 console.log(await get(secure, { headers: { 'X-Api-Key': 'mine' } }));
-console.log(await text(await request({ headers: { Host: 'example.com' }, servername: '' })));
+console.log(await text(await request({ headers: { Host: 'example.com' }, rejectUnauthorized: false })));
+console.log(await request({ servername: 'example.com', agent: false }).catch((error) => error.code));
 console.log(await get(other), await get(secure + '?to=' + other), await get(secure + '?to=/here'));
 const echo = await fetch(secure + '/echo');
 console.log(echo.headers.get('X-Given'), await echo.text());
@@ -73,6 +74,7 @@ func checkSecretHeaders(t *testing.T, cmd *exec.Cmd, backend string) {
 	const want = `true true 0 true true 0 true true 1000000
 true true 0
 true true 0
+ERR_TLS_CERT_ALTNAME_INVALID
 false true 0 false true 0 true true 0
 Key **************** bad key Key ****************
 405 502

@@ -45,8 +45,7 @@ func serverConfig(host target) *tls.Config {
 	} else {
 		template.DNSNames = []string{host.name}
 	}
-	// A pipe has no buffer, so a ticket that the client is not yet reading would block the handshake.
-	return &tls.Config{Certificates: []tls.Certificate{*issue(template, authority())}, SessionTicketsDisabled: true}
+	return &tls.Config{Certificates: []tls.Certificate{*issue(template, authority())}}
 }
 
 // AuthorityPEM returns the certificate that a guest which does its own TLS must trust, in order to

@@ -136,7 +136,7 @@ func (n *Network) dialBound(ctx context.Context, b *binding) (net.Conn, error) {
 			}
 		},
 	}
-	near, far := net.Pipe()
+	near, far := bufferedPipe()
 	life, end := context.WithCancel(n.life)
 	c := &conn{Conn: near, cutoff: n.config.Cutoff}
 	c.release = sync.OnceValue(func() error {
@@ -156,6 +156,20 @@ func (n *Network) dialBound(ctx context.Context, b *binding) (net.Conn, error) {
 		return nil, err
 	}
 	return boundConn{c}, nil
+}
+
+// bufferedPipe is net.Pipe with room for one write in each direction. TLS needs that: a client that
+// rejects a certificate writes its alert while the server is still writing.
+func bufferedPipe() (near, far net.Conn) {
+	near, nearPeer := net.Pipe()
+	far, farPeer := net.Pipe()
+	relay := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		_ = to.Close()
+	}
+	go relay(nearPeer, farPeer)
+	go relay(farPeer, nearPeer)
+	return near, far
 }
 
 func (b *binding) proxy(transport http.RoundTripper) http.Handler {
