@@ -12,12 +12,13 @@ import (
 
 const summary = `
 import { read_text_file } from './filesystem-wrappers';
-const listing: string = await filesystem.listDirectory({ path: input });
+const listing: string = await filesystem.listDirectory.text({ path: input });
 const names = listing.split('\n').map((line) => line.replace('[FILE] ', '')).sort();
 const texts = await Promise.all(names.map((name) => read_text_file({ path: input + '/' + name })));
-names.forEach((name, i) => console.log(name, texts[i].split(' ').length));
+names.forEach((name, i) => console.log(name, texts[i].content.split(' ').length));
 console.log(await mcp.everything.echo({ message: 'done' }));
-JSON.stringify(await everything.getEnv()).includes('real-secret-value');
+const { API_KEY } = await everything.getEnv();
+[API_KEY, API_KEY.length].join();
 `
 
 func TestTheReferenceServers(t *testing.T) {
@@ -46,7 +47,7 @@ func TestTheReferenceServers(t *testing.T) {
 	e.Sandbox = dockerSandbox(t, job.RouteAuto)
 	for _, route := range []job.Route{job.RouteWasm, job.RouteDocker} {
 		result, err := e.Run(t.Context(), job.Job{Code: summary, Input: data, Route: route})
-		const want = "a.txt 1\nb é.txt 2\nc.md 3\nEcho: done\nfalse\n"
+		const want = "a.txt 1\nb é.txt 2\nc.md 3\nEcho: done\n[redacted],17\n"
 		if err != nil || result.Error != nil || result.Stdout != want || result.Backend != string(route) {
 			t.Errorf("%s: %v, %+v", route, err, result)
 		}
