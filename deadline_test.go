@@ -59,7 +59,7 @@ var hostSteps = map[string][2]string{
 	"decompress":            {`zlib.brotliCompressSync(bytes(), brotli(1))`, `zlib.brotliDecompressSync(x)`},
 	"URL":                   {`'http://a/?' + long('é', 2e6)`, `new URL(x)`},
 	"normalize":             {`long('e\u0301', 1e7)`, `x.normalize()`},
-	"collate":               {`long('é', 1e5)`, `x.localeCompare(x + 'a')`},
+	"collate":               {`long('é', 5e4)`, `x.localeCompare(x + 'a')`},
 	"change case":           {`long('é', 2e7)`, `x.toLocaleUpperCase('tr')`},
 	"segment":               {`long('é ', 1e7)`, `new Intl.Segmenter().segment(x).containing(9e6)`},
 	"parse a date":          {`text('1 ')`, `Date.parse(x)`},

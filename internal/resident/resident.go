@@ -22,6 +22,8 @@ const (
 	idleHeap = 24 << 20
 	// leastLimit keeps a very small budget from making Go collect without pause.
 	leastLimit = 64 << 20
+	// many is the size of an allocation that is worth making room for.
+	many = 1 << 20
 )
 
 var (
@@ -38,14 +40,17 @@ type governor struct {
 	limit atomic.Int64
 
 	mu sync.Mutex
-	// restUntil keeps collections from being forced one after another when they free too little.
+	// expected is what Go held after the last forced collection, and all that room has been made for since. Go's
+	// own figure lags behind it, as Go stops a goroutine just before a large allocation while the collector runs.
+	expected int64
+	// restUntil keeps collections from being forced one after another when they cannot free enough.
 	restUntil time.Time
 }
 
-// Confine keeps the process within budget bytes, a little more, and its idle size, for as long as jobs hold no
+// Confine keeps the process within about budget bytes and its idle size, for as long as jobs hold no
 // more than the budget. A lower GOMEMLIMIT still applies. It is called at most once.
 func Confine(budget int64) {
-	g := &governor{total: budget + budget/16 + idleHeap, ceiling: debug.SetMemoryLimit(-1), step: max(budget/64, 1<<20)}
+	g := &governor{total: budget + idleHeap, ceiling: debug.SetMemoryLimit(-1), step: max(budget/64, 1<<20)}
 	current.Store(g)
 	g.adjust(false)
 }
@@ -64,12 +69,14 @@ func Map(bytes int64) {
 // MakeRoom comes before Go allocates many bytes for a job. Go's limit is soft: its collector works beside the
 // program, and falls behind one that makes garbage quickly. This waits for the collector instead.
 func MakeRoom(bytes int64) {
-	const many = 1 << 20
-	if g := current.Load(); g != nil && bytes >= many && heldByGo()+bytes > g.limit.Load() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.collect(bytes)
+	g := current.Load()
+	if g == nil || bytes < many {
+		return
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.collect(bytes)
+	g.expected += bytes
 }
 
 func (g *governor) wanted() int64 { return min(max(g.total-mapped.Load(), leastLimit), g.ceiling) }
@@ -93,17 +100,22 @@ func (g *governor) adjust(growing bool) {
 // collect returns Go's garbage to the system, if that is needed for so many bytes more to fit.
 func (g *governor) collect(bytes int64) {
 	start := time.Now()
-	if heldByGo()+bytes <= g.limit.Load()+g.step || start.Before(g.restUntil) {
+	if max(heldByGo(), g.expected)+bytes <= g.limit.Load()+g.step || start.Before(g.restUntil) {
 		return
 	}
 	debug.FreeOSMemory()
-	if heldByGo() > g.limit.Load() {
+	g.expected = heldByGo()
+	if read("/gc/heap/live:bytes") > g.limit.Load() {
 		g.restUntil = time.Now().Add(4 * time.Since(start))
 	}
 }
 
 func heldByGo() int64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+	return read("/memory/classes/total:bytes") - read("/memory/classes/heap/released:bytes")
+}
+
+func read(metric string) int64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/resident"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
@@ -81,6 +82,7 @@ func (s *script) callOp(op hostcall.Op, args arguments, asynchronous bool) quick
 // Copying counts a long string that is about to be copied out of the guest, until the host call ends.
 func (s *script) Copying(bytes int64) {
 	s.mustReserve(bytes)
+	resident.MakeRoom(bytes)
 	s.copied += bytes
 }
 

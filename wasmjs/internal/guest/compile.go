@@ -169,7 +169,7 @@ func (c *compiler) Refuel() {
 }
 
 func (c *compiler) Grow(bytes int64) bool {
-	if c.script.Reserve(bytes) != nil {
+	if c.script.charge(bytes) != nil {
 		return false
 	}
 	c.grown += bytes

@@ -192,7 +192,7 @@ func (s *script) recordMapped(bytes int64) {
 
 // mustReserve ends the job if it cannot have the memory.
 func (s *script) mustReserve(bytes int64) {
-	if err := s.Reserve(bytes); err != nil {
+	if err := s.charge(bytes); err != nil {
 		s.in.Abort(err)
 	}
 	s.paceCollector()

@@ -1,6 +1,7 @@
 package zlib
 
 import (
+	"cmp"
 	"reflect"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 type ledger struct {
 	meter    hostcall.Meter
 	timeLeft func() time.Duration
+	// afford is the job's Afford.
+	afford func(fuel int64) error
 	// held is the memory of all the codecs. Past threshold, each keeps as little as it can between steps.
 	held, threshold int64
 }
@@ -19,7 +22,7 @@ type ledger struct {
 func ledgerOf(j *hostcall.Job) *ledger {
 	l := hostcall.State[ledger](j)
 	if l.meter == nil {
-		l.meter, l.threshold = j.Meter, j.Limits.Memory/8
+		l.meter, l.afford, l.threshold = j.Meter, j.Afford, j.Limits.Memory/8
 		l.timeLeft = func() time.Duration { return backend.TimeLeft(j.Context) }
 	}
 	return l
@@ -54,7 +57,8 @@ func (a *allowance) allocate(total int64) error {
 	if err := a.growTo(total); err != nil {
 		return err
 	}
-	return a.burn(added / 64)
+	// Memory that is new to the process takes far longer than the fuel says.
+	return cmp.Or(a.burn(added/64), a.ledger.afford(added/3))
 }
 
 func (a *allowance) shrinkTo(total int64) {

@@ -36,7 +36,10 @@ func (m *testMeter) Reserve(size int64) error {
 func (m *testMeter) Release(size int64) { m.memory += size }
 
 func newLedger(meter *testMeter, threshold int64) *ledger {
-	return &ledger{meter: meter, timeLeft: func() time.Duration { return time.Hour }, threshold: threshold}
+	return &ledger{
+		meter: meter, afford: func(int64) error { return nil },
+		timeLeft: func() time.Duration { return time.Hour }, threshold: threshold,
+	}
 }
 
 func formats() []string {
