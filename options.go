@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/router"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -33,8 +34,11 @@ type Options struct {
 	// CacheDir keeps the compiled engine between processes. If it is unusable, or other users can
 	// write to it, the sandbox runs without. Default: jsandbox in the user's cache folder.
 	CacheDir string
-	// NoCache keeps nothing on disk, so every process takes a second or two to start.
+	// NoCache keeps nothing on disk, so every process takes a second or two to start, and no job can be undone.
 	NoCache bool
+	// UndoMaxAge and UndoMaxSize bound what CacheDir keeps for [Sandbox.Undo]. Default: 7 days and 2 GiB.
+	UndoMaxAge  time.Duration
+	UndoMaxSize int64
 	// SecretPaths and SecretVariables are kept from scripts, whatever they are granted. The cache
 	// folder, and the secrets of Docker and of the installer, always are.
 	SecretPaths, SecretVariables []string
@@ -79,6 +83,10 @@ func (o Options) config() router.Config {
 		SessionTTL:      cmp.Or(o.SessionTTL, time.Hour),
 		Replica:         o.Replica,
 		Logger:          cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+	}
+	config.Undo = journal.Options{CacheDir: config.CacheDir, MaxAge: o.UndoMaxAge, MaxSize: o.UndoMaxSize}
+	if o.NoCache {
+		config.Undo.CacheDir, config.Undo.NoHistory = "", true
 	}
 	if config.MemoryBudget == 0 {
 		config.MemoryBudget = admission.DefaultBudget()

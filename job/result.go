@@ -13,6 +13,8 @@ type Result struct {
 	Value json.RawMessage
 	// Files are the changes that the script made, sorted by path.
 	Files []File
+	// SessionFiles are what a session's run changed in its working folder, outside ./files. They have no Content.
+	SessionFiles []File
 	// ExitCode is the script's exit status. It is not zero when Error is set.
 	ExitCode int
 	// Error says why the job failed. It is nil on success. To return it as an error, use
@@ -81,7 +83,13 @@ type File struct {
 	Change Change
 	// Size is in bytes.
 	Size int64
-	// Content is nil for a deleted file, and for one over 8 MiB that is at HostPath.
+	// WrittenAs is the script's own name for a file that was saved under another. It is otherwise empty.
+	WrittenAs string
+	// From is the old path of a file that was renamed in FilesDir. A renamed folder of over 1,000 files is
+	// reported as a whole, and its Path and From end with a slash.
+	From string
+	// Content is nil for a deleted file. For one that is at HostPath it may be nil too: if the file is over
+	// 8 MiB or was only renamed, or if time or memory was short.
 	Content []byte
 	// HostPath is where the file was saved, if the job has a FilesDir.
 	HostPath string

@@ -79,6 +79,7 @@ func newRootCommand() *cobra.Command {
 		newLogoutCommand(c),
 		newDoctorCommand(c),
 		newCacheCommand(c),
+		newUndoCommand(c),
 	)
 	return root
 }

@@ -146,6 +146,9 @@ func printEnding(out io.Writer, result *job.Result) {
 			"For Node's result, run it with --backend docker.\n",
 			strings.Join(result.Unsupported, ", "))
 	}
+	for _, note := range result.Notes {
+		fmt.Fprintln(out, "Note:", note)
+	}
 	var unsaved []string
 	for _, file := range result.Files {
 		if file.HostPath == "" && file.Change != job.Deleted {
@@ -181,6 +184,7 @@ func printJSON(out io.Writer, result *job.Result) error {
 		ExitCode      int        `json:"exitCode"`
 		Error         *job.Error `json:"error,omitempty"`
 		Unsupported   []string   `json:"unsupported,omitempty"`
+		Notes         []string   `json:"notes,omitempty"`
 		Files         []file     `json:"files"`
 		Backend       string     `json:"backend"`
 		Reason        job.Reason `json:"reason"`
@@ -189,8 +193,8 @@ func printJSON(out io.Writer, result *job.Result) error {
 		RunTimeMs     float64    `json:"runTimeMs"`
 		InstallTimeMs float64    `json:"installTimeMs"`
 	}{
-		result.Stdout, result.Stderr, result.ExitCode, result.Error, result.Unsupported, files, result.Backend,
-		result.Reason,
+		result.Stdout, result.Stderr, result.ExitCode, result.Error, result.Unsupported, result.Notes, files,
+		result.Backend, result.Reason,
 		result.Fuel, result.PeakMemory, float64(result.Duration.Microseconds()) / 1000,
 		float64(result.InstallDuration.Microseconds()) / 1000,
 	})

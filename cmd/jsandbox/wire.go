@@ -92,8 +92,10 @@ func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll 
 			}
 		}()
 	}
+	go server.Sandbox().Recover()
 	return server, func() {
 		stopWarming()
+		server.Sandbox().Recover() // This waits for the call above.
 		if err := server.Close(); err != nil {
 			c.logger.Error("the clean-up failed", "error", err)
 		}

@@ -72,11 +72,11 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		return nil, err
 	}
 	files := workspace.Run{
-		Files: r.files(), Packages: packages, BeforeUserRead: r.userRead,
+		Files: r.files(), Packages: packages, BeforeUserRead: r.userRead, DiscardFiles: r.job.DiscardFiles,
 		BeforeHostWrite: func() error { return a.pin("wrote to the host's disk") },
 	}
 	if r.program != nil {
-		files.Script, files.PackageJSON = r.program.Code, r.packageJSON()
+		files.Script, files.PackageJSON, files.Module = r.program.Code, r.packageJSON(), r.program.Module
 	}
 	if a.FS, err = r.workspace.Begin(files); err != nil {
 		return nil, err
@@ -194,8 +194,12 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	}
 	var err error
 	result.Files, err = a.FS.Commit(workspace.CommitOptions{
-		WorkingFolder: a.run.session == nil, CutShort: outcome.Stopped != nil, DiscardFiles: a.run.job.DiscardFiles,
+		WorkingFolder: a.run.session == nil, CutShort: outcome.Stopped != nil,
 	})
+	result.SessionFiles = a.FS.SessionFiles()
+	if note := a.FS.UndoNote(); note != "" {
+		result.Notes = append(result.Notes, note)
+	}
 	if len(outcome.Files) > 0 && !a.run.job.DiscardFiles {
 		result.Files = append(result.Files, outcome.Files...)
 		slices.SortStableFunc(result.Files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
@@ -32,6 +33,7 @@ type Config struct {
 
 	CacheDir                     string
 	SecretPaths, SecretVariables []string
+	Undo                         journal.Options
 
 	MaxRunning, MaxWaiting, MaxSessions int
 	MemoryBudget                        int64
@@ -44,6 +46,9 @@ type Config struct {
 func (c Config) Validate() error {
 	if c.MaxRunning < 0 || c.MaxSessions < 0 || c.MemoryBudget < 0 || c.SessionTTL < 0 {
 		return errors.New("MaxRunning, MaxSessions, MemoryBudget and SessionTTL must not be negative")
+	}
+	if c.Undo.MaxAge < 0 || c.Undo.MaxSize < 0 {
+		return errors.New("UndoMaxAge and UndoMaxSize must not be negative")
 	}
 	if strings.Trim(c.Replica, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-") != "" {
 		return fmt.Errorf("the replica name %q may hold only letters, digits and _.-", c.Replica)

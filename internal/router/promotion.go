@@ -72,14 +72,18 @@ func (r *run) runEmbedded(
 	return r.label(result, chosen), nil
 }
 
-// claim moves the job, unless it has had an outside effect or its fate is already decided.
-func (p *promotion) claim(reason job.Reason, readied backend.Instance) bool {
+// claim moves the job, unless it has had an outside effect or its fate is already decided. The
+// attempt's changes to FilesDir are reverted first, and the job stays if they cannot be.
+func (p *promotion) claim(ctx context.Context, reason job.Reason, readied backend.Instance) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ended || p.reason != "" {
 		return false
 	}
-	if !p.abandon() {
+	ctx, cancel := context.WithTimeout(ctx, p.Limits.Timeout-p.run.spent-p.clock.Elapsed())
+	defer cancel()
+	if p.pinned() != "" || !p.FS.Revert(ctx, p.abandon) {
+		_ = p.pin("changed files in a way that cannot be taken back") // An earlier effect stays the reason.
 		p.wasPinned = true
 		return false
 	}
@@ -91,7 +95,7 @@ func (p *promotion) claim(reason job.Reason, readied backend.Instance) bool {
 func (p *promotion) onUnsupported(feature string) {
 	if p.target != embedded && p.obstacle == nil {
 		p.obstacle = p.run.config.Backends[p.target].Available(p.outer)
-		if p.obstacle == nil && p.claim(job.ReasonUnsupported, nil) {
+		if p.obstacle == nil && p.claim(p.outer, job.ReasonUnsupported, nil) {
 			return
 		}
 	}
@@ -109,7 +113,7 @@ func (p *promotion) onSlow(running context.Context) {
 			return
 		}
 		instance, err := target.Acquire(ctx, spec)
-		if err == nil && (ctx.Err() != nil || !p.claim(job.ReasonSpeed, instance)) {
+		if err == nil && (ctx.Err() != nil || !p.claim(running, job.ReasonSpeed, instance)) {
 			p.run.discard(p.target, instance)
 		}
 	})
@@ -119,7 +123,7 @@ func (p *promotion) onSlow(running context.Context) {
 func (p *promotion) end(outcome backend.Outcome) {
 	overflowed := p.target != embedded && failure.IsStackOverflow(outcome)
 	if overflowed && p.run.config.Backends[p.target].Available(p.outer) == nil {
-		p.claim(job.ReasonUnsupported, nil)
+		p.claim(p.outer, job.ReasonUnsupported, nil)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

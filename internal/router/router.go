@@ -19,17 +19,20 @@ import (
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/failure"
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/job"
 )
 
 // Router runs jobs and keeps sessions. It is safe for concurrent use, and its creator closes it.
 type Router struct {
-	config Config
-	traits []backend.Traits
-	gate   *admission.Gate
-	lobby  *lobby
-	budget *admission.Budget
+	config    Config
+	traits    []backend.Traits
+	gate      *admission.Gate
+	lobby     *lobby
+	budget    *admission.Budget
+	undo      *journal.Store
+	recovered sync.Once
 	// secrets is worked out once, and only for a job that is granted something.
 	secrets func() (paths, variables []string)
 	// resolver and dialer are nil, for the host's own, except in tests.
@@ -55,6 +58,7 @@ func New(config Config) *Router {
 		gate:     admission.NewGate(config.MaxRunning, config.MaxWaiting),
 		lobby:    newLobby(config.MaxRunning, config.MaxWaiting),
 		budget:   admission.NewBudget(config.MemoryBudget),
+		undo:     journal.NewStore(config.Undo),
 		sessions: map[string]*Session{},
 	}
 	for _, each := range config.Backends {

@@ -126,8 +126,12 @@ func (r *run) prepareWorld() (err error) {
 func (r *Router) newWorkspace(
 	filesDir string, limits job.Limits, permissions job.Permissions, hidden []string,
 ) (*workspace.Workspace, error) {
-	config := workspace.Config{FilesDir: filesDir, Limits: limits, Read: permissions.Read, Write: permissions.Write}
+	config := workspace.Config{
+		FilesDir: filesDir, Limits: limits, Read: permissions.Read, Write: permissions.Write,
+		Undo: r.undo, Memory: r.budget.Open(),
+	}
 	if filesDir != "" || len(permissions.Read)+len(permissions.Write) > 0 {
+		r.Recover()
 		paths, _ := r.secrets()
 		config.Hidden = slices.Concat(paths, hidden)
 	}

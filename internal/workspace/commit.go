@@ -2,227 +2,267 @@ package workspace
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"io"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/jsandbox/jsandbox/internal/journal"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
 // CommitOptions say how a run ended and what becomes of its files.
 type CommitOptions struct {
-	// WorkingFolder also reports and saves what was left in the working folder.
+	// WorkingFolder also reports what was left in the working folder, and saves it in FilesDir.
 	WorkingFolder bool
-	// CutShort drops the changes to files that are still open for writing.
+	// CutShort says that the run was stopped, so that the result is due at once. All that it wrote is kept
+	// even so, but the report may leave out contents that are in FilesDir.
 	CutShort bool
-	// DiscardFiles reports nothing and leaves FilesDir alone.
-	DiscardFiles bool
 }
 
-// maxReturned is the size past which a saved file's content is left out of the report.
-const maxReturned = 8 << 20
+const (
+	// maxReturned is the size past which the content of a file in FilesDir is left out of the report.
+	maxReturned = 8 << 20
+	// optionalWork is the time that a run which was cut short may spend on what is not essential.
+	optionalWork = 20 * time.Millisecond
+)
 
-// change is one difference between the guest's files and what it found.
-type change struct {
-	name     string // relative to ./files or the working folder
-	now, was *node  // either may be nil
-	working  bool
-}
-
-// Commit ends the view. It keeps the changes for the workspace's later runs, saves those to
-// ./files in FilesDir, and reports them, sorted by path. If some could not be saved, it returns a
-// *job.Error beside the report, in which they have their content but no HostPath.
-func (f *FS) Commit(options CommitOptions) ([]job.File, error) {
+// Commit ends the view and keeps its changes. It reports those to ./files, sorted by path. If the working
+// folder could not be saved, it reverts FilesDir, and returns a *job.Error beside a report in which the
+// unsaved files have their content but no HostPath. After [FS.Revert] it keeps and reports nothing.
+func (f *FS) Commit(options CommitOptions) (files []job.File, err error) {
 	defer f.lock()()
 	if f.ended {
 		return nil, job.Errorf(job.CodeInternal, "the run's files were already committed or dropped")
 	}
 	defer f.end()
-	dropped := func(n *node) bool { return n.incomplete || options.CutShort && n.written && n.writers > 0 }
-
-	var files []job.File
-	var err error
-	if !options.DiscardFiles {
-		changes := f.changes(options.WorkingFolder, dropped)
-		if f.w.filesDir == nil {
-			files, err = f.report(changes)
-		} else if len(changes) > 0 {
-			files, err = f.save(changes)
-		}
-		slices.SortStableFunc(files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
+	if f.reverted {
+		return nil, f.revertFailure()
 	}
-	f.keep(dropped)
+	f.life = context.Background()
+	f.closeAll()
+	if !options.WorkingFolder && !f.discardFiles {
+		_, inWorking := f.changes(true)
+		for _, c := range inWorking {
+			f.sessionFiles = append(f.sessionFiles, f.describe(c))
+		}
+	}
+	var unsaved []job.File
+	switch {
+	case f.discardFiles:
+		err = f.discardFilesDir()
+	case f.w.filesDir == nil:
+		inFiles, inWorking := f.changes(options.WorkingFolder)
+		files, err = f.report(append(inFiles, withoutDeletions(inWorking)...))
+	case options.WorkingFolder:
+		unsaved, err = f.saveWorkingFolder()
+	}
+	optional, cancel := context.Background(), func() {}
+	if options.CutShort {
+		optional, cancel = context.WithTimeout(optional, optionalWork)
+	}
+	defer cancel()
+	if f.w.filesDir != nil && !f.discardFiles {
+		files = append(unsaved, f.reportFilesDir(optional)...)
+	}
+	f.commitJournals(optional)
+	slices.SortStableFunc(files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
+	f.keep()
 	return files, err
 }
 
-// changes lists the differences: those in ./files first, and folders before what they hold.
-func (f *FS) changes(workingFolder bool, dropped func(*node) bool) []change {
-	current := map[string]*node{}
-	var walk func(dir *node, dirPath string)
-	walk = func(dir *node, dirPath string) {
-		for name, e := range dir.children {
-			childPath := join(dirPath, name)
-			switch {
-			case e.node == nil, childPath == ScriptPath, childPath == PackageJSONPath, childPath == ModulesPath:
-			case workingFolder || within(childPath, FilesPath):
-				current[childPath] = e.node
-				walk(e.node, childPath)
+// reportFilesDir describes the changes to FilesDir. It reads the files that were written, as long as
+// memory and ctx allow. Those that were only renamed are not read.
+func (f *FS) reportFilesDir(ctx context.Context) []job.File {
+	changes := f.hostChanges()
+	slices.SortFunc(changes, func(a, b hostChange) int { return cmp.Compare(a.Path, b.Path) })
+	files, room := make([]job.File, len(changes)), f.w.config.Limits.Disk
+	memory, held := f.w.config.Memory, int64(0)
+	for i, c := range changes {
+		if c.Change != job.Deleted {
+			c.HostPath = filepath.Join(f.w.filesDir.path, filepath.FromSlash(c.Path))
+			c.WrittenAs = f.savedAs[c.Path]
+		}
+		if c.written && c.Size <= min(maxReturned, room-held) && ctx.Err() == nil &&
+			(memory == nil || memory.Grow(c.Size)) {
+			held += c.Size
+			if file, err := f.w.openHost(&f.w.filesDir.hostFolder, c.Path); err == nil {
+				c.Content, _ = readAll(file, c.Size) // The file is saved, and its content only a convenience.
+				closeQuietly(file)
 			}
 		}
+		files[i] = c.File
 	}
-	walk(f.working, Dir)
-	delete(current, FilesPath)
-
-	var inFiles, inWorking []change
-	for guestPath, n := range current {
-		was := f.found[guestPath]
-		switch {
-		case dropped(n), n == was && !n.written && !n.restamped:
-		case within(guestPath, FilesPath):
-			inFiles = append(inFiles, change{name: guestPath[len(FilesPath)+1:], now: n, was: was})
-		case n.mode.IsRegular() && (n != was || n.written):
-			inWorking = append(inWorking, change{name: guestPath[len(Dir)+1:], now: n, was: was, working: true})
-		}
+	if memory != nil {
+		memory.Shrink(held) // The contents are the caller's from here on.
 	}
-	for guestPath, was := range f.found {
-		// A file that moved and was then dropped stays where it was.
-		stays := was.links > 0 && dropped(was)
-		if guestPath != FilesPath && within(guestPath, FilesPath) && current[guestPath] == nil && !stays {
-			inFiles = append(inFiles, change{name: guestPath[len(FilesPath)+1:], was: was})
-		}
-	}
-	byName := func(a, b change) int { return cmp.Compare(a.name, b.name) }
-	slices.SortFunc(inFiles, byName)
-	slices.SortFunc(inWorking, byName)
-	return append(inFiles, inWorking...)
+	return files
 }
 
-// writesFile reports a change that gives its name new bytes.
-func (c change) writesFile() bool {
-	return c.now != nil && c.now.mode.IsRegular() && (c.now != c.was || c.now.written)
-}
-
-// removes reports a change after which what was found has to go.
-func (c change) removes() bool {
-	return c.was != nil && !c.working && (c.now == nil || c.now.mode.Type() != c.was.mode.Type() || c.now != c.was && c.now.isLink())
-}
-
-func (c change) kind() job.Change {
-	if c.was != nil && c.was.mode.IsRegular() {
-		return job.Updated
-	}
-	return job.Created
-}
-
-// report describes the changes to a private ./files.
-func (f *FS) report(changes []change) ([]job.File, error) {
-	var files []job.File
-	taken, spare := map[string]bool{}, numbering{}
-	for _, c := range changes {
-		if !c.writesFile() {
-			if c.removes() && c.was.mode.IsRegular() {
-				files = append(files, job.File{Path: c.name, Change: job.Deleted})
-			}
-			continue
-		}
-		name := c.name
-		for taken[name] {
-			name = spare.next(c.name)
-		}
-		taken[name] = true
-		data, err := readAll(c.now.content, c.now.size)
-		if err != nil {
-			return files, job.Errorf(job.CodeInternal, "%s could not be read back: %v", name, err)
-		}
-		files = append(files, job.File{Path: name, Change: c.kind(), Size: c.now.size, Content: data})
-	}
-	return files, nil
-}
-
-func readAll(source io.ReaderAt, size int64) ([]byte, error) {
-	data := make([]byte, size)
-	n, err := source.ReadAt(data, 0)
-	if err == io.EOF {
-		err = nil
-	}
-	return data[:n], err
-}
-
-// numbering offers each numbered name once. Long names that are cut to the same one would
-// otherwise each try all that the others took.
-type numbering map[string]int
-
-func (n numbering) next(name string) string {
-	first := numbered(name, 1)
-	n[first]++
-	return numbered(name, n[first])
-}
-
-// numbered turns report.json into report-1.json, and logs.tar.gz into logs-1.tar.gz.
-func numbered(name string, i int) string {
-	dir, base := path.Split(name)
-	extension := path.Ext(strings.TrimLeft(base, "."))
-	if strings.HasSuffix(base, ".tar"+extension) {
-		extension = ".tar" + extension
-	}
-	suffix := fmt.Sprintf("-%d%s", i, extension)
-	stem := strings.TrimSuffix(base, extension)
-	if room := max(maxName-len(suffix), 0); len(stem) > room {
-		stem = strings.ToValidUTF8(stem[:room], "")
-	}
-	return dir + stem + suffix
-}
-
-// keep merges the view into the committed tree. Only names that this run edited are replaced, so
-// that concurrent runs of a session do not undo each other.
-func (f *FS) keep(dropped func(*node) bool) {
-	w := f.w
-	var publish func(n *node) *node
-	publish = func(n *node) *node {
-		if n.published {
-			return n.origin
-		}
-		n.published = true
-		if dropped(n) {
-			if n.origin != nil {
-				f.setCost(n, n.origin.cost)
-			} else {
-				f.setCost(n, usage{})
-			}
-			return n.origin
-		}
-		if n.origin == nil {
-			n.origin = &node{}
-		}
-		if kept := n.origin; kept.links == 0 || n.written || n.restamped || n.mode.IsDir() {
-			old := kept.content
-			kept.metadata, kept.content = n.metadata, n.content.retain()
-			old.release()
-		}
-		for name, e := range n.children {
-			if e.node == nil {
-				delete(n.origin.children, name)
-			} else if e.node.host == nil {
-				if child := publish(e.node); child != nil && e.edited {
-					n.origin.put(name, entry{node: child})
-				}
-			}
-		}
-		return n.origin
-	}
-	publish(f.root)
-	for origin, n := range f.copies {
-		if n.links <= 0 && !dropped(n) {
-			origin.content.release()
-			origin.content, origin.links = nil, 0
+func (f *FS) commitJournals(ctx context.Context) {
+	for folder, j := range f.journals {
+		if summary := j.Commit(ctx); f.isFilesDir(folder) {
+			f.undoNote = undoNote(summary, f.w.filesDir.path)
 		}
 	}
+	f.journals = nil
+}
+
+func (f *FS) isFilesDir(folder string) bool {
+	return f.w.filesDir != nil && folder == f.w.filesDir.realPath()
+}
+
+// SessionFiles returns, after a Commit without WorkingFolder, the changes in the working folder outside
+// ./files. They are sorted by path, and have no content.
+func (f *FS) SessionFiles() []job.File {
+	defer f.lock()()
+	return f.sessionFiles
+}
+
+// UndoNote returns, after Commit, one line that says what the run overwrote or deleted in FilesDir and
+// how to get it back. It is empty if there was nothing.
+func (f *FS) UndoNote() string {
+	defer f.lock()()
+	return f.undoNote
+}
+
+func undoNote(s journal.Summary, filesDir string) string {
+	var did []string
+	if s.Overwritten > 0 {
+		did = append(did, "overwrote "+countFiles(s.Overwritten))
+	}
+	if s.Deleted > 0 {
+		did = append(did, "deleted "+countFiles(s.Deleted))
+	}
+	if len(did) == 0 {
+		return ""
+	}
+	what := "This job " + strings.Join(did, " and ") + "."
+	how := "Sandbox.Undo"
+	if option.FilesDir.String() != option.FilesDir.Option {
+		how = fmt.Sprintf("`jsandbox undo %s %s`", option.FilesDir, shellWord(filesDir))
+	}
+	switch {
+	case s.NotKept == 0:
+		return fmt.Sprintf("%s The old content is kept: %s restores it.", what, how)
+	case s.NotKept < s.Overwritten+s.Deleted:
+		return fmt.Sprintf("%s The undo store could not keep %s; %s can restore the rest.", what,
+			countFiles(s.NotKept), how)
+	}
+	return what + " The undo store could not keep the old content."
+}
+
+func countFiles(n int) string {
+	if n == 1 {
+		return "1 file"
+	}
+	return fmt.Sprintf("%d files", n)
+}
+
+// shellWord quotes a path, so that the command can be pasted into a shell.
+func shellWord(name string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@"
+	if strings.Trim(filepath.ToSlash(name), plain) == "" {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
+
+// Revert takes back all that the view did on the host, and reports whether it has. It changes nothing if
+// someone else has since changed one of those files, if old content was not kept, if the view changed more
+// than one host folder, or if confirm, which may be nil, declines. confirm is called last, and must not call
+// back into the workspace. Once it has agreed, the view accepts no more changes to the host.
+func (f *FS) Revert(ctx context.Context, confirm func() bool) bool {
+	defer f.lock()()
+	if f.ended || f.reverted {
+		return f.reverted && len(f.journals) == 0
+	}
+	return f.revert(ctx, func() bool {
+		f.reverted = confirm == nil || confirm()
+		return f.reverted
+	})
+}
+
+func (f *FS) revert(ctx context.Context, confirm func() bool) bool {
+	if len(f.journals) == 0 {
+		return confirm()
+	}
+	for _, j := range f.journals {
+		if len(f.journals) > 1 {
+			return false
+		}
+		if reverted, _ := j.Revert(ctx, confirm); !reverted {
+			return false
+		}
+	}
+	f.closeAll()
+	f.ownFiles.revert()
+	f.ownNames.revert()
+	f.chargeHost(usage{}.minus(f.onHost))
+	f.journals, f.trace = nil, trace{}
+	return true
+}
+
+// revertFailure is the error of a revert that began and then failed, as on a broken disk.
+func (f *FS) revertFailure() error {
+	if len(f.journals) == 0 {
+		return nil
+	}
+	f.commitJournals(context.Background())
+	return job.Errorf(job.CodeInternal, "the job's changes to the files folder could be taken back only in part").
+		WithHint("Check the disk. An undo takes back the rest.")
+}
+
+// discardFilesDir serves Run.DiscardFiles.
+func (f *FS) discardFilesDir() (err error) {
+	if f.w.filesDir == nil || f.journals[f.w.filesDir.realPath()] == nil ||
+		f.revert(context.Background(), func() bool { return true }) {
+		return nil
+	}
+	if err = f.journals[f.w.filesDir.realPath()].Discard(); err == nil {
+		return nil
+	}
+	if _, isConflict := errors.AsType[*journal.ConflictError](err); !isConflict {
+		err = errnoOf(err)
+	}
+	return job.Errorf(job.CodeInternal, "some changes to the files folder could not be discarded: %v", err)
+}
+
+// Discard ends the view and drops its changes, those on the host too if [FS.Revert] can. It does nothing
+// after Commit.
+func (f *FS) Discard() {
+	defer f.lock()()
+	f.discard()
+}
+
+func (f *FS) discard() {
+	if f.ended {
+		return
+	}
+	f.closeAll()
+	if !f.reverted {
+		f.revert(context.Background(), func() bool { return true })
+	}
+	f.commitJournals(context.Background())
+	f.end()
+}
+
+func (f *FS) closeAll() {
+	for file := range f.open {
+		_ = file.close() // As when a process exits, nobody is left to be told.
+	}
+}
+
+func (f *FS) end() {
 	for n := range f.holders {
-		if n.links <= 0 || dropped(n) && !n.published {
-			f.setCost(n, usage{})
-		}
+		f.setContent(n, nil)
 	}
-	w.used = w.used.plus(f.staged)
+	f.ended, f.root, f.working, f.copies, f.found, f.trace = true, nil, nil, nil, nil, trace{}
+	if delete(f.w.views, f); len(f.w.views) == 0 {
+		f.w.closeRoots()
+	}
 }

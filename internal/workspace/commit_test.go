@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"sync"
 	"testing"
 
@@ -18,7 +19,7 @@ var (
 	ephemeral = workspace.CommitOptions{WorkingFolder: true}
 )
 
-// A private ./files and a FilesDir must report the same.
+// A private ./files and a FilesDir must report the same, but that a file renamed in FilesDir is not read.
 func TestCommitReportsAndSaves(t *testing.T) {
 	before := tree{"a": "A", "b": "B", "d/é f.txt": "E"}
 	tests := map[string]struct {
@@ -26,43 +27,59 @@ func TestCommitReportsAndSaves(t *testing.T) {
 		report string
 		after  tree
 	}{
-		"nothing": {func(f *workspace.FS) []error { return []error{write(f, "/tmp/x", read(f, "files/a"))} }, "", before},
+		"nothing": {func(f *workspace.FS) []error {
+			return []error{write(f, "/tmp/x", read(f, "files/a"))}
+		}, "", before},
 		"create, update, delete": {
 			func(f *workspace.FS) []error {
 				return []error{write(f, "files/d/n", "N"), write(f, "files/a", "A"), f.Remove("files/b")}
 			},
 			"a updated A; b deleted; d/n created N", tree{"a": "A", "d/n": "N", "d/é f.txt": "E"},
 		},
+		"replace by a rename": {
+			func(f *workspace.FS) []error {
+				return []error{write(f, "files/t", "1"), f.Rename("files/t", "files/a"),
+					write(f, "/tmp/t", "2"), f.Rename("/tmp/t", "files/b")}
+			},
+			"a updated 1; b updated 2", tree{"a": "1", "b": "2", "d/é f.txt": "E"},
+		},
 		"swap": {
 			func(f *workspace.FS) []error {
-				return []error{f.Rename("files/a", "files/t"), f.Rename("files/b", "files/a"), f.Rename("files/t", "files/b")}
+				return []error{f.Rename("files/a", "files/t"), f.Rename("files/b", "files/a"),
+					f.Rename("files/t", "files/b")}
 			},
-			"a updated B; b updated A", tree{"a": "B", "b": "A", "d/é f.txt": "E"},
+			"a updated (B); b updated (A)", tree{"a": "B", "b": "A", "d/é f.txt": "E"},
 		},
 		"move a folder": {
 			func(f *workspace.FS) []error { return []error{f.Rename("files/d", "files/e")} },
-			"d/é f.txt deleted; e/é f.txt created E", tree{"a": "A", "b": "B", "e/é f.txt": "E"},
+			"d/é f.txt deleted; e/é f.txt created (E)", tree{"a": "A", "b": "B", "e/é f.txt": "E"},
 		},
-		"move out and back": {
+		"move there and back": {
 			func(f *workspace.FS) []error {
-				return []error{f.Rename("files/d", "/tmp/d"), f.Rename("/tmp/d", "files/d")}
+				return []error{f.Rename("files/d", "files/e"), f.Rename("files/e", "files/d")}
 			},
 			"", before,
 		},
 		"file and folder change places": {
 			func(f *workspace.FS) []error {
-				return []error{f.Rename("files/d", "files/t"), f.Rename("files/a", "files/d"), f.Rename("files/t", "files/a")}
+				return []error{f.Rename("files/d", "files/t"), f.Rename("files/a", "files/d"),
+					f.Rename("files/t", "files/a")}
 			},
-			"a deleted; a/é f.txt created E; d created A; d/é f.txt deleted", tree{"b": "B", "d": "A", "a/é f.txt": "E"},
+			"a deleted; a/é f.txt created (E); d created (A); d/é f.txt deleted",
+			tree{"b": "B", "d": "A", "a/é f.txt": "E"},
 		},
 	}
+	renamed := regexp.MustCompile(` \((.)\)`)
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			dir := hostTree(t, before)
 			f := begin(t, newWorkspace(t, workspace.Config{FilesDir: dir}))
 			must(t, test.edit(f)...)
+			f.Discard()
 			equal(t, readTree(t, dir), before)
-			equal(t, commit(t, f, ephemeral), test.report)
+			f = begin(t, newWorkspace(t, workspace.Config{FilesDir: dir}))
+			must(t, test.edit(f)...)
+			equal(t, commit(t, f, ephemeral), renamed.ReplaceAllString(test.report, ""))
 			equal(t, readTree(t, dir), test.after)
 
 			private := newWorkspace(t, workspace.Config{})
@@ -74,7 +91,7 @@ func TestCommitReportsAndSaves(t *testing.T) {
 			commit(t, f, onlyFiles)
 			f = begin(t, private)
 			must(t, test.edit(f)...)
-			equal(t, commit(t, f, ephemeral), test.report)
+			equal(t, commit(t, f, ephemeral), renamed.ReplaceAllString(test.report, " $1"))
 			f = begin(t, private)
 			for name, content := range test.after {
 				equal(t, read(f, "files/"+name), content)
@@ -85,35 +102,30 @@ func TestCommitReportsAndSaves(t *testing.T) {
 
 func TestWorkingFolderNeverOverwrites(t *testing.T) {
 	dir := hostTree(t, tree{"report.json": "old", "report-1.json": "older", "out": "a file"})
-	f, err := newWorkspace(t, workspace.Config{FilesDir: dir}).Begin(workspace.Run{Files: map[string][]byte{"in/put": []byte("x")}})
-	must(t, err, write(f, "report.json", "new"), f.Mkdir("out", 0o755), write(f, "out/x", read(f, "in/put")), write(f, "package.json", "{}"))
-	equal(t, commit(t, f, ephemeral), "out-1/x created x; report-2.json created new")
-	equal(t, readTree(t, dir), tree{"report.json": "old", "report-1.json": "older", "report-2.json": "new", "out": "a file", "out-1/x": "x"})
+	f, err := newWorkspace(t,
+		workspace.Config{FilesDir: dir}).Begin(workspace.Run{Files: map[string][]byte{"in/put": []byte("x")}})
+	must(t, err, write(f, "report.json", "new"), f.Mkdir("out", 0o755), write(f, "out/x", read(f, "in/put")))
+	files, err := f.Commit(ephemeral)
+	must(t, err)
+	equal(t, summary(files), "out-1/x created x; report-2.json created new")
+	equal(t, files[0].WrittenAs+" "+files[1].WrittenAs, "out/x report.json")
+	equal(t, readTree(t, dir),
+		tree{"report.json": "old", "report-1.json": "older", "report-2.json": "new", "out": "a file", "out-1/x": "x"})
 }
 
-func TestHostChangedMeanwhile(t *testing.T) {
-	dir := hostTree(t, tree{"a.txt": "1", "b": "1"})
-	f := begin(t, newWorkspace(t, workspace.Config{FilesDir: dir}))
-	must(t, write(f, "files/a.txt", "ours"), f.Remove("files/b"))
-	must(t, os.WriteFile(filepath.Join(dir, "a.txt"), []byte("theirs"), 0o644), os.WriteFile(filepath.Join(dir, "b"), []byte("theirs"), 0o644))
-	equal(t, commit(t, f, onlyFiles), "a-1.txt created ours")
-	equal(t, readTree(t, dir), tree{"a.txt": "theirs", "a-1.txt": "ours", "b": "theirs"})
-}
-
-func TestCutShortDropsOpenFiles(t *testing.T) {
+func TestCutShortKeepsOpenFiles(t *testing.T) {
 	dir := hostTree(t, tree{"old": "whole"})
 	w := newWorkspace(t, workspace.Config{FilesDir: dir})
 	f := begin(t, w)
-	for _, name := range []string{"files/old", "files/new", "/tmp/new"} {
+	for _, name := range []string{"files/old", "files/new", "working", "/tmp/new"} {
 		file, err := f.Open(name, workspace.WriteOnly|workspace.Create|workspace.Truncate, 0o644)
 		must(t, err)
 		_, err = file.Write([]byte("half"))
 		must(t, err)
 	}
-	must(t, write(f, "files/done", "done"))
-	equal(t, commit(t, f, workspace.CommitOptions{CutShort: true}), "done created done")
-	equal(t, readTree(t, dir), tree{"old": "whole", "done": "done"})
-	equal(t, names(t, begin(t, w), "/tmp"), "")
+	commit(t, f, workspace.CommitOptions{WorkingFolder: true, CutShort: true})
+	equal(t, readTree(t, dir), tree{"old": "half", "new": "half", "working": "half"})
+	equal(t, read(begin(t, w), "/tmp/new"), "half")
 }
 
 func TestConcurrentRunsLoseNothing(t *testing.T) {
@@ -121,13 +133,14 @@ func TestConcurrentRunsLoseNothing(t *testing.T) {
 	var views []*workspace.FS
 	for i := range 8 {
 		f := begin(t, newWorkspace(t, workspace.Config{FilesDir: dir}))
-		must(t, write(f, "files/out.txt", fmt.Sprint(i)))
+		must(t, write(f, "out.txt", fmt.Sprint(i)))
 		views = append(views, f)
 	}
 	var group sync.WaitGroup
 	for i, f := range views {
 		group.Go(func() {
-			if files, err := f.Commit(onlyFiles); err != nil || len(files) != 1 || string(files[0].Content) != fmt.Sprint(i) {
+			if files, err := f.Commit(ephemeral); err != nil || len(files) != 1 ||
+				string(files[0].Content) != fmt.Sprint(i) {
 				t.Errorf("run %d reported %s, %v", i, summary(files), err)
 			}
 		})
@@ -156,21 +169,35 @@ func TestSessionSeesOnlyWhatWasCommitted(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	dir := hostTree(t, tree{"precious": "whole"})
+	dir := hostTree(t, tree{"log": strings.Repeat("x", 5000)})
 	w := newWorkspace(t, workspace.Config{FilesDir: dir, Limits: job.Limits{Disk: 1024, Files: 3}})
-	for range 5 { // Rewriting a file does not add up.
+	free := func(f *workspace.FS) string { return fmt.Sprint(f.Free()) }
+	for range 3 { // Neither rewriting a file nor removing one adds up.
 		f := begin(t, w)
-		must(t, f.WriteFile("files/big", make([]byte, 600), 0o644))
+		must(t, f.WriteFile("files/big", make([]byte, 600), 0o644), f.WriteFile("files/gone", make([]byte, 400), 0o644))
+		commit(t, f, onlyFiles)
+		f = begin(t, w)
+		must(t, f.Remove("files/gone"))
 		commit(t, f, onlyFiles)
 	}
 	f := begin(t, w)
-	fails(t, f.WriteFile("files/precious", make([]byte, 600), 0o644), "disk limit of 1 KiB")
-	fails(t, f.Link("files/big", "copy"), "disk limit")
-	must(t, f.Mkdir("d", 0o755))
-	fails(t, f.Mkdir("e", 0o755), "file limit of 3")
-	must(t, f.Remove("files/big"), f.WriteFile("/tmp/x", make([]byte, 1000), 0o644))
-	equal(t, commit(t, f, onlyFiles), "big deleted")
-	equal(t, readTree(t, dir), tree{"precious": "whole"})
+	must(t, appendTo(f, "files/log", "0123"))
+	equal(t, free(f), "420 2")
+	fails(t, f.WriteFile("/tmp/more", make([]byte, 600), 0o644), "disk limit of 1 KiB")
+	must(t, f.Link("files/big", "files/twin"))
+	fails(t, f.Mkdir("files/e", 0o755), "file limit of 3")
+	must(t, f.Remove("files/twin"), f.Remove("/tmp/more"), f.Rename("files/big", "/tmp/big"))
+	must(t, f.Rename("/tmp/big", "files/big"))
+	equal(t, free(f), "420 2")
+
+	open, err := f.Open("files/big", workspace.ReadWrite, 0)
+	must(t, err, f.Remove("files/big"))
+	equal(t, free(f), "420 3")
+	fails(t, open.Truncate(2000), "disk limit")
+	must(t, open.Close())
+	equal(t, free(f), "1020 3")
+	f.Discard()
+	equal(t, free(begin(t, w)), "424 2")
 }
 
 func TestLargeFileMatchesAModel(t *testing.T) {

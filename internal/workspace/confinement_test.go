@@ -26,10 +26,26 @@ func TestLinksStayInTheGuestsWorld(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	must(t, f.Symlink("../outside", "files/mine"), f.Symlink(dir, "files/root"), f.Symlink("a", "files/latest"))
+	for _, name := range []string{"files/up", "files/far"} {
+		_, err := f.ReadFile(name)
+		fails(t, err, "is a link that leads outside the files folder; Permissions.Read")
+		fails(t, write(f, name, "x"), "Permissions.Write")
+	}
+	fails(t, f.Symlink("../outside", "files/mine"), "must have a target in ./files")
+	fails(t, f.Symlink(dir, "files/root"), "must have a target in ./files")
+	must(t, f.Symlink("../outside", "/tmp/mine"))
+	fails(t, f.Rename("/tmp/mine", "files/mine"), "must have a target in ./files")
+	must(t, f.Symlink("a", "files/latest"), f.Symlink("/workspace/files/a", "files/full"))
+	target, err := f.Readlink("files/full")
+	must(t, err)
+	equal(t, target+" "+read(f, "files/full"), "/workspace/files/a A")
 	commit(t, f, onlyFiles)
 	saved := readTree(t, files)
-	equal(t, []string{saved["mine"], saved["root"], saved["latest"]}, []string{"", "", "->a"})
+	equal(t, []string{saved["mine"], saved["root"], saved["latest"], saved["full"]},
+		[]string{"", "", "->a", "->" + workspace.RealPath(files) + "/a"})
+
+	f = begin(t, newWorkspace(t, workspace.Config{FilesDir: files, Read: []string{dir + "/outside"}}))
+	equal(t, read(f, "files/up")+read(f, "files/far"), "secretsecret")
 }
 
 func TestSpecialFilesAreNotOpened(t *testing.T) {
@@ -43,11 +59,11 @@ func TestSpecialFilesAreNotOpened(t *testing.T) {
 	fails(t, f.Rename("files/pipe", "/tmp/pipe"), "EPERM")
 }
 
-func TestRefusalsNameTheFlag(t *testing.T) {
+func TestRefusalsNameTheOption(t *testing.T) {
 	f := begin(t, newWorkspace(t, workspace.Config{}))
 	_, err := f.Stat("/etc/no-such-file")
-	fails(t, err, "--allow-read")
-	fails(t, write(f, "/elsewhere", ""), "--allow-write")
+	fails(t, err, "Permissions.Read")
+	fails(t, write(f, "/elsewhere", ""), "Permissions.Write")
 	for _, name := range []string{"/node_modules/a", "/package.json"} {
 		_, err = f.Stat(name)
 		fails(t, err, "ENOENT")
@@ -57,25 +73,25 @@ func TestRefusalsNameTheFlag(t *testing.T) {
 func TestGrants(t *testing.T) {
 	dir := hostTree(t, tree{"secret": "S", "ro/a": "A", "ro/up": "->../secret", "rw/ro": "->../ro", "wo/w": "W"})
 	pins := 0
-	f := begin(t, newWorkspace(t, workspace.Config{
+	f := beginRun(t, newWorkspace(t, workspace.Config{
 		Read: []string{dir + "/ro", dir + "/rw"}, Write: []string{dir + "/rw", dir + "/wo", dir + "/new.txt"},
-		BeforeHostWrite: func() error { pins++; return nil },
-	}))
+	}), workspace.Run{BeforeHostWrite: func() error { pins++; return nil }})
 	equal(t, read(f, dir+"/rw/ro/a"), "A")
 	equal(t, names(t, f, dir+"/ro"), "a up")
 	for _, name := range []string{"/secret", "/ro/up", "/ro/../secret", "/wo/w"} {
 		_, err := f.ReadFile(dir + name)
-		fails(t, err, "--allow-read")
+		fails(t, err, "Permissions.Read")
 	}
-	fails(t, write(f, dir+"/rw/ro/a", "x"), "--allow-write")
-	fails(t, f.Remove(dir+"/ro/a"), "--allow-write")
-	fails(t, f.Link(dir+"/ro/a", dir+"/rw/a"), "--allow-write")
+	fails(t, write(f, dir+"/rw/ro/a", "x"), "Permissions.Write")
+	fails(t, f.Remove(dir+"/ro/a"), "Permissions.Write")
+	fails(t, f.Link(dir+"/ro/a", dir+"/rw/a"), "Permissions.Write")
 	fails(t, f.Symlink("../secret", dir+"/rw/out"), "relative target")
 	fails(t, f.Rename(dir+"/wo/w", "w"), "EXDEV")
 	equal(t, pins, 0)
 
-	must(t, f.MkdirAll(dir+"/rw/x/y", 0o755), write(f, dir+"/rw/x/y/z", "Z"), f.Rename(dir+"/rw/x", dir+"/rw/v"), write(f, dir+"/new.txt", "N"))
-	f.Discard()
+	must(t, f.MkdirAll(dir+"/rw/x/y", 0o755), write(f, dir+"/rw/x/y/z", "Z"), f.Rename(dir+"/rw/x", dir+"/rw/v"),
+		write(f, dir+"/new.txt", "N"))
+	commit(t, f, onlyFiles)
 	saved := readTree(t, dir)
 	equal(t, saved["rw/v/y/z"]+saved["new.txt"], "ZN")
 	equal(t, pins > 0, true)
@@ -83,8 +99,10 @@ func TestGrants(t *testing.T) {
 
 func TestRefusedPinWritesNothing(t *testing.T) {
 	dir := hostTree(t, tree{"a": "A"})
-	f := begin(t, newWorkspace(t, workspace.Config{Write: []string{dir}, BeforeHostWrite: func() error { return errors.New("moved") }}))
-	for _, err := range []error{write(f, dir+"/a", ""), write(f, dir+"/b", ""), f.Remove(dir + "/a"), f.Rename(dir+"/a", dir+"/c")} {
+	f := beginRun(t, newWorkspace(t, workspace.Config{Write: []string{dir}}),
+		workspace.Run{BeforeHostWrite: func() error { return errors.New("moved") }})
+	for _, err := range []error{write(f, dir+"/a", ""), write(f, dir+"/b", ""), f.Remove(dir + "/a"),
+		f.Rename(dir+"/a", dir+"/c")} {
 		fails(t, err, "moved")
 	}
 	equal(t, readTree(t, dir), tree{"a": "A"})
@@ -94,7 +112,8 @@ func TestHiddenPaths(t *testing.T) {
 	dir := hostTree(t, tree{"home/.npmrc": "token", "home/note": "N", "alias": "->home/.npmrc"})
 	must(t, os.Link(dir+"/home/.npmrc", dir+"/hard"))
 	f := begin(t, newWorkspace(t, workspace.Config{
-		FilesDir: dir, Read: []string{dir}, Write: []string{dir}, Hidden: []string{dir + "/home/.npmrc", dir + "/settings.json"},
+		FilesDir: dir, Read: []string{dir}, Write: []string{dir},
+		Hidden: []string{dir + "/home/.npmrc", dir + "/settings.json"},
 	}))
 	for _, base := range []string{"files", dir} {
 		for _, name := range []string{"/home/.npmrc", "/alias", "/hard", "/settings.json"} {
@@ -105,9 +124,10 @@ func TestHiddenPaths(t *testing.T) {
 		equal(t, names(t, f, base+"/home"), "note")
 	}
 	fails(t, f.Rename(dir+"/home", dir+"/moved"), "private to the host")
-	must(t, f.Rename("files/home", "files/moved"), write(f, "settings.json", "mine"))
-	equal(t, names(t, f, "files/moved"), "note")
-	equal(t, commit(t, f, ephemeral), "home/note deleted; moved/note created N; settings-1.json created mine")
+	fails(t, f.Rename("files/home", "files/moved"), "private to the host")
+	fails(t, f.Rename("files/home", "/tmp/moved"), "private to the host")
+	must(t, write(f, "settings.json", "mine"))
+	equal(t, commit(t, f, ephemeral), "settings-1.json created mine")
 	equal(t, readTree(t, dir)["home/.npmrc"], "token")
 }
 

@@ -8,7 +8,7 @@ import (
 
 const (
 	pageSize = 64 << 10
-	// A file leaves memory when it outgrows the first, or the workspace the second.
+	// A file moves to the temporary file when it outgrows fileInMemory, or all together workspaceInMemory.
 	fileInMemory      = 4 << 20
 	workspaceInMemory = 16 << 20
 )
@@ -18,7 +18,7 @@ type store struct {
 	budget   Memory // may be nil
 	inMemory int64
 	file     *os.File
-	unusable bool // then everything stays in memory, still within the disk limit
+	unusable bool // then everything stays in memory, within the disk limit and the budget
 	pages    int64
 	free     []int64
 }
@@ -71,7 +71,7 @@ func (s *store) allocate() int64 {
 	return s.pages - 1
 }
 
-// content is the bytes of a file. It is copied before a write unless it has one owner.
+// content is the bytes of a private file. It is copied before a write unless it has one owner.
 type content struct {
 	store    *store
 	owners   int

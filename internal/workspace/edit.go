@@ -3,20 +3,16 @@ package workspace
 import (
 	"cmp"
 	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// create makes a staged node at an empty place.
+// create makes a private node at a vacant place.
 func (f *FS) create(p place, mode fs.FileMode) (*node, error) {
-	if err := mayEdit(p); err != nil {
-		return nil, err
-	}
-	if err := f.checkDepth(p.path); err != nil {
+	if err := cmp.Or(f.mayEdit(p), f.checkDepth(p.path)); err != nil {
 		return nil, err
 	}
 	n := f.w.newNode(mode, time.Now())
@@ -28,14 +24,14 @@ func (f *FS) create(p place, mode fs.FileMode) (*node, error) {
 	return n, nil
 }
 
-// maxSavedDepth bounds the time of a save, which comes after the deadline and holds a lock on
-// FilesDir. The host opens every folder above a file, several times for each.
+// maxSavedDepth bounds the time of a revert, and of saving the working folder, which no deadline can stop.
+// The host opens every folder above a file, several times for each.
 const maxSavedDepth = 64
 
 func (f *FS) checkDepth(guestPath string) error {
 	if f.w.filesDir != nil && within(guestPath, Dir) && strings.Count(guestPath[len(Dir):], "/") > maxSavedDepth {
-		return job.Errorf(job.CodeLimit, "ENAMETOOLONG: files that are saved may lie at most %d folders deep", maxSavedDepth).
-			WithHint("Nest folders less deeply, or keep them in /tmp.")
+		return job.Errorf(job.CodeLimit, "ENAMETOOLONG: files that are saved may lie at most %d folders deep",
+			maxSavedDepth).WithHint("Nest folders less deeply, or keep them in /tmp.")
 	}
 	return nil
 }
@@ -68,17 +64,16 @@ func (f *FS) vacant(name string) (place, error) {
 // Mkdir makes a folder.
 func (f *FS) Mkdir(name string, perm fs.FileMode) error {
 	defer f.lock()()
+	return f.mkdir(name, perm)
+}
+
+func (f *FS) mkdir(name string, perm fs.FileMode) error {
 	p, err := f.vacant(name)
 	if err != nil {
 		return err
 	}
 	if p.grant != nil {
-		return f.changeHost(p, 1, func(root *os.Root, name string) error {
-			if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil { // above a grant that is still missing
-				return err
-			}
-			return root.Mkdir(name, perm.Perm())
-		})
+		return f.mkdirOnHost(p, perm.Perm())
 	}
 	_, err = f.create(p, fs.ModeDir|perm.Perm())
 	return err
@@ -112,9 +107,14 @@ func (f *FS) MkdirAllFirst(name string, perm fs.FileMode) (first string, err err
 	return first, err
 }
 
-// Symlink makes a link at name.
+// Symlink makes a link at name. On the host its target must pass [FS.CheckLink].
 func (f *FS) Symlink(target, name string) error {
 	defer f.lock()()
+	return f.symlink(target, name, false)
+}
+
+// symlink takes any target if isUsers, which is for a link of the user's that is being moved.
+func (f *FS) symlink(target, name string, isUsers bool) error {
 	if err := checkPath(target); err != nil {
 		return err
 	}
@@ -123,10 +123,7 @@ func (f *FS) Symlink(target, name string) error {
 		return err
 	}
 	if p.grant != nil {
-		if !staysInside(target) || f.holdsSecrets(p) {
-			return job.Errorf(job.CodePermission, "a link made under --allow-write must have a relative target without \"..\", unlike %q", target)
-		}
-		return f.changeHost(p, 1, func(root *os.Root, name string) error { return root.Symlink(target, name) })
+		return f.symlinkOnHost(target, p, isUsers)
 	}
 	n, err := f.create(p, fs.ModeSymlink|0o777)
 	if err == nil {
@@ -135,9 +132,13 @@ func (f *FS) Symlink(target, name string) error {
 	return err
 }
 
-// Link gives a file a second name.
+// Link gives a file a second name. Between the host and the private folders it gives EXDEV.
 func (f *FS) Link(existing, name string) error {
 	defer f.lock()()
+	return f.link(existing, name)
+}
+
+func (f *FS) link(existing, name string) error {
 	from, err := f.existing(existing, false, reading)
 	if err != nil {
 		return err
@@ -150,57 +151,47 @@ func (f *FS) Link(existing, name string) error {
 	case n.mode.IsDir():
 		return fail("EPERM")
 	case from.grant != nil || to.grant != nil:
-		return f.relinkOnHost(from, to, 1, (*os.Root).Link)
+		return f.linkOnHost(from, to)
 	case n.readOnly():
 		return fail("EXDEV")
 	}
-	if err := cmp.Or(mayEdit(to), f.checkDepth(to.path)); err != nil {
-		return err
-	}
-	if err := f.detach(n); err != nil {
+	if err := cmp.Or(f.mayEdit(to), f.checkDepth(to.path)); err != nil {
 		return err
 	}
 	if err := f.charge(n, n.size, n.links+1); err != nil {
 		return err
 	}
 	n.links++
-	n.changed, n.restamped = time.Now(), true
+	n.changed, n.restamped, n.provided = time.Now(), true, false
 	setEntry(to, n)
 	return nil
 }
 
-// detach ends a node's reliance on FilesDir.
-func (f *FS) detach(n *node) error {
-	switch {
-	case n.host == nil:
-		return nil
-	case n.mode.IsRegular():
-		if err := f.charge(n, n.size, n.links); err != nil {
-			return err
-		}
-		return f.own(n, n.size)
-	case n.mode.IsDir() || n.isLink():
-		n.host = nil
-		return nil
-	}
-	return fail("EPERM")
+// Remove deletes a file, a link or an empty folder.
+func (f *FS) Remove(name string) error {
+	defer f.lock()()
+	return f.remove(name, true, true)
 }
 
-// Remove deletes a file, a link or an empty folder.
-func (f *FS) Remove(name string) error { return f.remove(name, true, true) }
-
 // Unlink deletes anything but a folder.
-func (f *FS) Unlink(name string) error { return f.remove(name, true, false) }
+func (f *FS) Unlink(name string) error {
+	defer f.lock()()
+	return f.remove(name, true, false)
+}
 
 // Rmdir deletes an empty folder.
-func (f *FS) Rmdir(name string) error { return f.remove(name, false, true) }
+func (f *FS) Rmdir(name string) error {
+	defer f.lock()()
+	return f.remove(name, false, true)
+}
 
 func (f *FS) remove(name string, files, folders bool) error {
-	defer f.lock()()
 	p, err := f.existing(name, false, writing)
 	switch {
 	case err != nil:
 		return err
+	case (p.node.mode.IsDir() && !folders || !p.node.mode.IsDir() && !files) && f.inReadOnlyFolder(p):
+		return fail("EACCES")
 	case p.node.mode.IsDir() && !folders:
 		return fail("EISDIR")
 	case !p.node.mode.IsDir() && !files:
@@ -208,7 +199,7 @@ func (f *FS) remove(name string, files, folders bool) error {
 	case strings.HasSuffix(name, "/."):
 		return fail("EINVAL")
 	case p.grant != nil:
-		return f.changeHost(p, 0, (*os.Root).Remove)
+		return f.removeOnHost(p)
 	}
 	if err := f.mayReplace(p); err != nil {
 		return err
@@ -218,9 +209,16 @@ func (f *FS) remove(name string, files, folders bool) error {
 	return nil
 }
 
-// mayReplace reports whether what is at a staged place, if anything, may go.
+// inReadOnlyFolder reports a name that its folder's mode protects. Linux says so before it looks at the type.
+func (f *FS) inReadOnlyFolder(p place) bool {
+	folder := cmp.Or(p.parent, p.hostParent)
+	return folder != nil && folder.mode&0o200 == 0 && !f.moving
+}
+
+// mayReplace reports whether what is at a place, if anything, may go. The host checks for itself that a
+// folder is empty.
 func (f *FS) mayReplace(p place) error {
-	if err := mayEdit(p); err != nil || p.node == nil || !p.node.mode.IsDir() {
+	if err := f.mayEdit(p); err != nil || p.node == nil || !p.node.mode.IsDir() || !p.staged() {
 		return err
 	}
 	if err := f.list(p.node, p.path); err != nil {
@@ -237,34 +235,51 @@ func (f *FS) mayReplace(p place) error {
 // RemoveAll deletes a path and all beneath it. A missing path is no error. A fixed folder, such
 // as ./files, is emptied and gives EBUSY.
 func (f *FS) RemoveAll(name string) error {
-	err := f.Unlink(name)
+	defer f.lock()()
+	f.unguarded++ // The caller sees no name.
+	defer func() { f.unguarded-- }()
+	return f.removeAll(name)
+}
+
+func (f *FS) removeAll(name string) error {
+	err := f.remove(name, true, false)
 	if !hasCode(err, "EISDIR") {
 		return unlessAbsent(err)
 	}
-	entries, err := f.ReadDir(name)
+	p, err := f.existing(name, false, writing)
+	if err != nil {
+		return err
+	}
+	entries, err := f.readDir(p)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if err := f.RemoveAll(join(name, e.Name)); err != nil && !hasCode(err, "EBUSY") {
+		if err := f.removeAll(join(name, e.Name)); err != nil && !hasCode(err, "EBUSY") {
 			return err
 		}
 	}
-	return f.Rmdir(name)
+	return f.remove(name, false, true)
 }
 
 // Rename moves a file or folder. Between a granted path and the workspace it gives EXDEV.
 func (f *FS) Rename(oldName, newName string) error {
 	defer f.lock()()
-	from, err := f.existing(oldName, false, writing)
+	return f.rename(oldName, newName)
+}
+
+func (f *FS) rename(oldName, newName string) error {
+	// The checks are in Linux's order, which decides the error when several apply.
+	from, err := f.resolve(oldName, false, writing)
 	if err != nil {
 		return err
 	}
 	to, err := f.resolve(newName, false, writing)
+	if err != nil || from.node == nil {
+		return cmp.Or(err, fail("ENOENT"))
+	}
 	isDir := from.node.mode.IsDir()
 	switch {
-	case err != nil:
-		return err
 	case from.node == to.node || from.path == to.path:
 		return nil
 	case !isDir && to.node == nil && to.folderOnly:
@@ -273,20 +288,21 @@ func (f *FS) Rename(oldName, newName string) error {
 		return fail("EINVAL")
 	case within(from.path, to.path):
 		return fail("ENOTEMPTY")
+	case to.node != nil && isDir != to.node.mode.IsDir() && (f.inReadOnlyFolder(from) || f.inReadOnlyFolder(to)):
+		return fail("EACCES")
 	case to.node != nil && isDir && !to.node.mode.IsDir():
 		return fail("ENOTDIR")
 	case to.node != nil && !isDir && to.node.mode.IsDir():
 		return fail("EISDIR")
+	case from.staged() && f.w.inFilesDir(to.path), to.staged() && f.w.inFilesDir(from.path):
+		return f.moveAcross(from, to)
 	case from.grant != nil || to.grant != nil:
-		return f.relinkOnHost(from, to, 0, (*os.Root).Rename)
+		return f.renameOnHost(from, to)
 	}
-	if err := mayEdit(from); err != nil {
+	if err := cmp.Or(f.mayMove(from, to), f.mayReplace(to)); err != nil {
 		return err
 	}
-	if err := f.mayReplace(to); err != nil {
-		return err
-	}
-	if err := f.prepareMove(from.node, from.path, to.path); err != nil {
+	if err := f.loadTree(from.node, from.path, to.path); err != nil {
 		return err
 	}
 	if to.node != nil {
@@ -294,34 +310,41 @@ func (f *FS) Rename(oldName, newName string) error {
 	}
 	removeEntry(from)
 	setEntry(to, from.node)
+	from.node.provided, from.node.userName, from.node.restamped = false, false, true
 	return nil
 }
 
-// prepareMove loads all of a tree that is about to move, and copies what leaves FilesDir.
-func (f *FS) prepareMove(n *node, from, to string) error {
+// mayMove reports whether a name may leave its folder. As on Linux, a folder that gets another parent must
+// be writable itself.
+func (f *FS) mayMove(from, to place) error {
+	err := f.mayEdit(from)
+	if err == nil && from.node.mode.IsDir() && path.Dir(from.path) != path.Dir(to.path) &&
+		!f.permits(from.node, 0o200) {
+		return fail("EACCES")
+	}
+	return err
+}
+
+// loadTree loads all of a private tree that is about to move, and checks its new paths.
+func (f *FS) loadTree(n *node, from, to string) error {
 	if len(to) > maxPath {
 		return fail("ENAMETOOLONG")
 	}
-	if err := f.checkDepth(to); err != nil {
+	if err := cmp.Or(f.checkDepth(to), f.stopped()); err != nil || !n.mode.IsDir() {
 		return err
 	}
-	if n.mode.IsDir() {
-		if err := f.list(n, from); err != nil {
+	if err := f.list(n, from); err != nil {
+		return err
+	}
+	for name, e := range n.children {
+		if e.node == nil {
+			continue
+		}
+		if err := f.loadTree(e.node, join(from, name), join(to, name)); err != nil {
 			return err
 		}
-		for name, e := range n.children {
-			if e.node == nil {
-				continue
-			}
-			if err := f.prepareMove(e.node, join(from, name), join(to, name)); err != nil {
-				return err
-			}
-		}
 	}
-	if n.mode.IsRegular() && within(to, FilesPath) {
-		return nil
-	}
-	return f.detach(n)
+	return nil
 }
 
 // Chmod sets the permission bits.
@@ -336,10 +359,7 @@ func (f *FS) Chmod(name string, perm fs.FileMode) error {
 
 func (f *FS) chmod(p place, perm fs.FileMode) error {
 	if p.grant != nil {
-		if f.holdsSecrets(p) {
-			return neverGranted(p.path)
-		}
-		return f.changeHost(p, 0, func(root *os.Root, name string) error { return root.Chmod(name, perm.Perm()) })
+		return f.chmodOnHost(p, perm.Perm())
 	}
 	err := restamp(p)
 	if err == nil {
@@ -369,10 +389,7 @@ func (f *FS) setTimes(name string, follow bool, accessed, modified time.Time) er
 
 func (f *FS) chtimes(p place, accessed, modified time.Time) error {
 	if p.grant != nil {
-		if p.node.isLink() {
-			return fail("EPERM")
-		}
-		return f.changeHost(p, 0, func(root *os.Root, name string) error { return root.Chtimes(name, accessed, modified) })
+		return f.chtimesOnHost(p, accessed, modified)
 	}
 	err := restamp(p)
 	if err == nil {

@@ -1,10 +1,13 @@
 package workspace
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/journal"
 )
 
 // Flag says how a file is opened. The values are Linux's, whatever the host.
@@ -28,23 +31,27 @@ const (
 func (f Flag) reads() bool  { return f&3 != WriteOnly }
 func (f Flag) writes() bool { return f&3 != ReadOnly }
 
-// maxHostFiles keeps one guest from using up the server's descriptors.
-const maxHostFiles = 1024
-
 // File is an open file. It is safe for concurrent use, and ends with its FS.
 type File struct {
 	fs     *FS
 	place  place
 	flag   Flag
 	offset int64
-	// host is a granted file, or what backs an unchanged one.
-	host   *os.File
-	closed bool
+	// host is a host file or a package's file. For a host file that is open for writing, changes is too.
+	host    *os.File
+	changes *journal.File
+	// reported is true once a read has called Run.BeforeUserRead.
+	reported bool
+	closed   bool
 }
 
 // Open opens a file or a folder. perm is for a new file.
 func (f *FS) Open(name string, flag Flag, perm fs.FileMode) (*File, error) {
 	defer f.lock()()
+	return f.openFile(name, flag, perm.Perm())
+}
+
+func (f *FS) openFile(name string, flag Flag, perm fs.FileMode) (*File, error) {
 	want := reading
 	if flag.writes() || flag&(Create|Truncate) != 0 {
 		want = writing
@@ -57,14 +64,21 @@ func (f *FS) Open(name string, flag Flag, perm fs.FileMode) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n := p.node; n != nil && flag&CheckMode != 0 &&
+		(flag.reads() && !f.permits(n, 0o400) || (flag.writes() || flag&Truncate != 0) && !f.permits(n, 0o200)) {
+		return nil, fail("EACCES")
+	}
 	file := &File{fs: f, place: p, flag: flag}
 	if p.staged() {
-		err = file.openStaged(perm)
+		err = file.openPrivate(perm)
 	} else {
-		err = file.openGranted(want, perm)
+		err = file.openOnHost(want, perm)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if f.open[file] = struct{}{}; file.host != nil {
+		f.hostFiles++
 	}
 	return file, nil
 }
@@ -92,92 +106,27 @@ func checkOpen(p place, flag Flag, want access, exclusive bool) error {
 		return fail("ENXIO")
 	case n.readOnly() && want == writing:
 		return fail("EROFS")
-	case flag&CheckMode != 0 && p.staged() && (flag.reads() && n.mode&0o400 == 0 || flag.writes() && n.mode&0o200 == 0):
-		return fail("EACCES")
 	}
 	return nil
 }
 
-func (file *File) openStaged(perm fs.FileMode) (err error) {
+func (file *File) openPrivate(perm fs.FileMode) (err error) {
 	f, n := file.fs, file.place.node
 	switch {
 	case n == nil:
-		n, err = f.create(file.place, perm.Perm())
+		n, err = f.create(file.place, perm)
 		file.place.node = n
 	case file.flag&Truncate != 0:
 		err = f.resize(n, 0)
-	case n.host != nil && n.mode.IsRegular():
-		err = file.holdHost(func() (*os.File, error) { return f.openBacking(n) })
+	case n.readOnly() && n.mode.IsRegular() && f.hostFiles >= maxHostFiles():
+		err = fail("EMFILE")
+	case n.readOnly() && n.mode.IsRegular():
+		file.host, err = os.Open(f.packageFile(n.inPackages))
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		n.opens++
 	}
-	n.opens++
-	if file.flag.writes() {
-		n.writers++
-	}
-	return nil
-}
-
-func (file *File) openGranted(want access, perm fs.FileMode) error {
-	f, p := file.fs, file.place
-	if read, _ := f.w.rights(p.path); file.flag.reads() && !read {
-		return notGranted(reading, p.path)
-	}
-	if p.node != nil && p.node.mode.IsDir() {
-		return nil
-	}
-	if want == writing {
-		if err := f.mayChangeHost(p); err != nil {
-			return err
-		}
-	}
-	flag := [...]int{os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_RDWR}[file.flag&3]
-	if p.node == nil {
-		if err := f.chargeHost(usage{files: 1}); err != nil {
-			return err
-		}
-		flag |= os.O_CREATE | os.O_EXCL
-	}
-	if file.flag&Append != 0 {
-		flag |= os.O_APPEND
-	}
-	err := file.holdHost(func() (*os.File, error) {
-		host, info, err := f.w.openHost(&p.grant.hostFolder, p.grant.relative(p.path), flag, perm.Perm())
-		if err == nil {
-			file.place.node = hostNode(p.path, info)
-		}
-		return host, err
-	})
-	if err == nil && file.flag&Truncate != 0 {
-		if err = file.truncateGranted(0); err != nil {
-			file.closeHost()
-		}
-	}
-	return err
-}
-
-func (file *File) holdHost(open func() (*os.File, error)) (err error) {
-	f := file.fs
-	if len(f.hostFiles) >= maxHostFiles {
-		return fail("EMFILE")
-	}
-	if file.host, err = open(); err != nil {
-		return err
-	}
-	if f.hostFiles == nil {
-		f.hostFiles = map[*File]struct{}{}
-	}
-	f.hostFiles[file] = struct{}{}
-	return nil
-}
-
-func (file *File) closeHost() {
-	if file.host != nil {
-		closeQuietly(file.host)
-		file.host = nil
-		delete(file.fs.hostFiles, file)
-	}
+	return fromHost(err)
 }
 
 func (file *File) usable(allowed bool) error {
@@ -212,20 +161,41 @@ func (file *File) readAt(p []byte, offset int64) (int, error) {
 		return 0, fail("EISDIR")
 	case offset < 0:
 		return 0, fail("EINVAL")
-	case file.host == nil || n.content != nil:
-		return n.content.ReadAt(p, offset)
 	}
-	file.fs.noteRead(file.place)
-	count, err := file.host.ReadAt(p, offset)
-	if err != io.EOF {
-		err = fromHost(err)
+	var source io.ReaderAt = n.content
+	if file.host != nil {
+		source = file.host
 	}
-	return count, err
+	count, err := source.ReadAt(p, offset)
+	if count > 0 && !file.reported && file.holdsUserData() {
+		file.reported = true
+		file.fs.noteUserRead(file.place.path)
+	}
+	return count, fromHost(err)
+}
+
+// holdsUserData looks at the file after a read, so that it notices what was added just before.
+func (file *File) holdsUserData() bool {
+	f, n := file.fs, file.place.node
+	if f.beforeUserRead == nil || f.unguarded > 0 {
+		return false
+	}
+	if n.isOnHost() && f.w.ownFiles[n.id].content != (journal.Version{}) {
+		var err error
+		if n, err = describeOpen(file.host); err != nil {
+			return true
+		}
+	}
+	return f.isUserData(n)
 }
 
 // Write serves io.Writer.
 func (file *File) Write(p []byte) (int, error) {
 	defer file.fs.lock()()
+	return file.write(p)
+}
+
+func (file *File) write(p []byte) (int, error) {
 	end, err := file.writeAt(p, file.offset)
 	if err != nil {
 		return 0, err
@@ -247,49 +217,22 @@ func (file *File) writeAt(p []byte, offset int64) (end int64, err error) {
 	if err := file.usable(file.flag.writes()); err != nil || len(p) == 0 {
 		return offset, err
 	}
-	size, err := file.size()
-	if err != nil {
-		return 0, err
-	}
-	if file.flag&Append != 0 {
-		offset = size
-	}
-	if end = offset + int64(len(p)); offset < 0 || end < 0 {
+	if offset < 0 || offset+int64(len(p)) < 0 {
 		return 0, fail("EINVAL")
 	}
-	f, n := file.fs, file.place.node
 	if !file.place.staged() {
-		if err := f.chargeHost(usage{bytes: max(end-size, 0)}); err != nil {
-			return 0, err
-		}
-		if file.flag&Append != 0 {
-			_, err = file.host.Write(p)
-		} else {
-			_, err = file.host.WriteAt(p, offset)
-		}
-		return end, fromHost(err)
+		return file.writeOnHost(p, offset)
 	}
-	if err = f.charge(n, max(size, end), n.links); err == nil {
-		err = f.own(n, size)
+	f, n := file.fs, file.place.node
+	if file.flag&Append != 0 {
+		offset = n.size
 	}
-	if err == nil {
-		_, err = n.content.WriteAt(p, offset)
-		n.size, n.written = n.content.size, true
-		n.touch()
+	if err := f.extend(n, max(n.size, offset), offset+int64(len(p))); err != nil {
+		return 0, err
 	}
-	n.incomplete = n.incomplete || err != nil && n.written
-	return end, err
-}
-
-func (file *File) size() (int64, error) {
-	if file.place.staged() {
-		return file.place.node.size, nil
-	}
-	info, err := file.host.Stat()
-	if err != nil {
-		return 0, fromHost(err)
-	}
-	return info.Size(), nil
+	_, err = n.content.WriteAt(p, offset)
+	f.noteResized(n)
+	return offset + int64(len(p)), err
 }
 
 // Offset returns where the next Read or Write begins.
@@ -309,35 +252,51 @@ func (file *File) Truncate(size int64) error {
 	case file.place.staged():
 		return file.fs.resize(file.place.node, size)
 	}
-	return file.truncateGranted(size)
+	return file.truncateOnHost(size)
 }
 
-func (file *File) truncateGranted(size int64) error {
-	old, err := file.size()
-	if err == nil {
-		err = file.fs.chargeHost(usage{bytes: max(size-old, 0)})
+func (f *FS) resize(n *node, size int64) error {
+	if size >= n.size {
+		err := f.extend(n, size, size)
+		if err == nil {
+			f.noteResized(n)
+		}
+		return err
+	}
+	if err := f.unshare(n, size); err != nil {
+		return err
+	}
+	n.content.shrink(size)
+	f.noteResized(n)
+	return nil
+}
+
+// extend prepares a private file for a write that ends at end, and fills it with zeros up to size.
+func (f *FS) extend(n *node, size, end int64) error {
+	if err := f.charge(n, max(n.size, end), n.links); err != nil {
+		return err
+	}
+	err := f.unshare(n, n.size)
+	for err == nil && n.content.size < size {
+		if err = f.stopped(); err == nil {
+			_, err = n.content.WriteAt(nil, min(size, n.content.size+pieceSize))
+		}
 	}
 	if err != nil {
-		return err
+		if n.content != nil && !n.content.shared() {
+			n.content.shrink(n.size)
+		}
+		_ = f.charge(n, n.size, n.links) // It gives space back, which cannot fail.
 	}
-	return fromHost(file.host.Truncate(size))
+	return err
 }
 
-func (f *FS) resize(n *node, size int64) (err error) {
-	if err := f.charge(n, size, n.links); err != nil {
-		return err
-	}
-	if err := f.own(n, size); err != nil {
-		return err
-	}
-	if size < n.size {
-		n.content.shrink(size)
-	} else {
-		_, err = n.content.WriteAt(nil, size)
-	}
-	n.size, n.written, n.incomplete = n.content.size, true, err != nil || n.incomplete && size > 0
+// noteResized updates a private node after its content was written.
+func (f *FS) noteResized(n *node) {
+	n.size, n.written, n.provided = n.content.size, true, false
+	n.userData = n.userData && n.size > 0
+	f.setCost(n, usage{n.size * int64(max(n.links, 1)), n.links})
 	n.touch()
-	return err
 }
 
 // Stat describes the file.
@@ -349,50 +308,78 @@ func (file *File) Stat() (Info, error) {
 	if file.place.staged() || file.host == nil {
 		return file.place.node.info(), nil
 	}
-	info, err := file.host.Stat()
+	n, err := describeOpen(file.host)
 	if err != nil {
-		return Info{}, fromHost(err)
+		return Info{}, err
 	}
-	return hostNode(file.place.path, info).info(), nil
+	return n.info(), nil
+}
+
+// Sync flushes a host file to disk. Private files do not outlive the process, so it does nothing to them.
+func (file *File) Sync() error {
+	defer file.fs.lock()()
+	if err := file.usable(true); err != nil || file.changes == nil {
+		return err
+	}
+	return fromHost(file.changes.Sync(file.fs.life))
 }
 
 // Chmod sets the permission bits.
 func (file *File) Chmod(perm fs.FileMode) error {
+	defer file.fs.lock()()
+	if file.usable(true) == nil && file.changes != nil {
+		return fromHost(file.changes.Chmod(file.fs.life, perm.Perm()))
+	}
 	return file.restamp(func(p place) error { return file.fs.chmod(p, perm) })
 }
 
 // Chtimes sets the times of access and modification.
 func (file *File) Chtimes(accessed, modified time.Time) error {
+	defer file.fs.lock()()
 	return file.restamp(func(p place) error { return file.fs.chtimes(p, accessed, modified) })
 }
 
-func (file *File) restamp(change func(place) error) (err error) {
-	defer file.fs.lock()()
-	p := file.place
-	if err = file.usable(true); err == nil && !p.staged() {
-		// The host is addressed by name, and the name may have become a link since.
-		p, err = file.fs.existing(p.path, true, writing)
-	}
-	if err != nil {
+func (file *File) restamp(change func(place) error) error {
+	if err := file.usable(true); err != nil {
 		return err
 	}
-	return change(p)
+	if file.place.staged() {
+		return change(file.place)
+	}
+	// The journal addresses the host by name, and the name may have become another file's since.
+	p, err := file.fs.existing(file.place.path, false, writing)
+	switch {
+	case err == nil && p.node.id == file.place.node.id:
+		return change(p)
+	case file.fs.w.ownFiles[file.place.node.id].nameless:
+		return nil
+	}
+	return cmp.Or(err, fail("ENOENT"))
 }
 
-// Close closes the file. One that is still open for writing is dropped by a Commit that is CutShort.
+// Close closes the file.
 func (file *File) Close() error {
 	defer file.fs.lock()()
 	if err := file.usable(true); err != nil {
 		return err
 	}
+	return file.close()
+}
+
+// close returns the error of a write that the host reports late, as network file systems do.
+func (file *File) close() (err error) {
+	f, n := file.fs, file.place.node
 	file.closed = true
-	file.closeHost()
-	if n := file.place.node; file.place.staged() {
-		n.opens--
-		if file.flag.writes() {
-			n.writers--
-		}
-		file.fs.collect(n)
+	delete(f.open, file)
+	if file.host != nil {
+		err = file.host.Close()
+		f.hostFiles--
 	}
-	return nil
+	if file.place.staged() {
+		n.opens--
+		f.collect(n)
+	} else {
+		f.releaseIfUnused(n.id)
+	}
+	return fromHost(err)
 }

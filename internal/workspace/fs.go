@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/journal"
+	"github.com/jsandbox/jsandbox/job"
 )
 
 // FS is one attempt's view of a workspace, by guest path. It is safe for concurrent use. Its
@@ -16,21 +19,46 @@ import (
 type FS struct {
 	w               *Workspace
 	packages        *deps.Tree
+	discardFiles    bool
 	beforeHostWrite func() error
 	beforeUserRead  func(guestPath string)
-	// life, unless it is nil, stops the walks of paths when it ends.
-	life context.Context
+	// life stops all work when it ends.
+	life   context.Context
+	began  time.Time
+	script string
+	// program has the script and the package.json that this run was given.
+	program [2]*node
 
 	root, working *node
 	// copies maps committed nodes to ours, so that hard links stay one file.
 	copies map[*node]*node
-	// found holds what was at each path before the guest changed anything. A folder is loaded
+	// found holds what was at each private path before the guest changed anything. A folder is loaded
 	// whole before it moves, so nothing is ever found at a path where it has not always been.
-	found     map[string]*node
-	holders   map[*node]struct{} // the nodes that have content
-	hostFiles map[*File]struct{} // the open files that hold a descriptor of the host
-	staged    usage
-	ended     bool
+	found   map[string]*node
+	holders map[*node]struct{} // the nodes that have content
+	open    map[*File]struct{}
+	// hostFiles counts the open files that hold a descriptor of the host.
+	hostFiles int
+
+	// journals has one for each host folder that the view has changed, by the folder's real path.
+	journals  map[string]*journal.Journal
+	recovered map[*grant]bool
+	trace     trace
+	ownFiles  tentative[journal.FileID, ownFile]
+	ownNames  tentative[hostName, bool]
+	// undoNote and sessionFiles are set by Commit. savedAs maps the names that it had to change, new to old.
+	undoNote     string
+	sessionFiles []job.File
+	savedAs      map[string]string
+
+	// staged and onHost are what this view has added to the workspace's usage. Only onHost is in it yet.
+	staged, onHost usage
+	// moving is true while a rename is carried out as a copy, whose source is beingMoved and counts only once.
+	moving     bool
+	beingMoved usage
+	// unguarded counts the calls of Unguarded in progress.
+	unguarded       int
+	reverted, ended bool
 }
 
 // Entry is a name in a folder.
@@ -48,11 +76,18 @@ func (f *FS) lock() (unlock func()) {
 	return f.w.mu.Unlock
 }
 
-// StopWith makes every method that takes a path fail with the cause of ctx once that has ended,
-// even in the middle of its work: through links, one path can take many thousand steps.
+// StopWith makes every method that takes a path, or changes the host, fail with the cause of ctx once that
+// has ended, even in the middle of its work: through links, one path can take many thousand steps.
 func (f *FS) StopWith(ctx context.Context) {
 	defer f.lock()()
 	f.life = ctx
+}
+
+func (f *FS) stopped() error {
+	if f.life.Err() != nil {
+		return context.Cause(f.life)
+	}
+	return nil
 }
 
 // Stat describes a file, following links.
@@ -89,6 +124,8 @@ func (f *FS) Access(name string, want fs.FileMode) error {
 		return notGranted(writing, p.path)
 	case want&0o200 != 0 && p.node.readOnly():
 		return fail("EROFS")
+	case p.grant != nil && p.node.isOnHost() && !serverIsRoot:
+		return hostAccess(p.grant.hostPath(p.grant.relative(p.path)), p.node.mode, want)
 	case p.node.mode&want != want:
 		return fail("EACCES")
 	}
@@ -101,6 +138,9 @@ func (f *FS) Realpath(name string) (string, error) {
 	p, err := f.existing(name, true, reading)
 	if err != nil {
 		return "", err
+	}
+	if p.userLink != "" {
+		f.noteUserRead(p.userLink)
 	}
 	return p.path, nil
 }
@@ -115,15 +155,10 @@ func (f *FS) Readlink(name string) (string, error) {
 	if !p.node.isLink() {
 		return "", fail("EINVAL")
 	}
-	f.noteRead(p)
-	return p.node.target, nil
-}
-
-// noteRead reports a read of the user's data.
-func (f *FS) noteRead(p place) {
-	if f.beforeUserRead != nil && (p.grant != nil || p.node.host != nil && !p.node.readOnly()) {
-		f.beforeUserRead(p.path)
+	if f.isUserData(p.node) {
+		f.noteUserRead(p.path)
 	}
+	return f.targetOf(p), nil
 }
 
 // ReadDir lists a folder, sorted by name.
@@ -133,8 +168,15 @@ func (f *FS) ReadDir(name string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.node.mode.IsDir() {
+	return f.readDir(p)
+}
+
+func (f *FS) readDir(p place) ([]Entry, error) {
+	switch {
+	case !p.node.mode.IsDir():
 		return nil, fail("ENOTDIR")
+	case !f.permits(p.node, 0o400):
+		return nil, fail("EACCES")
 	}
 	var entries []Entry
 	if p.staged() {
@@ -142,8 +184,11 @@ func (f *FS) ReadDir(name string) ([]Entry, error) {
 			return nil, err
 		}
 		for name, e := range p.node.children {
-			if e.node != nil {
-				entries = append(entries, Entry{name, e.node.mode.Type()})
+			if e.node == nil {
+				continue
+			}
+			if entries = append(entries, Entry{name, e.node.mode.Type()}); e.node.userName {
+				f.noteUserRead(p.path)
 			}
 		}
 	}
@@ -151,9 +196,7 @@ func (f *FS) ReadDir(name string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if entries = append(entries, granted...); len(entries) > 0 {
-		f.noteRead(p)
-	}
+	entries = append(entries, granted...)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
 }
@@ -188,21 +231,4 @@ func (f *FS) WriteFile(name string, data []byte, perm fs.FileMode) error {
 		err = closeErr
 	}
 	return err
-}
-
-// Discard drops the view and all that it staged. It does nothing after Commit.
-func (f *FS) Discard() {
-	defer f.lock()()
-	f.end()
-}
-
-func (f *FS) end() {
-	for file := range f.hostFiles {
-		file.closeHost()
-	}
-	for n := range f.holders {
-		f.setContent(n, nil)
-	}
-	f.ended, f.root, f.working, f.copies, f.found = true, nil, nil, nil, nil
-	delete(f.w.views, f)
 }

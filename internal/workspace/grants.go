@@ -1,8 +1,8 @@
 package workspace
 
 import (
+	"cmp"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,7 +11,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// grant is one entry of --allow-read or --allow-write.
+// grant is a host path that the guest may use: FilesDir, or an entry of Permissions.Read or Write.
 type grant struct {
 	hostFolder
 	guestPath string
@@ -33,9 +33,11 @@ func parseGrants(read, write []string) ([]*grant, error) {
 			}
 			absolute, err := filepath.Abs(name)
 			if err != nil || strings.ContainsRune(name, 0) {
-				return nil, job.Errorf(job.CodeInvalidInput, "%q in --allow-read or --allow-write is not a path", name)
+				return nil, job.Errorf(job.CodeInvalidInput, "%q in %s is not a path", name, access(kind).option())
 			}
-			grants = append(grants, &grant{hostFolder: hostFolder{path: absolute}, guestPath: guestForm(absolute), access: access(kind)})
+			grants = append(grants, &grant{
+				hostFolder: hostFolder{path: absolute}, guestPath: guestForm(absolute), access: access(kind),
+			})
 		}
 	}
 	return grants, nil
@@ -53,7 +55,14 @@ func (w *Workspace) resolveGrants() {
 	}
 }
 
+func (w *Workspace) inFilesDir(guestPath string) bool {
+	return w.filesDir != nil && within(guestPath, FilesPath)
+}
+
 func (w *Workspace) rights(guestPath string) (read, write bool) {
+	if w.inFilesDir(guestPath) {
+		return true, true
+	}
 	for _, g := range w.grants {
 		if within(guestPath, g.guestPath) {
 			read, write = read || g.access == reading, write || g.access == writing
@@ -86,60 +95,33 @@ func (g *grant) relative(guestPath string) string {
 	return path.Clean("./" + guestPath[len(g.guestPath):])
 }
 
-// lookOnHost fills in a place from the grant that covers it.
-func (w *Workspace) lookOnHost(p *place, g *grant) error {
-	name := g.relative(p.path)
-	info, err := g.lstat(name)
-	if w.secrets.covers(g.hostPath(name), info) {
-		return neverGranted(p.path)
+// lookOnHost returns the place at a path that a grant covers.
+func (f *FS) lookOnHost(dir place, guestPath string, g *grant) (place, error) {
+	f.recoverOnce(g)
+	p := place{path: guestPath, grant: g, hostParent: dir.node}
+	name := g.relative(guestPath)
+	n, info, err := g.describe(name)
+	if f.w.secrets.covers(g.hostPath(name), info) {
+		return place{path: guestPath}, neverGranted(guestPath)
 	}
-	p.grant = g
-	if err != nil {
-		return unlessAbsent(err)
+	if err == nil {
+		p.node = n
 	}
-	if p.node = hostNode(p.path, info); p.node.isLink() {
-		p.node.target, err = g.readlink(name)
-	}
-	return err
+	return p, unlessAbsent(err)
 }
 
-// mayChangeHost checks the grant and pins the job, before a change to the host.
-func (f *FS) mayChangeHost(p place) error {
-	if _, write := f.w.rights(p.path); !write {
-		return notGranted(writing, p.path)
-	}
-	if f.beforeHostWrite != nil {
-		return f.beforeHostWrite()
-	}
-	return nil
-}
-
-// changeHost runs an operation that makes the given number of files.
-func (f *FS) changeHost(p place, files int, operation func(root *os.Root, name string) error) error {
-	if err := f.mayChangeHost(p); err != nil {
-		return err
-	}
-	if err := f.room(usage{files: files}); err != nil {
-		return err
-	}
-	if err := p.grant.do(p.grant.relative(p.path), operation); err != nil {
-		return err
-	}
-	return f.chargeHost(usage{files: files})
-}
-
-// holdsSecrets reports a granted path that is, or would be, a folder above a hidden one.
+// holdsSecrets reports a host path that is, or would be, a folder above a hidden one.
 func (f *FS) holdsSecrets(p place) bool {
 	return len(f.w.secrets.beneath(p.grant.hostPath(p.grant.relative(p.path)))) > 0
 }
 
-// relinkOnHost renames or hard-links within one grant.
-func (f *FS) relinkOnHost(from, to place, files int, operation func(root *os.Root, from, to string) error) error {
+// checkRelink reports whether a host file may be renamed or linked. Both names must be under one grant.
+func (f *FS) checkRelink(from, to place) error {
 	for _, p := range []place{from, to} {
 		if p.node == nil && p.grant == nil || p.staged() {
 			continue
 		}
-		if _, write := f.w.rights(p.path); !write {
+		if _, write := f.w.rights(p.path); !write || p.grant == nil {
 			return notGranted(writing, p.path)
 		}
 		if f.holdsSecrets(p) {
@@ -155,32 +137,25 @@ func (f *FS) relinkOnHost(from, to place, files int, operation func(root *os.Roo
 	}) {
 		return notGranted(reading, from.path)
 	}
-	_, source, err := from.grant.locate(from.grant.relative(from.path))
-	if err != nil {
-		return err
-	}
-	return f.changeHost(to, files, func(root *os.Root, name string) error { return operation(root, source, name) })
+	return nil
 }
 
-// staysInside reports a link target that only descends, and so cannot lead out of any folder
-// that holds the link, wherever it is moved. No other link is ever made on the host.
-func staysInside(target string) bool {
-	return !path.IsAbs(target) && !strings.ContainsAny(target, `\:`) && !slices.Contains(strings.Split(target, "/"), "..")
-}
-
-// hostEntries lists what the grants add to a folder.
+// hostEntries lists what the host adds to a folder.
 func (f *FS) hostEntries(p place) ([]Entry, error) {
 	var entries []Entry
-	if read, _ := f.w.rights(p.path); read && !isPrivate(p.path) {
-		g := f.w.grantFor(p.path)
-		found, err := g.entries(g.relative(p.path))
-		if err != nil && !p.staged() {
+	if read, _ := f.w.rights(p.path); read && (p.grant != nil || !isPrivate(p.path)) {
+		g := cmp.Or(p.grant, f.w.grantFor(p.path))
+		name := g.relative(p.path)
+		found, err := g.entries(f.life, name, 0)
+		if err != nil && !p.staged() && (p.path != FilesPath || !hasCode(err, "ENOENT")) {
 			return nil, err
 		}
-		for _, e := range found {
-			if !f.w.secrets.covers(g.hostPath(g.relative(join(p.path, e.Name()))), nil) {
-				entries = append(entries, Entry{e.Name(), e.Type()})
-			}
+		hidden := f.w.secrets.beneath(g.hostPath(name))
+		entries = slices.DeleteFunc(found, func(e Entry) bool {
+			return len(hidden) > 0 && f.w.secrets.covers(g.hostPath(join(name, e.Name)), nil)
+		})
+		if slices.ContainsFunc(entries, func(e Entry) bool { return !f.w.ownNames[hostName{p.node.id, e.Name}] }) {
+			f.noteUserRead(p.path)
 		}
 	} else if !p.staged() {
 		return nil, notGranted(reading, p.path)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -76,6 +77,9 @@ func readTree(t testing.TB, dir string) tree {
 
 func newWorkspace(t testing.TB, config workspace.Config) *workspace.Workspace {
 	t.Helper()
+	if config.Undo == nil {
+		config.Undo = journal.NewStore(journal.Options{CacheDir: t.TempDir()})
+	}
 	w, err := workspace.New(config)
 	must(t, err)
 	t.Cleanup(w.Close)
@@ -84,13 +88,27 @@ func newWorkspace(t testing.TB, config workspace.Config) *workspace.Workspace {
 
 func begin(t testing.TB, w *workspace.Workspace) *workspace.FS {
 	t.Helper()
-	f, err := w.Begin(workspace.Run{Script: "1", PackageJSON: "{}"})
+	return beginRun(t, w, workspace.Run{Script: "1", PackageJSON: "{}"})
+}
+
+func beginRun(t testing.TB, w *workspace.Workspace, run workspace.Run) *workspace.FS {
+	t.Helper()
+	f, err := w.Begin(run)
 	must(t, err)
 	return f
 }
 
 func write(f *workspace.FS, name, content string) error {
 	return f.WriteFile(name, []byte(content), 0o644)
+}
+
+func appendTo(f *workspace.FS, name, content string) error {
+	file, err := f.Open(name, workspace.WriteOnly|workspace.Create|workspace.Append, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write([]byte(content))
+	return errors.Join(err, file.Close())
 }
 
 // read returns a file's content, or the error's text.

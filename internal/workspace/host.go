@@ -1,13 +1,15 @@
 package workspace
 
 import (
+	"context"
+	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/journal"
 )
 
 // hostFolder is a host path that is opened on first use and never left.
@@ -68,31 +70,64 @@ func (h *hostFolder) do(name string, operation func(root *os.Root, name string) 
 	return fromHost(operation(root, local))
 }
 
-func (h *hostFolder) lstat(name string) (info fs.FileInfo, err error) {
+// describe returns a node for what is at name, without following a link.
+func (h *hostFolder) describe(name string) (n *node, info fs.FileInfo, err error) {
 	err = h.do(name, func(root *os.Root, name string) (err error) {
-		info, err = root.Lstat(name)
+		if info, err = root.Lstat(name); err != nil {
+			return err
+		}
+		if n = hostNode(info, journal.DetailsAt(root, name, info)); n.isLink() {
+			n.target, err = root.Readlink(name)
+			n.target = guestForm(n.target)
+		}
 		return err
 	})
-	return info, err
+	return n, info, err
 }
 
-func (h *hostFolder) readlink(name string) (target string, err error) {
-	err = h.do(name, func(root *os.Root, name string) (err error) {
-		target, err = root.Readlink(name)
-		return err
-	})
-	return guestForm(target), err
+// hostNode describes a host file. Its number stays below 2**53, and apart from those of private files.
+func hostNode(info fs.FileInfo, details journal.Details) *node {
+	const spread = 0x9e3779b97f4a7c15
+	id, born := details.ID, info.ModTime()
+	if details.Changed.Before(born) {
+		born = details.Changed
+	}
+	return &node{metadata: metadata{
+		mode: info.Mode(), size: info.Size(), links: details.Links, id: id,
+		ino:      (id.Inode+(id.Inode>>48+id.Device)*spread)&(1<<48-1) | 1<<48,
+		accessed: details.Accessed, modified: info.ModTime(), changed: details.Changed, born: born,
+	}}
 }
 
-func (h *hostFolder) entries(name string) (entries []fs.DirEntry, err error) {
+func describeOpen(file *os.File) (*node, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, fromHost(err)
+	}
+	return hostNode(info, journal.DetailsOf(file, info)), nil
+}
+
+// entries lists a folder, a batch at a time so that it stops when ctx ends. If most is positive, it
+// stops soon after that many.
+func (h *hostFolder) entries(ctx context.Context, name string, most int) (entries []Entry, err error) {
 	err = h.do(name, func(root *os.Root, name string) error {
-		dir, err := root.OpenFile(name, os.O_RDONLY|withoutWaiting, 0)
+		dir, err := root.OpenFile(name, os.O_RDONLY|journal.WithoutWaiting, 0)
 		if err != nil {
 			return err
 		}
 		defer closeQuietly(dir)
-		entries, err = dir.ReadDir(-1)
-		return err
+		for ctx.Err() == nil && (most <= 0 || len(entries) <= most) {
+			batch, err := dir.ReadDir(256)
+			for _, e := range batch {
+				entries = append(entries, Entry{e.Name(), e.Type()})
+			}
+			if err == io.EOF {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		return context.Cause(ctx)
 	})
 	return entries, err
 }
@@ -104,22 +139,38 @@ func (h *hostFolder) close() {
 	}
 }
 
-// openHost opens a regular file. The caller has checked the path, but the file may have been
-// swapped since, so what was really opened is checked again.
-func (w *Workspace) openHost(h *hostFolder, name string, flag int, perm fs.FileMode) (file *os.File, info fs.FileInfo, err error) {
+// openHost opens a regular file for reading.
+func (w *Workspace) openHost(h *hostFolder, name string) (file *os.File, err error) {
 	err = h.do(name, func(root *os.Root, name string) (err error) {
-		file, err = root.OpenFile(name, flag|withoutWaiting, perm)
+		file, err = root.OpenFile(name, os.O_RDONLY|journal.WithoutWaiting, 0)
 		return err
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	info, err = file.Stat()
-	if err != nil || !info.Mode().IsRegular() || w.secrets.covers(openedPath(file, h.hostPath(name)), info) {
+	if err := w.verifyOpened(file, h.hostPath(name)); err != nil {
 		closeQuietly(file)
-		return nil, nil, fail("EACCES")
+		return nil, err
 	}
-	return file, info, nil
+	return file, nil
+}
+
+// verifyOpened checks what was really opened. The path has been checked, but the file may have been
+// swapped since.
+func (w *Workspace) verifyOpened(file *os.File, hostPath string) error {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || w.secrets.covers(openedPath(file, hostPath), info) {
+		return fail("EACCES")
+	}
+	return nil
+}
+
+// RealPath returns the absolute path, without links, by which the undo store knows a folder.
+func RealPath(folder string) string {
+	if absolute, err := filepath.Abs(folder); err == nil {
+		folder = absolute
+	}
+	return resolveLinks(folder)
 }
 
 // resolveLinks resolves as much of an absolute path as exists.
@@ -139,93 +190,4 @@ func guestForm(hostPath string) string {
 		return "/" + strings.Trim(filepath.ToSlash(hostPath), "/")
 	}
 	return filepath.ToSlash(hostPath)
-}
-
-// secrets are the hidden paths, resolved on first use.
-type secrets struct {
-	given []string
-	paths []string
-	files []fs.FileInfo
-}
-
-func (s *secrets) load() {
-	if s.paths != nil {
-		return
-	}
-	// These would give away the server's memory and variables, and the host's devices.
-	s.paths = []string{"/proc", "/sys", "/dev"}
-	for _, name := range s.given {
-		absolute, err := filepath.Abs(name)
-		if name == "" || err != nil {
-			continue
-		}
-		// A hidden link is hidden itself, and so is what it leads to.
-		s.paths = append(s.paths, filepath.Join(resolveLinks(filepath.Dir(absolute)), filepath.Base(absolute)), resolveLinks(absolute))
-		if info, err := os.Stat(absolute); err == nil {
-			s.files = append(s.files, info)
-		}
-	}
-	slices.Sort(s.paths)
-	s.paths = slices.Compact(s.paths)
-}
-
-func hostWithin(name, dir string) bool {
-	if runtime.GOOS != "linux" {
-		name, dir = strings.ToLower(name), strings.ToLower(dir)
-	}
-	return within(guestForm(name), guestForm(dir))
-}
-
-// covers reports a hidden host path. With info it also knows a hidden file under another name.
-func (s *secrets) covers(hostPath string, info fs.FileInfo) bool {
-	s.load()
-	return slices.ContainsFunc(s.paths, func(hidden string) bool { return hostWithin(hostPath, hidden) }) ||
-		info != nil && slices.ContainsFunc(s.files, func(hidden fs.FileInfo) bool { return os.SameFile(hidden, info) })
-}
-
-func (s *secrets) beneath(hostPath string) []string {
-	s.load()
-	return slices.DeleteFunc(slices.Clone(s.paths), func(hidden string) bool { return !hostWithin(hidden, hostPath) })
-}
-
-func (f *FS) filesDirChild(dir *node, name string) (*node, error) {
-	if isUnfinished(name) {
-		return nil, nil
-	}
-	folder := f.w.filesDir
-	name = join(dir.host.path, name)
-	guestPath := join(FilesPath, name)
-	info, err := folder.lstat(name)
-	if f.w.secrets.covers(folder.hostPath(name), info) {
-		return nil, neverGranted(guestPath)
-	}
-	if err != nil {
-		return nil, unlessAbsent(err)
-	}
-	n := hostNode(guestPath, info)
-	n.host, n.seen = &backing{kind: inFilesDir, path: name}, info
-	if size, ok := f.w.saved[guestPath]; ok {
-		n.cost = usage{size, 1}
-	}
-	if n.isLink() {
-		if n.target, err = folder.readlink(name); err != nil {
-			return nil, err
-		}
-		for _, spelling := range []string{guestForm(folder.path), guestForm(folder.realPath())} {
-			if within(n.target, spelling) {
-				n.target = path.Join(FilesPath, n.target[len(spelling):])
-				break
-			}
-		}
-	}
-	return n, nil
-}
-
-func (f *FS) filesDirNames(dir *node) ([]string, error) {
-	entries, err := f.w.filesDir.entries(dir.host.path)
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Name()
-	}
-	return names, unlessAbsent(err)
 }

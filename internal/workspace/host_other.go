@@ -2,10 +2,20 @@
 
 package workspace
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
 
-const withoutWaiting = 0
+const serverIsRoot = false
+
+func maxHostFiles() int { return 1 << 14 }
 
 func openedPath(_ *os.File, expected string) string { return expected }
 
-func lockFolder(string) (unlock func()) { return func() {} }
+func hostAccess(_ string, mode, want fs.FileMode) error {
+	if mode&want != want {
+		return fail("EACCES")
+	}
+	return nil
+}

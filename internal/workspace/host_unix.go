@@ -3,18 +3,23 @@
 package workspace
 
 import (
-	"errors"
+	"io/fs"
 	"os"
 	"runtime"
 	"strconv"
-	"syscall"
-	"time"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// withoutWaiting keeps an open from hanging on a file that has just been swapped for a FIFO.
-const withoutWaiting = syscall.O_NONBLOCK | syscall.O_NOCTTY
+var serverIsRoot = os.Geteuid() == 0
+
+// maxHostFiles keeps one guest from using up the server's descriptors.
+var maxHostFiles = sync.OnceValue(func() int {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // If it fails, the least applies.
+	return int(min(max(limit.Cur/16, 1024), 1<<16))
+})
 
 // openedPath returns where an open file really is, if the system tells.
 func openedPath(file *os.File, expected string) string {
@@ -26,17 +31,7 @@ func openedPath(file *os.File, expected string) string {
 	return expected
 }
 
-// lockFolder makes saves to one folder take turns, across processes too. It gives up after a
-// while, so that a stranger's lock delays a save but does not lose it.
-func lockFolder(path string) (unlock func()) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return func() {}
-	}
-	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
-			break
-		}
-	}
-	return func() { closeQuietly(dir) }
+// hostAccess asks whether the server's user has the rights in want, which are given as the owner's bits.
+func hostAccess(hostPath string, _, want fs.FileMode) error {
+	return fromHost(unix.Access(hostPath, uint32(want>>6)))
 }

@@ -1,13 +1,12 @@
 package workspace
 
 import (
-	"hash/fnv"
 	"io"
 	"io/fs"
-	"os"
-	"path"
 	"strings"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/journal"
 )
 
 // Info describes a file.
@@ -33,59 +32,51 @@ type metadata struct {
 	target string // of a symbolic link
 	cost   usage
 	fixed  bool // cannot be removed or renamed
-	sealed bool // a folder above the guest's own, where nothing can be made
+	sealed bool // a folder above the guest's own, where nothing can be created
+	// provided marks the script or package.json that a run was given, until the guest changes it.
+	provided bool
+	// userData and userName mark a content and a name that were moved here from FilesDir.
+	userData, userName bool
+	// id identifies a host file. It is zero for all others.
+	id journal.FileID
 
 	accessed, modified, changed, born time.Time
 }
 
-// node is a file, folder or link, either committed or of one FS.
+// node is a private file, folder or link, either committed or of one FS. For a host file, a node only
+// describes it at one moment.
 type node struct {
 	metadata
 	content  *content
 	children map[string]entry
 
-	// What has not been loaded yet is in the committed origin, or on the host.
+	// Children that have not been loaded yet are in the committed origin, or in the package store.
 	origin *node
-	host   *backing
-	listed bool
-	// seen is the file in FilesDir as it was at first sight.
-	seen fs.FileInfo
+	// inPackages is the path from the working folder to a node in node_modules.
+	inPackages string
+	listed     bool
 
-	written    bool // its bytes were written by the guest
-	restamped  bool // its mode or times were set
-	incomplete bool // a write failed part of the way
-	published  bool
-	opens      int
-	writers    int
+	written   bool // the guest wrote its bytes
+	restamped bool // the guest set its mode or times
+	published bool
+	opens     int
 }
 
-// entry is a name in a folder. A nil node hides what lies beneath.
+// entry is a name in a private folder. A nil node marks a committed name as deleted.
 type entry struct {
 	node   *node
 	edited bool
-	covers bool // the name exists beneath too
-}
-
-type backingKind int
-
-const (
-	inFilesDir backingKind = iota
-	inPackages
-)
-
-// backing is where an unchanged node lies on the host.
-type backing struct {
-	kind backingKind
-	// path is relative to FilesDir, or for packages to the working folder.
-	path string
+	covers bool // the committed folder has this name too
 }
 
 func (n *node) isLink() bool   { return n.mode&fs.ModeSymlink != 0 }
-func (n *node) readOnly() bool { return n.host != nil && n.host.kind == inPackages }
+func (n *node) readOnly() bool { return n.inPackages != "" }
+
+func (n *node) isOnHost() bool { return n.id != journal.FileID{} }
 
 func (n *node) info() Info {
 	info := Info{n.mode, n.size, n.ino, n.links, n.accessed, n.modified, n.changed, n.born}
-	if n.mode.IsDir() {
+	if n.mode.IsDir() && !n.isOnHost() {
 		info.Size, info.Links = folderSize, 2
 	}
 	return info
@@ -101,17 +92,6 @@ func (n *node) put(name string, e entry) {
 		n.children = map[string]entry{}
 	}
 	n.children[name] = e
-}
-
-// hostNode describes a host file. Its number comes from its path, so that it is the same in every run.
-func hostNode(guestPath string, info fs.FileInfo) *node {
-	hash := fnv.New64a()
-	_, _ = io.WriteString(hash, guestPath)
-	when := info.ModTime()
-	return &node{metadata: metadata{
-		mode: info.Mode(), size: info.Size(), ino: hash.Sum64()>>16 | 1<<48, links: 1,
-		accessed: when, modified: when, changed: when, born: when,
-	}}
 }
 
 func join(dir, name string) string {
@@ -159,8 +139,6 @@ func (f *FS) child(dir *node, dirPath, name string) (*node, error) {
 	switch {
 	case dir.readOnly():
 		n, err = f.packageChild(dir, name)
-	case dir.host != nil:
-		n, err = f.filesDirChild(dir, name)
 	case dir.origin != nil && !dir.listed:
 		if e, ok := dir.origin.children[name]; ok {
 			n = f.copyOf(e.node)
@@ -185,8 +163,6 @@ func (f *FS) list(dir *node, dirPath string) error {
 	switch {
 	case dir.readOnly():
 		names, err = f.packageNames(dir)
-	case dir.host != nil:
-		names, err = f.filesDirNames(dir)
 	case dir.origin != nil:
 		for name := range dir.origin.children {
 			names = append(names, name)
@@ -204,42 +180,39 @@ func (f *FS) list(dir *node, dirPath string) error {
 	return nil
 }
 
-// openBacking opens the host's file behind an unchanged node.
-func (f *FS) openBacking(n *node) (*os.File, error) {
-	if n.readOnly() {
-		file, err := os.Open(f.packageFile(n.host.path))
-		return file, fromHost(err)
-	}
-	file, info, err := f.w.openHost(f.w.filesDir, n.host.path, os.O_RDONLY, 0)
-	if err == nil {
-		n.size = info.Size()
-	}
-	return file, err
-}
-
-// own gives a file bytes that only it holds, keeping at most the first keep of them.
-func (f *FS) own(n *node, keep int64) error {
+// unshare gives a file bytes that only it holds, keeping at most the first keep of them.
+func (f *FS) unshare(n *node, keep int64) error {
 	if n.content != nil && !n.content.shared() {
 		return nil
 	}
-	var source io.ReaderAt = n.content
-	if n.host != nil && keep > 0 {
-		file, err := f.openBacking(n)
-		if err != nil {
-			return err
-		}
-		defer closeQuietly(file)
-		source = file
-	}
 	c := &content{store: &f.w.store, owners: 1}
-	if keep = min(keep, n.size); keep > 0 {
-		if _, err := io.Copy(io.NewOffsetWriter(c, 0), io.NewSectionReader(source, 0, keep)); err != nil {
-			c.release()
-			return fromHost(err)
-		}
+	if err := f.copyBytes(io.NewOffsetWriter(c, 0), n.content, min(keep, n.size)); err != nil {
+		c.release()
+		return err
 	}
 	f.setContent(n, c)
-	n.host, n.size = nil, c.size
+	n.size = c.size
+	return nil
+}
+
+// pieceSize is how much is copied between two looks at the deadline.
+const pieceSize = 1 << 20
+
+// copyBytes copies up to size bytes, and stops at the deadline.
+func (f *FS) copyBytes(target io.Writer, source io.ReaderAt, size int64) error {
+	buffer := make([]byte, min(size, pieceSize))
+	for offset := int64(0); offset < size; offset += pieceSize {
+		if err := f.stopped(); err != nil {
+			return err
+		}
+		n, err := source.ReadAt(buffer[:min(size-offset, pieceSize)], offset)
+		if err != nil && err != io.EOF {
+			return err
+		}
+		if _, err := target.Write(buffer[:n]); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -258,57 +231,6 @@ func (f *FS) collect(n *node) {
 	if n.links <= 0 && n.opens == 0 {
 		f.setCost(n, usage{})
 		f.setContent(n, nil)
-	}
-}
-
-func (f *FS) mount(name string, host *backing) {
-	n := f.w.newNode(fs.ModeDir|0o755, f.working.born)
-	n.fixed, n.host = true, host
-	f.working.put(name, entry{node: n})
-}
-
-// provide places a file that is the caller's, not the guest's: it is neither counted nor reported.
-func (f *FS) provide(dir *node, guestPath string, data []byte) {
-	name := path.Base(guestPath)
-	old, _ := f.child(dir, path.Dir(guestPath), name)
-	n := f.w.newNode(0o644, time.Now())
-	if old != nil {
-		n.seen = old.seen
-		f.unlink(old)
-	}
-	n.size = int64(len(data))
-	f.setContent(n, &content{owners: 1, borrowed: true, size: n.size, memory: data})
-	dir.put(name, entry{node: n, edited: true, covers: old != nil})
-	f.found[guestPath] = n
-}
-
-func (f *FS) provideInput(name string, data []byte) error {
-	name = path.Clean(name)
-	if name == "." || name == "index.js" || !fs.ValidPath(name) || checkPath(name) != nil {
-		return fail("EINVAL")
-	}
-	dir, dirPath := f.working, Dir
-	for parts := strings.Split(name, "/"); ; parts = parts[1:] {
-		n, err := f.child(dir, dirPath, parts[0])
-		dirPath = join(dirPath, parts[0])
-		switch {
-		case err != nil:
-			return err
-		case n != nil && n.readOnly():
-			return fail("EROFS")
-		case len(parts) == 1 && n != nil && n.mode.IsDir():
-			return fail("EISDIR")
-		case len(parts) == 1:
-			f.provide(dir, dirPath, data)
-			return nil
-		case n == nil:
-			n = f.w.newNode(fs.ModeDir|0o755, time.Now())
-			dir.put(parts[0], entry{node: n, edited: true})
-			f.found[dirPath] = n
-		case !n.mode.IsDir():
-			return fail("ENOTDIR")
-		}
-		dir = n
 	}
 }
 

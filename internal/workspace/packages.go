@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"hash/fnv"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,7 +16,7 @@ import (
 // PackageOf returns the innermost installed package that holds a clean guest path without links,
 // and the path within it ("." for the package's own folder). It takes no lock and touches no disk.
 func (f *FS) PackageOf(guestPath string) (pkg *deps.Package, relative string, ok bool) {
-	// What is learnt of a package is shared between jobs, so ".." must not pass a script's file off as one.
+	// Jobs share what they learn of a package, so ".." must not pass a script's file off as a package's.
 	if f.packages == nil || !within(guestPath, ModulesPath) || path.Clean(guestPath) != guestPath {
 		return nil, "", false
 	}
@@ -57,7 +59,7 @@ func (f *FS) packageFile(name string) string {
 }
 
 func (f *FS) packageChild(dir *node, name string) (*node, error) {
-	name = join(dir.host.path, name)
+	name = join(dir.inPackages, name)
 	var n *node
 	if _, isPackage := f.searchPackages(name); isPackage || len(f.packagesBeneath(name)) > 0 {
 		n = f.w.newNode(fs.ModeDir|0o755, dir.born)
@@ -69,22 +71,40 @@ func (f *FS) packageChild(dir *node, name string) (*node, error) {
 		if !info.IsDir() && !info.Mode().IsRegular() {
 			return nil, nil
 		}
-		n = hostNode(join(Dir, name), info)
-		n.mode |= 0o644 // The store's copy is read-only, and a script's copy of it must not be.
+		n = packageNode(name, info)
 	} else {
 		return nil, nil
 	}
-	n.host = &backing{kind: inPackages, path: name}
+	n.inPackages = name
 	return n, nil
+}
+
+// packageNode describes a file in the store. Its number comes from its path, so that it is the same in
+// every run.
+func packageNode(name string, info fs.FileInfo) *node {
+	hash := fnv.New64a()
+	_, _ = io.WriteString(hash, name)
+	when := info.ModTime()
+	return &node{metadata: metadata{
+		mode: info.Mode() | 0o644, // The store's copy is read-only, and a script's copy of it must not be.
+		size: info.Size(), ino: hash.Sum64()>>16 | 1<<49, links: 1,
+		accessed: when, modified: when, changed: when, born: when,
+	}}
+}
+
+func (f *FS) mountPackages() {
+	n := f.w.newNode(fs.ModeDir|0o755, f.working.born)
+	n.fixed, n.inPackages = true, "node_modules"
+	f.working.put(n.inPackages, entry{node: n})
 }
 
 func (f *FS) packageNames(dir *node) ([]string, error) {
 	var names []string
-	for _, pkg := range f.packagesBeneath(dir.host.path) {
-		name, _, _ := strings.Cut(pkg.Path[len(dir.host.path)+1:], "/")
+	for _, pkg := range f.packagesBeneath(dir.inPackages) {
+		name, _, _ := strings.Cut(pkg.Path[len(dir.inPackages)+1:], "/")
 		names = append(names, name)
 	}
-	if hostPath := f.packageFile(dir.host.path); hostPath != "" {
+	if hostPath := f.packageFile(dir.inPackages); hostPath != "" {
 		entries, err := os.ReadDir(hostPath)
 		if err = unlessAbsent(fromHost(err)); err != nil {
 			return nil, err

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"io/fs"
 	"path"
 	"slices"
@@ -19,10 +18,13 @@ const (
 type place struct {
 	path string // clean, and without links
 	node *node  // nil if nothing is there
-	// parent is the staged folder that holds the name. It is nil on the host.
+	// parent is the private folder that holds the name. It is nil on the host.
 	parent *node
-	// grant is set for a granted host path, whose node only describes it.
-	grant *grant
+	// grant is set for a host path, whose node only describes it. So does hostParent its folder.
+	grant      *grant
+	hostParent *node
+	// userLink is a link of the user's that was followed on the way here, if any.
+	userLink string
 	// folderOnly records a trailing slash.
 	folderOnly bool
 }
@@ -56,7 +58,7 @@ func (f *FS) resolve(name string, follow bool, want access) (place, error) {
 	}
 	trail := make([]place, 1, 8)
 	trail[0] = place{path: "/", node: f.root, parent: f.root}
-	folderOnly := false
+	folderOnly, userLink := false, ""
 	for rest, links := name, 0; rest != ""; {
 		part, after, slash := strings.Cut(rest, "/")
 		if rest = strings.TrimLeft(after, "/"); part == "" {
@@ -64,6 +66,9 @@ func (f *FS) resolve(name string, follow bool, want access) (place, error) {
 		}
 		last := rest == ""
 		folderOnly = last && (slash || folderOnly)
+		if !f.permits(trail[len(trail)-1].node, 0o100) {
+			return place{}, fail("EACCES")
+		}
 		if part == "." || part == ".." {
 			if part == ".." && len(trail) > 1 {
 				trail = trail[:len(trail)-1]
@@ -71,6 +76,9 @@ func (f *FS) resolve(name string, follow bool, want access) (place, error) {
 			continue
 		}
 		p, err := f.step(trail[len(trail)-1], part, want, name)
+		if err == nil && p.node == nil && !last && want == writing {
+			p, err = f.recreateWithdrawn(trail[len(trail)-1], p)
+		}
 		switch {
 		case err != nil:
 			return place{}, err
@@ -80,12 +88,19 @@ func (f *FS) resolve(name string, follow bool, want access) (place, error) {
 			if links++; links > maxLinks {
 				return place{}, fail("ELOOP")
 			}
-			if path.IsAbs(p.node.target) {
+			target, err := f.destination(p, want)
+			if err != nil {
+				return place{}, err
+			}
+			if f.isUserData(p.node) {
+				userLink = p.path
+			}
+			if path.IsAbs(target) {
 				trail = trail[:1]
 			}
 			if last {
-				rest = p.node.target
-			} else if rest = p.node.target + "/" + rest; len(rest) > 2*maxPath {
+				rest = target
+			} else if rest = target + "/" + rest; len(rest) > 2*maxPath {
 				return place{}, fail("ENAMETOOLONG")
 			}
 		case p.node != nil && !p.node.mode.IsDir() && (!last || folderOnly):
@@ -95,7 +110,7 @@ func (f *FS) resolve(name string, follow bool, want access) (place, error) {
 		}
 	}
 	p := trail[len(trail)-1]
-	p.folderOnly = folderOnly
+	p.folderOnly, p.userLink = folderOnly, userLink
 	return p, nil
 }
 
@@ -115,10 +130,13 @@ func (f *FS) step(dir place, name string, want access, asked string) (place, err
 	if len(name) > maxName || len(p.path) > maxPath {
 		return p, fail("ENAMETOOLONG")
 	}
-	if f.life != nil && f.life.Err() != nil {
-		return p, context.Cause(f.life)
+	if err := f.stopped(); err != nil {
+		return p, err
 	}
 	w := f.w
+	if w.inFilesDir(p.path) {
+		return f.lookInFilesDir(dir, p.path)
+	}
 	if dir.staged() {
 		var err error
 		p.parent = dir.node
@@ -132,8 +150,7 @@ func (f *FS) step(dir place, name string, want access, asked string) (place, err
 	}
 	w.resolveGrants()
 	if g := w.grantFor(p.path); g != nil {
-		onHost := place{path: p.path}
-		err := w.lookOnHost(&onHost, g)
+		onHost, err := f.lookOnHost(dir, p.path, g)
 		// A wide grant shows the host's /tmp through the guest's own, but new files stay private.
 		if own && onHost.node == nil && !w.leadsToGrant(p.path) && !w.grantsWriteOf(dir.path) {
 			return p, nil
@@ -169,15 +186,43 @@ func UsualFolders() []string {
 	}
 }
 
-// mayEdit reports whether a staged name may be made or removed.
-func mayEdit(p place) error {
+// lookInFilesDir is lookOnHost for ./files, which exists for the guest before it does on the host.
+func (f *FS) lookInFilesDir(dir place, guestPath string) (place, error) {
+	p, err := f.lookOnHost(dir, guestPath, f.w.filesDir)
+	if err == nil && guestPath == FilesPath {
+		if p.node == nil {
+			placeholder, _ := f.child(f.working, Dir, "files")
+			p.node = &node{metadata: placeholder.metadata}
+		}
+		p.node.fixed = true
+	}
+	return p, err
+}
+
+// permits reports whether a file's mode gives its owner these rights. The guest is an ordinary user who
+// owns every file. On the host the system decides, unless the server is root, whom it refuses nothing.
+func (f *FS) permits(n *node, want fs.FileMode) bool {
+	return n.mode&want == want || f.moving || n.isOnHost() && !serverIsRoot
+}
+
+// mayEdit reports whether a name may be created or removed.
+func (f *FS) mayEdit(p place) error {
 	switch {
-	case p.node != nil && p.node.fixed && p.staged():
+	case p.node != nil && p.node.fixed && (p.staged() || p.grant != nil):
 		return fail("EBUSY")
+	case p.grant != nil:
+		if _, write := f.w.rights(p.path); !write {
+			return notGranted(writing, p.path)
+		}
+		if p.hostParent.isOnHost() && !f.permits(p.hostParent, 0o200) {
+			return fail("EACCES")
+		}
 	case !p.staged() || p.parent.sealed:
 		return notGranted(writing, p.path)
 	case p.parent.readOnly():
 		return fail("EROFS")
+	case !f.permits(p.parent, 0o200):
+		return fail("EACCES")
 	}
 	return nil
 }

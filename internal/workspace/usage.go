@@ -3,6 +3,7 @@ package workspace
 import (
 	"fmt"
 
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -17,7 +18,7 @@ func (u usage) minus(v usage) usage { return usage{u.bytes - v.bytes, u.files - 
 
 // room reports whether the limits allow more.
 func (f *FS) room(more usage) error {
-	limits, used := f.w.config.Limits, f.w.used.plus(f.staged)
+	limits, used := f.w.config.Limits, f.w.used.plus(f.staged).minus(f.beingMoved)
 	if more.bytes > 0 && more.bytes > limits.Disk-used.bytes {
 		return DiskLimitError(limits)
 	}
@@ -30,16 +31,16 @@ func (f *FS) room(more usage) error {
 // DiskLimitError is the error of a write past Limits.Disk.
 func DiskLimitError(limits job.Limits) *job.Error {
 	return job.Errorf(job.CodeLimit, "ENOSPC: the disk limit of %s is used up", byteSize(limits.Disk)).
-		WithHint("Write less, delete files that are no longer needed, or raise --max-disk.")
+		WithHint(fmt.Sprintf("Write less, delete files that are no longer needed, or raise %s.", option.MaxDisk))
 }
 
 // FileLimitError is the error of a file past Limits.Files.
 func FileLimitError(limits job.Limits) *job.Error {
 	return job.Errorf(job.CodeLimit, "ENOSPC: the file limit of %d files and folders is used up", limits.Files).
-		WithHint("Make fewer files, delete those that are no longer needed, or raise --max-files.")
+		WithHint(fmt.Sprintf("Make fewer files, delete those that are no longer needed, or raise %s.", option.MaxFiles))
 }
 
-// charge sets what a node counts for. Each of its names counts, since each is saved as a copy.
+// charge sets what a private node counts for. Each of its names counts, since each is returned as a copy.
 func (f *FS) charge(n *node, size int64, links int) error {
 	if limit := f.w.config.Limits.Disk; size > limit {
 		return f.room(usage{bytes: size})
@@ -56,13 +57,9 @@ func (f *FS) setCost(n *node, cost usage) {
 	f.staged, n.cost = f.staged.plus(cost).minus(n.cost), cost
 }
 
-// chargeHost counts a write to a granted path, which no Discard takes back.
-func (f *FS) chargeHost(more usage) error {
-	if err := f.room(more); err != nil {
-		return err
-	}
-	f.w.used = f.w.used.plus(more)
-	return nil
+// chargeHost counts a change to the host. The caller has checked that there is room.
+func (f *FS) chargeHost(more usage) {
+	f.w.used, f.onHost = f.w.used.plus(more), f.onHost.plus(more)
 }
 
 func byteSize(n int64) string {

@@ -1,13 +1,22 @@
 // Package workspace is the guest's file system, shared by both backends.
 //
-// A [Workspace] holds what a job or session has committed. Each attempt works on its own [FS]: a
-// tree in memory that is filled lazily from the committed files, the host's FilesDir and the
-// installed packages, and whose changes reach nobody until Commit. Only granted host paths are
-// written directly. Every path, and every link wherever it lies, is resolved here in the guest's
-// own path space, so the host is never asked to follow a link.
+// A [Workspace] holds the files of one job or session. Each attempt at a run works through its own view
+// of it, an [FS]. A guest path leads to one of three kinds of place:
+//
+//   - Private files: /tmp, HOME and the working folder. They form a tree in memory, and large contents
+//     spill to one temporary file. They are staged: a view copies a node when it first meets it and
+//     changes only its copy. Commit merges the copies into the workspace, and Discard forgets them.
+//   - Host files: FilesDir, which the guest sees as ./files, and the granted paths. Nothing of them is
+//     staged or cached. Each operation acts on the host at once, through package journal, which keeps
+//     what it overwrites. Discard reverts the journal, and Commit leaves it in the undo store.
+//   - Packages: the read-only node_modules, served from the package store.
+//
+// Every path, and every link wherever it lies, is resolved here in the guest's own path space, so the
+// host is never asked to follow a link. [os.Root] is the second line of defence.
 package workspace
 
 import (
+	"context"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -16,13 +25,14 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/job"
 )
 
 // The fixed places of the guest's world.
 const (
 	Dir             = "/workspace"
-	ScriptPath      = Dir + "/index.js"
+	ScriptPath      = Dir + "/index.js" // unless the session has a file of that name: see [FS.ScriptPath]
 	PackageJSONPath = Dir + "/package.json"
 	FilesPath       = Dir + "/files"
 	ModulesPath     = Dir + "/node_modules"
@@ -32,17 +42,16 @@ const (
 
 // Config describes a workspace. The zero value is private and empty, with the default limits.
 type Config struct {
-	// FilesDir is the host folder behind ./files. If it is missing, the first save makes it.
+	// FilesDir is the host folder behind ./files. If it is missing, the first change creates it.
 	FilesDir string
+	// Undo keeps the journals of changes to the host. Without it no such change can be reverted.
+	Undo *journal.Store
 	// Limits gives Disk and Files.
 	Limits job.Limits
 	// Read and Write are the lists of job.Permissions.
 	Read, Write []string
 	// Hidden are host paths that stay out of reach whatever is granted.
 	Hidden []string
-	// BeforeHostWrite is called before each change to a granted path, and may refuse it. It must
-	// not call back into the workspace.
-	BeforeHostWrite func() error
 	// Memory is charged for the file contents that are held in memory. When it refuses, they go to a
 	// temporary file instead. Nil means no budget.
 	Memory Memory
@@ -54,19 +63,25 @@ type Memory interface {
 	Grow(bytes int64) bool
 	// Shrink gives bytes back.
 	Shrink(bytes int64)
+	// Close is called when the workspace closes.
+	Close()
 }
 
-// Workspace is the files of one job or session. It is safe for concurrent use. Its maker closes it.
+// Workspace is the files of one job or session. It is safe for concurrent use. Its creator closes it.
 type Workspace struct {
 	config Config
 
 	// mu also guards every FS and File of the workspace.
-	mu       sync.Mutex
-	root     *node
-	used     usage
-	saved    map[string]int64 // sizes of what earlier runs put in FilesDir, by guest path
+	mu   sync.Mutex
+	root *node
+	used usage
+	// ownFiles and ownNames say what the job or session has put on the host. See ownership.go.
+	ownFiles map[journal.FileID]ownFile
+	ownNames map[hostName]bool
+	// script is where the latest run's script was placed.
+	script   string
 	store    store
-	filesDir *hostFolder
+	filesDir *grant
 	grants   []*grant
 	secrets  secrets
 	views    map[*FS]struct{}
@@ -84,11 +99,16 @@ func New(config Config) (*Workspace, error) {
 		if err != nil {
 			return nil, job.Errorf(job.CodeInvalidInput, "the files folder %q: %v", config.FilesDir, err)
 		}
-		w.filesDir = &hostFolder{path: dir}
+		w.filesDir = &grant{hostFolder: hostFolder{path: dir}, guestPath: FilesPath, access: writing}
 	}
 	var err error
 	if w.grants, err = parseGrants(config.Read, config.Write); err != nil {
 		return nil, err
+	}
+
+	if w.filesDir != nil || len(w.grants) > 0 {
+		w.secrets.given = slices.Concat(config.Hidden, config.Undo.Dirs())
+		w.ownFiles, w.ownNames = map[journal.FileID]ownFile{}, map[hostName]bool{}
 	}
 
 	now := time.Now()
@@ -120,13 +140,19 @@ func (w *Workspace) Hide(paths []string) {
 
 // Run is what one attempt adds to the workspace.
 type Run struct {
-	// Script and PackageJSON replace index.js and package.json, unless they are empty.
+	// Script and PackageJSON are placed as index.js and package.json, unless they are empty. They never
+	// replace a file that the session wrote itself.
 	Script, PackageJSON string
+	// Module says that Script is an ES module.
+	Module bool
 	// Files are placed in the working folder. They are never modified.
 	Files map[string][]byte
 	// Packages, if not nil, is the read-only node_modules.
 	Packages *deps.Tree
-	// BeforeHostWrite replaces that of the Config.
+	// DiscardFiles makes Commit report nothing, and revert the changes to FilesDir.
+	DiscardFiles bool
+	// BeforeHostWrite is called before each change to a granted path, and before a change to FilesDir that
+	// cannot be reverted. It may refuse the change, and must not call back into the workspace.
 	BeforeHostWrite func() error
 	// BeforeUserRead is called before the view hands over any content, link target or listed name that
 	// came from FilesDir or a granted path, unless this job or session wrote it. It may be called many
@@ -134,7 +160,7 @@ type Run struct {
 	BeforeUserRead func(guestPath string)
 }
 
-// Begin returns a staged view, which the caller must Commit or Discard. Its errors are *job.Error.
+// Begin returns a view, which the caller must Commit or Discard. Its errors are *job.Error.
 func (w *Workspace) Begin(run Run) (*FS, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -142,32 +168,26 @@ func (w *Workspace) Begin(run Run) (*FS, error) {
 		return nil, job.Errorf(job.CodeNotFound, "the workspace is closed")
 	}
 	f := &FS{
-		w: w, packages: run.Packages, beforeHostWrite: run.BeforeHostWrite, beforeUserRead: run.BeforeUserRead,
+		w: w, packages: run.Packages, discardFiles: run.DiscardFiles,
+		beforeHostWrite: run.BeforeHostWrite, beforeUserRead: run.BeforeUserRead,
+		life: context.Background(), began: time.Now(),
 		copies: map[*node]*node{}, found: map[string]*node{}, holders: map[*node]struct{}{},
+		open: map[*File]struct{}{},
 	}
-	if f.beforeHostWrite == nil {
-		f.beforeHostWrite = w.config.BeforeHostWrite
-	}
+	f.ownFiles.current, f.ownNames.current = w.ownFiles, w.ownNames
 	w.views[f] = struct{}{}
 	f.root = f.copyOf(w.root)
 	f.working, _ = f.child(f.root, "/", "workspace")
-	if w.filesDir != nil {
-		f.mount("files", &backing{kind: inFilesDir, path: "."})
-	}
 	if run.Packages != nil {
-		f.mount("node_modules", &backing{kind: inPackages, path: "node_modules"})
+		f.mountPackages()
 	}
-	if run.Script != "" {
-		f.provide(f.working, ScriptPath, []byte(run.Script))
-	}
-	if run.PackageJSON != "" {
-		f.provide(f.working, PackageJSONPath, []byte(run.PackageJSON))
-	}
+	f.provideProgram(run)
 	for name, data := range run.Files {
 		if err := f.provideInput(name, data); err != nil {
 			f.end()
 			return nil, job.Errorf(job.CodeInvalidInput, "the input file %q cannot be placed: %v", name, err).
-				WithHint("Name input files by relative paths such as data/input.csv, other than index.js.")
+				WithHint("Name input files by relative paths such as data/input.csv, other than index.js. " +
+					"With a files folder, they cannot lie in ./files.")
 		}
 	}
 	return f, nil
@@ -178,10 +198,17 @@ func (w *Workspace) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for f := range w.views {
-		f.end()
+		f.discard()
 	}
 	w.closed, w.root = true, nil
 	w.store.close()
+	if w.config.Memory != nil {
+		w.config.Memory.Close()
+	}
+}
+
+// closeRoots closes the host folders. The next run opens them again, in case one has been replaced.
+func (w *Workspace) closeRoots() {
 	if w.filesDir != nil {
 		w.filesDir.close()
 	}

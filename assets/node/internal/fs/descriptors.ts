@@ -25,7 +25,7 @@ const flushAs =
   (syscall: string) =>
   (given: unknown): Work<void> => {
     const fd = toDescriptor(given);
-    return () => void system.as(() => system.fstat(fd), syscall);
+    return () => system.as(() => system.fsync(fd), syscall);
   };
 
 export const fsync = flushAs('fsync');

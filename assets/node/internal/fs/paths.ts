@@ -244,7 +244,11 @@ const writeWith =
     if (typeof (flush ?? false) !== 'boolean') throw invalidArgType('options.flush', 'of type boolean', flush);
     const data = toData(content, encoding);
     const withFile = fileOf(file, flag || defaultFlag, mode);
-    return inTurns(3, signal, () => void withFile((fd) => system.write(fd, data, -1)));
+    const write = (fd: number): void => {
+      system.write(fd, data, -1);
+      if (flush) system.fsync(fd);
+    };
+    return inTurns(3, signal, () => withFile(write));
   };
 
 export const writeFile = writeWith('w');

@@ -6,7 +6,13 @@ import { nextTick } from '../loop.ts';
 import { lateBuiltin } from '../modules/builtins.ts';
 import { validateInteger } from '../validators.ts';
 import { toDescriptor, toOptions, toPath } from './arguments.ts';
-import type { FileHandle } from './handle.ts';
+
+/** What a stream uses of a FileHandle. */
+interface FileHandle {
+  fd: number;
+  once(event: 'close', listener: () => void): unknown;
+  close(): Promise<void>;
+}
 
 type Done<Result> = (error: unknown, result: Result) => void;
 

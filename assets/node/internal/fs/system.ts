@@ -77,6 +77,7 @@ const host = {
   read: byDescriptor<[into: Uint8Array, position: number], number>('fs.read', 'read'),
   readRest: byDescriptor<[asText: boolean], string | Uint8Array>('fs.readRest', 'read'),
   write: byDescriptor<[data: string | Uint8Array, position: number], number>('fs.write', 'write'),
+  fsync: byDescriptor<[], void>('fs.fsync', 'fsync'),
   fstat: byDescriptor<[], StatFields>('fs.fstat', 'fstat'),
 };
 
@@ -135,6 +136,10 @@ export function open(path: string, flags: number, mode: number): number {
 
 export function close(fd: number): void {
   if (!isDevice(fd)) host.close(fd);
+}
+
+export function fsync(fd: number): void {
+  if (!isDevice(fd)) host.fsync(fd);
 }
 
 /** Closes a file, even if the work with it fails. */

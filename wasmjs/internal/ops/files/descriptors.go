@@ -2,14 +2,14 @@ package files
 
 import (
 	"io"
-	"unicode/utf8"
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
-// descriptors is the guest's table of open files. It closes nothing when the job ends: the
-// workspace must still see which files were left open.
+// descriptors is the guest's table of open files. It closes nothing when the job ends, because the
+// workspace does.
 type descriptors struct {
 	files map[int]*workspace.File
 	free  []int
@@ -88,7 +88,8 @@ func fstat(c *hostcall.Call) (any, error) {
 }
 
 // transfer moves bytes piece by piece: at a position or, if that is negative, at the file's own.
-func transfer(c *hostcall.Call, data []byte, position int64, here func([]byte) (int, error), at func([]byte, int64) (int, error)) (int, error) {
+func transfer(c *hostcall.Call, data []byte, position int64, here func([]byte) (int, error),
+	at func([]byte, int64) (int, error)) (int, error) {
 	done := 0
 	for {
 		piece := data[done:min(done+pieceSize, len(data))]
@@ -115,12 +116,8 @@ func read(c *hostcall.Call) (any, error) {
 
 // write takes bytes, or text for UTF-8.
 func write(c *hostcall.Call) (any, error) {
-	data, ok := c.Args.Bytes(1)
-	if !ok {
-		data = []byte(c.String(1))
-	}
 	f := file(c, 0)
-	return transfer(c, data, int64(c.Int(2)), f.Write, f.WriteAt)
+	return transfer(c, c.Data(1), int64(c.Int(2)), f.Write, f.WriteAt)
 }
 
 // readRest reads to the end. Asked for text, it returns a string if the bytes are valid UTF-8,
@@ -132,16 +129,18 @@ func readRest(c *hostcall.Call) (any, error) {
 		return nil, err
 	}
 	size := max(info.Size-f.Offset(), 0)
-	if err := c.Reserve(size); err != nil {
+	data, err := c.Buffer(int(size))
+	if err != nil {
 		return nil, err
 	}
-	defer c.Release(size)
-	data := make([]byte, size)
-	n, err := transfer(c, data, -1, f.Read, nil)
-	if data = data[:n]; c.Bool(1) && utf8.Valid(data) {
-		return string(data), err
+	n, err := transfer(c, data[:size], -1, f.Read, nil)
+	if data = data[:n]; err != nil || !c.Bool(1) {
+		return data, err
 	}
-	return data, err
+	if isText, err := hostcall.IsUTF8(c, data); !isText {
+		return data, err
+	}
+	return units.TextOf(data), nil
 }
 
 // copyRest copies from one descriptor to another.

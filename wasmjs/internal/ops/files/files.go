@@ -21,9 +21,11 @@ const (
 // Node's message, which the guest completes.
 func Ops() map[string]hostcall.Op {
 	ops := map[string]hostcall.Op{
-		"fs.stat":     stat,
-		"fs.readdir":  readDir,
-		"fs.access":   func(c *hostcall.Call) (any, error) { return nil, c.FS.Access(c.String(0), fs.FileMode(c.Int(1)&7)<<6) },
+		"fs.stat":    stat,
+		"fs.readdir": readDir,
+		"fs.access": func(c *hostcall.Call) (any, error) {
+			return nil, c.FS.Access(c.String(0), fs.FileMode(c.Int(1)&7)<<6)
+		},
 		"fs.realpath": func(c *hostcall.Call) (any, error) { return c.FS.Realpath(c.String(0)) },
 		"fs.readlink": func(c *hostcall.Call) (any, error) { return c.FS.Readlink(c.String(0)) },
 		"fs.mkdir":    func(c *hostcall.Call) (any, error) { return nil, c.FS.Mkdir(c.String(0), perm(c, 1)) },
@@ -45,16 +47,21 @@ func Ops() map[string]hostcall.Op {
 			return []any{c.Limits.Disk, bytes, c.Limits.Files, files}, nil
 		},
 
-		"fs.open":      open,
-		"fs.close":     onOpen(1, closeFile),
-		"fs.read":      onOpen(1, read),
-		"fs.readRest":  onOpen(1, readRest),
-		"fs.write":     onOpen(1, write),
-		"fs.copy":      onOpen(2, copyRest),
-		"fs.fstat":     onOpen(1, fstat),
-		"fs.ftruncate": onOpen(1, func(c *hostcall.Call) (any, error) { return nil, file(c, 0).Truncate(int64(c.Int(1))) }),
-		"fs.fchmod":    onOpen(1, func(c *hostcall.Call) (any, error) { return nil, file(c, 0).Chmod(perm(c, 1)) }),
-		"fs.futimes":   onOpen(1, func(c *hostcall.Call) (any, error) { return nil, file(c, 0).Chtimes(moment(c, 1), moment(c, 2)) }),
+		"fs.open":     open,
+		"fs.close":    onOpen(1, closeFile),
+		"fs.read":     onOpen(1, read),
+		"fs.readRest": onOpen(1, readRest),
+		"fs.write":    onOpen(1, write),
+		"fs.copy":     onOpen(2, copyRest),
+		"fs.fstat":    onOpen(1, fstat),
+		"fs.fsync":    onOpen(1, func(c *hostcall.Call) (any, error) { return nil, file(c, 0).Sync() }),
+		"fs.ftruncate": onOpen(1, func(c *hostcall.Call) (any, error) {
+			return nil, file(c, 0).Truncate(int64(c.Int(1)))
+		}),
+		"fs.fchmod": onOpen(1, func(c *hostcall.Call) (any, error) { return nil, file(c, 0).Chmod(perm(c, 1)) }),
+		"fs.futimes": onOpen(1, func(c *hostcall.Call) (any, error) {
+			return nil, file(c, 0).Chtimes(moment(c, 1), moment(c, 2))
+		}),
 
 		"os.memoryLimit": func(c *hostcall.Call) (any, error) { return c.Limits.Memory, nil },
 	}
@@ -92,7 +99,8 @@ func stat(c *hostcall.Call) (any, error) {
 		describe = c.FS.Stat
 	}
 	info, err := describe(c.String(0))
-	if failure, ok := errors.AsType[*workspace.Error](err); ok && c.Bool(2) && (failure.Code == "ENOENT" || failure.Code == "ENOTDIR") {
+	if failure, ok := errors.AsType[*workspace.Error](err); ok && c.Bool(2) &&
+		(failure.Code == "ENOENT" || failure.Code == "ENOTDIR") {
 		return nil, nil
 	}
 	if err != nil {

@@ -1,0 +1,7 @@
+package journal
+
+// OnCrashPoint sets what happens between any two writes to disk.
+func OnCrashPoint(hook func()) { crashPoint = hook }
+
+// SetBootID makes this process seem to run after a restart of the machine.
+func SetBootID(id string) { bootID = func() string { return id } }
