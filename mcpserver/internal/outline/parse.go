@@ -29,7 +29,8 @@ var (
 		`^(?:(?:export|declare|default|abstract|async|public|protected|private|static|readonly|` +
 			`override|const|let|var|get|set|function|type|class|interface|namespace|module|enum)\s+)*` +
 			`([\pL_$][\pL\d_$.]*|"[^"]*"|'[^']*')`)
-	block = regexp.MustCompile(`^(?:\w+\s+){0,3}(?:class|interface|namespace|module|enum|global)\b[^(:?]`)
+	reexport = regexp.MustCompile(`^export\s+(?:type\s+)?(?:[*{=]|as\s)`)
+	block    = regexp.MustCompile(`^(?:\w+\s+){0,3}(?:class|interface|namespace|module|enum|global)\b[^(:?]`)
 )
 
 // split returns the declarations in text, which is a file or the inside of a block.
@@ -42,7 +43,8 @@ func split(text string, depth int) (found []declaration) {
 		end, body := scanDeclaration(text, start)
 		d := declaration{comment: lastComment(text[:start]), code: strings.TrimSpace(text[start:end])}
 		d.head = d.code
-		if match := named.FindStringSubmatch(d.code[:min(len(d.code), 300)]); match != nil {
+		if match := named.FindStringSubmatch(d.code[:min(len(d.code), 300)]); match != nil &&
+			!reexport.MatchString(d.code) {
 			d.name = strings.Trim(match[1], `"'`)
 		}
 		if body > 0 && depth < maxDepth && text[end-1] == '}' {
