@@ -63,6 +63,6 @@ func TestDeploymentFilesUseRealFlags(t *testing.T) {
 		list := regexp.MustCompile(`\[serve, .*\]`).FindString(read(t, "../../deploy/"+name))
 		args := splitList(strings.NewReplacer("[", "", "]", "", `"`, "").Replace(list))
 		// With no token it gets as far as the listener, and opens nothing.
-		wantAll(t, finish(t, program(t, args...)).stderr, "needs a token")
+		wantAll(t, finish(t, program(t, append(args, "--no-token")...)).stderr, "needs a token")
 	}
 }
