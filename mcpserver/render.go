@@ -34,7 +34,10 @@ const (
 	timeoutMarker   = "ETIMEDOUT"
 )
 
-const noteMarker = "Note: "
+const (
+	noteMarker         = "Note: "
+	sessionFilesMarker = "Changed in the sandbox only (write under files/ to return a file):"
+)
 
 // renderRun is the result of run_js and run_js_ephemeral.
 func (s *Server) renderRun(result *job.Result) *mcp.CallToolResult {
@@ -51,6 +54,9 @@ func (s *Server) renderRun(result *job.Result) *mcp.CallToolResult {
 	}
 	for _, note := range result.Notes {
 		texts = append(texts, noteMarker+note)
+	}
+	if len(result.SessionFiles) > 0 {
+		texts = append(texts, listChanges(sessionFilesMarker, result.SessionFiles))
 	}
 	closing := telemetry(result)
 

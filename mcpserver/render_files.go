@@ -54,7 +54,7 @@ func (r *room) take(blocks []mcp.Content) bool {
 // renderFiles lists the changes, and then gives each file in the fullest form that there is room
 // for: its content, or its first lines and a link, or one line in a last block.
 func (s *Server) renderFiles(files []job.File, left room) []mcp.Content {
-	list := listChanges(files)
+	list := listChanges(filesMarker, files)
 	content := []mcp.Content{textBlock(list)}
 	left.text -= min(len(list), left.text/4)
 	var rest []string
@@ -81,11 +81,15 @@ func (s *Server) renderFiles(files []job.File, left room) []mcp.Content {
 	return content
 }
 
-func listChanges(files []job.File) string {
+func listChanges(heading string, files []job.File) string {
 	var list strings.Builder
-	list.WriteString(filesMarker)
+	list.WriteString(heading)
 	for _, file := range files {
 		fmt.Fprintf(&list, "\n- %s was %s", file.Path, file.Change)
+		if file.WrittenAs != "" {
+			fmt.Fprintf(&list, " (under this name, since %s exists; to overwrite that, write to files/%[1]s)",
+				file.WrittenAs)
+		}
 	}
 	return list.String()
 }
@@ -132,7 +136,8 @@ func (s *Server) preview(file job.File, uri string, left room) []mcp.Content {
 func (s *Server) startOfFile(file job.File) string {
 	start := file.Content[:min(len(file.Content), previewSize+1)]
 	if len(start) == 0 && file.HostPath != "" {
-		start, _, _ = s.sandbox.ReadFileAt(s.options.FilesDir, file.Path, 0, previewSize+1) // Without them, the link will do.
+		// Without them, the link will do.
+		start, _, _ = s.sandbox.ReadFileAt(s.options.FilesDir, file.Path, 0, previewSize+1)
 	}
 	return startOf(string(start), previewSize)
 }

@@ -14,6 +14,7 @@ import (
 type shellTranscript struct {
 	commands       []string
 	stdout, stderr *capture.Buffer
+	notes          []string
 	ran            int
 	last           *job.Result
 }
@@ -29,6 +30,7 @@ func (t *shellTranscript) add(result *job.Result) {
 	}
 	_, _ = io.WriteString(t.stdout, result.Stdout)
 	_, _ = io.WriteString(t.stderr, result.Stderr)
+	t.notes = append(t.notes, result.Notes...)
 	t.ran++
 	t.last = result
 }
@@ -49,6 +51,9 @@ func (t *shellTranscript) render(s *Server) *mcp.CallToolResult {
 		texts = append(texts, t.describeFailure(&whole))
 	case whole.Stderr != "":
 		texts = append(texts, stderrMarker+whole.Stderr)
+	}
+	for _, note := range t.notes {
+		texts = append(texts, noteMarker+note)
 	}
 	return &mcp.CallToolResult{Meta: resultMeta(&whole), Content: textBlocks(texts), IsError: whole.Error != nil}
 }

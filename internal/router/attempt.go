@@ -191,6 +191,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		result.Error = failure.AsError(ctx, outcome.Stopped)
 	} else {
 		result.Error = failure.Of(outcome, failure.Script{Program: a.Program, TextLimit: a.Limits.Output})
+		result.Error = a.withHint(result.Error)
 	}
 	var err error
 	result.Files, err = a.FS.Commit(workspace.CommitOptions{
@@ -212,6 +213,9 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	}
 	if result.Error == nil || result.Error.Code != job.CodeUnsupported {
 		result.Unsupported = a.missed
+	}
+	if note := a.explainSilence(result); note != "" {
+		result.Notes = append(result.Notes, note)
 	}
 	a.finishExtension(result)
 	return result

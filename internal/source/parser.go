@@ -245,6 +245,8 @@ func (f *failure) report(name, code string) error {
 	if f.limit {
 		err.Code, err.Name = job.CodeLimit, ""
 		err.Hint = cmp.Or(f.hint, "Split the code into smaller statements, and pass large data as JSON text.")
+	} else if f.hint != "" {
+		err.Hint = f.hint
 	} else if strings.Contains(err.Hint, "</") || strings.Contains(err.Hint, "/>") {
 		err.Hint += "\nJSX is not supported: call createElement, or put markup in a string."
 	}

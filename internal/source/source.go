@@ -78,7 +78,9 @@ func prepare(name, code string, mode job.ValueMode, limits Limits) (*Program, er
 	program := &Program{Code: code, Module: found.isModule(name), UsesRequire: found.usesRequire}
 	program.EndsInValue = slices.ContainsFunc(found.exits(), func(e exit) bool { return e.value.end > e.value.start })
 	if program.Module && !wantValue && len(found.returns) > 0 {
-		return nil, (&failure{offset: found.returns[0].start, message: "Illegal return statement"}).report(name, code)
+		illegal := &failure{offset: found.returns[0].start, message: "Illegal return statement"}
+		illegal.hint = "A module cannot return: pass the value to console.log()."
+		return nil, illegal.report(name, code)
 	}
 	if found.needsCompiler || len(found.erasures) > 0 {
 		var err error

@@ -1,0 +1,55 @@
+package jsandbox_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jsandbox/jsandbox"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"Sales 2024.csv", "raw/people.json"} {
+		_ = os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700)
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	read := func(name string) string { return `require('fs').readFileSync('` + filepath.ToSlash(name) + `')` }
+	cases := map[string]string{
+		read("Sales 2024.csv"):                          "Did you mean files/Sales 2024.csv?",
+		read("files/sales-2024.csv"):                    "Did you mean files/Sales 2024.csv?",
+		read("files/people.csv"):                        "Did you mean files/raw/people.json?",
+		`require('./people.json')`:                      "Did you mean files/raw/people.json?",
+		read("unheard-of.txt"):                          "The user's files are under files/",
+		`require('fs').writeFileSync('out/a.txt', 'a')`: `fs.mkdirSync("out"`,
+		`import 'npm:lodash@4'`:                         "dependencies",
+		`require('npm:lodash')`:                         "dependencies",
+		`import 'lodash'`:                               "dependencies",
+		`const n = 6; n * 7`:                            "pass it to console.log()",
+		`require('os'); return 1`:                       "pass it to console.log()",
+		`import 'node:os'; return 1`:                    "console.log()",
+		`async function main() { console.log(1); }`:     "defines main but never calls it",
+		`const report = async () => console.log(1);`:    "defines report but never calls it",
+		`function f() { console.log(1); } f()`:          "",
+		`let unused;`:                                   "",
+	}
+	if filepath.Separator == '/' {
+		cases[read(filepath.Join(dir, "raw", "people.json"))] = "files/raw/people.json"
+		result := run(t, jsandbox.Job{Code: read("/srv/absent/a.csv"), FilesDir: "/srv/absent"})
+		wantCode(t, result, job.CodePermission, "use files/a.csv")
+	}
+	for code, want := range cases {
+		result := run(t, jsandbox.Job{Code: code, FilesDir: dir, Value: job.IgnoreValue})
+		got := strings.Join(result.Notes, "\n")
+		if result.Error != nil {
+			got += result.Error.Hint
+		}
+		if !strings.Contains(got, want) || want == "" && got != "" || strings.Contains(got, "\n") {
+			t.Errorf("%s: got %q after %v, want %q", code, got, result.Error, want)
+		}
+	}
+}

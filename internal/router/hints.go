@@ -1,0 +1,131 @@
+package router
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/job"
+)
+
+// A model that meets a dead end guesses at its next move, and each guess costs a call. The hints
+// here need the attempt's files or program. Those that follow from the error alone are in package failure.
+
+// withHint adds what the attempt's files suggest to an error. It runs before they are closed.
+func (a *attempt) withHint(failed *job.Error) *job.Error {
+	if failed == nil {
+		return nil
+	}
+	if hint := a.suggestFilesDir(failed.Message); hint != "" {
+		return failed.WithHint(hint)
+	}
+	if name := missingFile(failed.Message); name != "" && failed.Hint == "" {
+		return failed.WithHint(a.suggestFile(name))
+	}
+	return failed
+}
+
+var missing = regexp.MustCompile(`^(?:ENOENT: no such file or directory, \w+|Cannot find module) '([^']{1,1000})'`)
+
+func missingFile(message string) string {
+	if match := missing.FindStringSubmatch(message[:min(len(message), 1100)]); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// suggestFile says where a file that the script did not find may be.
+func (a *attempt) suggestFile(name string) (hint string) {
+	wanted := name
+	if !path.IsAbs(wanted) {
+		wanted = path.Join(workspace.Dir, name)
+	}
+	// The names go to the caller and never to the script, so listing them costs it nothing.
+	a.FS.Unguarded(func() {
+		_, noFolder := a.FS.Stat(path.Dir(wanted))
+		switch near := a.nearestFile(wanted); {
+		case near != "":
+			hint = fmt.Sprintf("Did you mean %s?", relative(near))
+		case noFolder != nil:
+			hint = fmt.Sprintf("The folder %s does not exist. To write there, make it first with fs.mkdirSync(%[1]q, "+
+				"{ recursive: true }).", relative(path.Dir(wanted)))
+		case a.run.job.FilesDir != "":
+			hint = "The user's files are under files/: list them with fs.readdirSync('files')."
+		case a.run.session == nil:
+			hint = "Each job starts with an empty folder: write the file in the same script, or use a session."
+		}
+	})
+	return hint
+}
+
+func relative(guestPath string) string { return strings.TrimPrefix(guestPath, workspace.Dir+"/") }
+
+// nearestFile looks in the file's own folder, and in the first levels of ./files.
+func (a *attempt) nearestFile(wanted string) (nearest string) {
+	const mostFolders, mostNames = 20, 20_000
+	name := strings.ToLower(path.Base(wanted))
+	best := min(3, len(name)/4) + 1
+	folders, seen := []string{path.Dir(wanted), workspace.FilesPath}, 0
+	for i := 0; i < min(len(folders), mostFolders) && best > 0 && seen < mostNames; i++ {
+		entries, _ := a.FS.ReadDir(folders[i]) // A folder that cannot be read has no near match.
+		seen += len(entries)
+		for _, entry := range entries[:min(len(entries), mostNames)] {
+			candidate, lower := path.Join(folders[i], entry.Name), strings.ToLower(entry.Name)
+			if entry.IsDir() && i > 0 && !strings.HasPrefix(lower, ".") && lower != "node_modules" {
+				folders = append(folders, candidate)
+			}
+			distance := levenshtein.ComputeDistance(name, lower)
+			if strings.TrimSuffix(name, path.Ext(name)) == strings.TrimSuffix(lower, path.Ext(lower)) {
+				distance = min(distance, 1)
+			}
+			if distance < best && candidate != wanted && !a.FS.Provided(candidate) {
+				nearest, best = candidate, distance
+			}
+		}
+	}
+	return nearest
+}
+
+var refusedPath = regexp.MustCompile(`^Requires \w+ access to "([^"]{1,1000})"`)
+
+// suggestFilesDir helps a script that names one of the user's files by its path on the host.
+func (a *attempt) suggestFilesDir(message string) string {
+	match := refusedPath.FindStringSubmatch(message[:min(len(message), 1100)])
+	if match == nil || a.run.job.FilesDir == "" {
+		return ""
+	}
+	if inside, err := filepath.Rel(a.run.job.FilesDir, match[1]); err == nil && filepath.IsLocal(inside) {
+		return fmt.Sprintf("A script sees that folder as files/: use %s.", path.Join("files", filepath.ToSlash(inside)))
+	}
+	return ""
+}
+
+var topLevelFunction = regexp.MustCompile(
+	`(?m)^(?:export\s+)?(?:default\s+)?` +
+		`(?:(?:async\s+)?function\s+([\w$]+)|const\s+([\w$]+)\s*=\s*(?:async\b|function\b|\(.*\)\s*=>))`)
+
+// explainSilence returns a note for a script that succeeded and left nothing to see. A job that
+// streams its output runs in a terminal or a pipeline, where silence is normal.
+func (a *attempt) explainSilence(result *job.Result) string {
+	shown := len(result.Stdout) + len(result.Stderr) + len(result.Value) + len(result.Files) + len(result.SessionFiles)
+	if a.Program == nil || result.Error != nil || shown > 0 || a.run.job.Stdout != nil {
+		return ""
+	}
+	const mostFunctions = 20
+	for _, match := range topLevelFunction.FindAllStringSubmatch(a.Program.Code, mostFunctions) {
+		if name := match[1] + match[2]; strings.Count(a.Program.Code, name) == 1 {
+			return fmt.Sprintf("The script printed nothing. It defines %s but never calls it: "+
+				"end with console.log(await %[1]s()).", name)
+		}
+	}
+	if a.Program.EndsInValue && a.run.job.Value == job.IgnoreValue {
+		return "The script printed nothing. As in Node, the value of a last expression or a return is not shown: " +
+			"pass it to console.log()."
+	}
+	return ""
+}
