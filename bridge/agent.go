@@ -14,19 +14,19 @@ import (
 
 // Agent is an MCP tool of its own, whose scripts have their own tools, limits and permissions.
 type Agent struct {
-	// Name is the MCP tool's.
+	// Name is the name of the MCP tool.
 	Name string
 	// Description chooses the tools, with tags such as <tool name="server.tool"/>. A tag names a
-	// tool by that or by its id, or all of a server's as "server" or "server.__ALL__". Its
+	// tool in that way or by its id, or all of a server's tools as "server" or "server.__ALL__". Its
 	// attribute description replaces the tool's, and hide leaves the tool unlisted.
 	Description string
-	// Limits override the sandbox's, field by field.
+	// Limits override those of the sandbox, field by field.
 	Limits job.Limits
 	// Permissions replace those of code mode. Default: those of code mode.
 	Permissions *job.Permissions
 }
 
-// Agents returns those of the configuration.
+// Agents returns the agents of the configuration.
 func (b *Bridge) Agents() []Agent { return slices.Clone(b.config.Agents) }
 
 type toolTag struct {
@@ -34,7 +34,7 @@ type toolTag struct {
 	hide              bool
 }
 
-// replaceTags returns text with what replace makes of each <tool> tag.
+// replaceTags replaces each <tool> tag in text with the result of replace.
 func replaceTags(text string, replace func(toolTag) string) string {
 	const value = `(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>/]+)))?`
 	attribute := regexp.MustCompile(`\s([\w-]+)` + value)
@@ -75,7 +75,8 @@ func (a Agent) Summary() string {
 }
 
 func (tag toolTag) concerns(server string) bool {
-	return tag.name == server || strings.HasPrefix(tag.name, server+".") || strings.HasPrefix(tag.name, names.ID(server, ""))
+	return tag.name == server || strings.HasPrefix(tag.name, server+".") ||
+		strings.HasPrefix(tag.name, names.ID(server, ""))
 }
 
 func (tag toolTag) namesExactly(found target) bool {
@@ -99,7 +100,7 @@ func (b *Bridge) AgentToolset(agent Agent) *Toolset {
 }
 
 // Manual returns the definitions of the named tools, for a model to read. With no names it lists
-// the ids of all.
+// the ids of all tools.
 func (t *Toolset) Manual(ctx context.Context, tools ...string) string {
 	usable, skipped := t.list(ctx)
 	var parts []string

@@ -67,7 +67,8 @@ func TestWhichCallsAreMadeAskedAndRefused(t *testing.T) {
 	} {
 		t.Run(c.entry, func(t *testing.T) {
 			t.Parallel()
-			canAsk := &downstream.Client{Capabilities: mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{}}}
+			canAsk := &downstream.Client{}
+			canAsk.Capabilities.Elicitation = &mcp.ElicitationCapabilities{}
 			var got []string
 			for _, client := range []*downstream.Client{canAsk, {}, nil} {
 				got = append(got, approvals(t, c.options, c.entry, client))

@@ -44,13 +44,15 @@ func BenchmarkCall(b *testing.B) {
 		cmd := exec.Command(os.Args[0])
 		cmd.Env = append(os.Environ(), roleVariable+"=quiet")
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "direct"}, nil).
-			Connect(b.Context(), &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
+			Connect(b.Context(), &mcp.CommandTransport{Command: cmd},
+				&mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
 		if err != nil {
 			b.Fatal(err)
 		}
 		defer session.Close()
 		for b.Loop() {
-			if _, err := session.CallTool(b.Context(), &mcp.CallToolParams{Name: "echo", Arguments: object{"n": 1}}); err != nil {
+			if _, err := session.CallTool(b.Context(),
+				&mcp.CallToolParams{Name: "echo", Arguments: object{"n": 1}}); err != nil {
 				b.Fatal(err)
 			}
 		}

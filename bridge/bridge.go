@@ -5,6 +5,11 @@
 // [Executor]. [Bridge.Listen] offers the same tools over HTTP, and [Bridge.Wrappers] writes typed
 // TypeScript for them.
 //
+// A script's call starts in assets/tools, which only sends the names and the arguments. The host then
+// resolves the names and applies the lists of tools (toolset.go), gets approval (approval.go), sends
+// the request (internal/upstream), and decides what the script gets back (result.go). No rule is left
+// to the script's side, which is not trusted.
+//
 // Errors are *job.Error, and name the server and the tool. A call that may have had its effect is
 // never repeated.
 package bridge
@@ -39,7 +44,7 @@ type Options struct {
 	// ToolTimeout bounds a call to a server that has no Timeout of its own. Default: 60 s.
 	ToolTimeout time.Duration
 	// StartTimeout bounds starting a server and listing its tools. Default: 25 s, so that a script
-	// hears of the failure before its own time is up.
+	// learns of the failure before its own time is up.
 	StartTimeout time.Duration
 	// IdleTimeout is how long an unused connection stays open. A negative one keeps it open for
 	// good. Default: 5 minutes.
@@ -48,7 +53,7 @@ type Options struct {
 	MaxCalls int
 	// MaxConcurrentCalls is how many of them run at once. The others wait. Default: 32.
 	MaxConcurrentCalls int
-	// MaxResult is the size of one message from a server, in bytes. Default: 16 MiB.
+	// MaxResult is the largest size of one message from a server, in bytes. Default: 16 MiB.
 	MaxResult int
 	// Approve is asked before each call that the servers' rules allow. An error refuses the call,
 	// and the script sees its text in a PermissionDenied. It is called concurrently, and may block:
@@ -64,7 +69,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Call is a call of a tool, by the exact names, however the script spelled them.
+// Call is a call of a tool. It has the exact names, however the script spelled them.
 type Call struct {
 	Server, Tool string
 	// Arguments is a JSON object.
@@ -78,7 +83,7 @@ type Call struct {
 type Bridge struct {
 	options Options
 	config  Config
-	// servers are those that are not disabled, in the order of the configuration.
+	// servers are the enabled servers, in the order of the configuration.
 	servers []*server
 	secrets secrets
 	offer   upstream.Offer
@@ -172,14 +177,14 @@ func (b *Bridge) Close() error {
 	return nil
 }
 
-// ServerInfo is what may be told of a server.
+// ServerInfo describes a server to a client. It holds no address and no secret.
 type ServerInfo struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
 }
 
-// Servers lists those that are not disabled.
+// Servers lists the servers that are not disabled.
 func (b *Bridge) Servers() []ServerInfo {
 	infos := make([]ServerInfo, len(b.servers))
 	for i, s := range b.servers {
@@ -199,7 +204,8 @@ func (b *Bridge) Secrets() (paths, variables []string) {
 }
 
 // ListTools returns the tools of a server that its rules allow. They must not be modified.
-// A schema is any value that marshals to one, and as a rule the json.RawMessage that was sent.
+// A tool's schemas are usually the json.RawMessage that the server sent, but may be any value that
+// marshals to a schema.
 func (b *Bridge) ListTools(ctx context.Context, server string) ([]*mcp.Tool, error) {
 	_, listed, err := b.all().open(ctx, server, upstream.Listed)
 	if err != nil {
@@ -253,7 +259,7 @@ func Wrapper(server string, tool *mcp.Tool) string { return typegen.Module(serve
 
 func serverName(s *server) string { return s.Name }
 
-// findServer looks among those that a script may use.
+// findServer resolves a name among the servers that a script may use.
 func (b *Bridge) findServer(among []*server, name string) (*server, error) {
 	matches := names.Match(among, serverName, name)
 	if len(matches) == 1 {

@@ -16,7 +16,8 @@ import (
 
 // catalog is one list of a server's tools. It is immutable.
 type catalog struct {
-	// all has the denied tools too, so that the name of one never falls to a tool spelled like it.
+	// all has the denied tools too, so that a denied name never resolves to an allowed tool of
+	// a similar spelling.
 	all, allowed []*mcp.Tool
 	isAllowed    map[string]bool
 	index        func() *search.Index
@@ -27,7 +28,7 @@ type catalog struct {
 
 func toolName(tool *mcp.Tool) string { return tool.Name }
 
-// allows applies the server's lists of tools. A denial ignores case, so that a slip in it does not
+// allows applies the server's lists of tools. A denial ignores case, so that a typo in it does not
 // leave a tool open.
 func (s Server) allows(tool string) bool {
 	return (s.AllowTools == nil || wildcard.MatchAny(s.AllowTools, tool)) &&
@@ -71,7 +72,7 @@ func parameterText(tool *mcp.Tool) string {
 		Properties map[string]struct{ Description string }
 	}
 	if encoded, err := json.Marshal(tool.InputSchema); err == nil {
-		_ = json.Unmarshal(encoded, &schema) // What has another shape is not searched.
+		_ = json.Unmarshal(encoded, &schema) // A schema of another shape is not searched.
 	}
 	var text strings.Builder
 	for name, property := range schema.Properties {
@@ -87,7 +88,8 @@ type listing struct {
 	err     error
 }
 
-// gather asks servers for their tools all at once. Each function waits for one, but not for long.
+// gather asks servers for their tools all at once. Each returned function waits for one server, and
+// gives up on a slow one.
 func (b *Bridge) gather(ctx context.Context, servers []*server) []func() listing {
 	waits := make([]func() listing, len(servers))
 	for i, s := range servers {
@@ -111,7 +113,7 @@ type Match struct {
 
 // SearchResult is what [Bridge.Search] found.
 type SearchResult struct {
-	// Matches are the best first, and Total counts them before the limit.
+	// Matches are sorted with the best first. Total is their number before the limit is applied.
 	Matches []Match
 	Total   int
 	// References are the resources and prompts that match best, and the instructions of the server

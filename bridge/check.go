@@ -31,7 +31,9 @@ func (b *Bridge) Check(ctx context.Context, server string) (Check, error) {
 	known := append(namesOf(listed.all, toolName), resourcesName, promptsName)
 	isUsed := func(fold func(string) string) func(string) bool {
 		return func(pattern string) bool {
-			return slices.ContainsFunc(known, func(name string) bool { return wildcard.Match(fold(pattern), fold(name)) })
+			return slices.ContainsFunc(known, func(name string) bool {
+				return wildcard.Match(fold(pattern), fold(name))
+			})
 		}
 	}
 	approvals := namesOf(s.Approvals, func(rule ApprovalRule) string { return rule.Pattern })

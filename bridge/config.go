@@ -23,7 +23,7 @@ type Config struct {
 	Servers []Server
 	Agents  []Agent
 
-	// secretPaths are the files read, and secretVariables those that they expand.
+	// secretPaths are the files that were read, and secretVariables are the variables that they refer to.
 	secretPaths, secretVariables []string
 	// passwords are the values of inputs that the file marks as such.
 	passwords []string

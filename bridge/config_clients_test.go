@@ -63,11 +63,13 @@ func TestOtherClientsFilesLoadAsTheyAre(t *testing.T) {
 			`{"inputs": [{"id": "api-key", "password": true}, {"id": "port", "default": "80"}], "servers": {"a": {
 				"command": "x", "args": ["${input:api-key}", "${input:port}", "${workspaceFolderBasename}${/}"]}}}`,
 			[]Server{{
-				Name: "a", Command: "x", Args: []string{"typed", "80", "001" + string(filepath.Separator)}, Dir: "PROJECT",
+				Name: "a", Command: "x", Args: []string{"typed", "80", "001" + string(filepath.Separator)},
+				Dir: "PROJECT",
 			}},
 		},
 		"cline_mcp_settings.json": {
-			`{"mcpServers": {"a": {"type": "streamableHttp", "url": "http://a/", "timeout": 1800, "disabledTools": ["b"]}}}`,
+			`{"mcpServers": {"a": {"type": "streamableHttp", "url": "http://a/", "timeout": 1800, "disabledTools": ` +
+				`["b"]}}}`,
 			[]Server{{Name: "a", URL: "http://a/", Timeout: 30 * time.Minute, DenyTools: []string{"b"}}},
 		},
 		".gemini/settings.json": {
@@ -75,12 +77,14 @@ func TestOtherClientsFilesLoadAsTheyAre(t *testing.T) {
 				"a": {"httpUrl": "http://a/$TEST_KEY", "timeout": 5000, "includeTools": ["b(x)", "c"]},
 				"b": {"url": "http://b/"}}}`,
 			[]Server{
-				{Name: "a", URL: "http://a/k", Timeout: 5 * time.Second, AllowTools: []string{"b", "c"}, DenyTools: []string{"c"}},
+				{Name: "a", URL: "http://a/k", Timeout: 5 * time.Second, AllowTools: []string{"b", "c"},
+					DenyTools: []string{"c"}},
 				{Name: "b", URL: "http://b/", Disabled: true, DenyTools: []string{"a__c"}},
 			},
 		},
 		"config.toml": {
-			"[mcp_servers.z]\ncommand = 'x'\nenv_vars = ['TEST_KEY']\nstartup_timeout_sec = 40\ntool_timeout_sec = 1.5\n" +
+			"[mcp_servers.z]\ncommand = 'x'\nenv_vars = ['TEST_KEY']\nstartup_timeout_sec = 40\n" +
+				"tool_timeout_sec = 1.5\n" +
 				"[mcp_servers.z.env]\nA = 'b'\n" +
 				"[mcp_servers.a]\nurl = 'http://a/'\nbearer_token_env_var = 'TEST_KEY'\nhttp_headers = { A = 'b' }\n" +
 				"env_http_headers = { B = 'TEST_KEY' }\nenabled = false\n",
@@ -89,7 +93,8 @@ func TestOtherClientsFilesLoadAsTheyAre(t *testing.T) {
 					Name: "z", Command: "x", Env: texts{"TEST_KEY": "k", "A": "b"},
 					StartTimeout: 40 * time.Second, Timeout: 1500 * time.Millisecond,
 				},
-				{Name: "a", URL: "http://a/", Headers: texts{"Authorization": "Bearer k", "A": "b", "B": "k"}, Disabled: true},
+				{Name: "a", URL: "http://a/", Headers: texts{"Authorization": "Bearer k", "A": "b", "B": "k"},
+					Disabled: true},
 			},
 		},
 	} {
@@ -158,7 +163,8 @@ func TestCommandsAreFoundAsTheirClientsFindThem(t *testing.T) {
 	t.Chdir("/")
 	load := func(entry string) *Bridge {
 		config, err := LoadConfig(saveFile(t, filepath.Join(dir, "s.json"), fmt.Sprintf(
-			`{"mcpServers": {"up": {"env": {%q: "ok", "PATH": "${workspaceFolder}/my tools"}, %s}}}`, roleVariable, entry)))
+			`{"mcpServers": {"up": {"env": {%q: "ok", "PATH": "${workspaceFolder}/my tools"}, %s}}}`, roleVariable,
+			entry)))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -131,7 +131,8 @@ func (r *configReader) isSwitchedOff(server string) bool {
 
 // excludedTools returns what Gemini CLI's list of tools to leave out says of one server.
 func (r *configReader) excludedTools(server string) (tools []string) {
-	for _, name := range slices.Concat(r.names(r.root.Get("excludeTools")), r.names(r.root.Get("tools").Get("exclude"))) {
+	older, newer := r.root.Get("excludeTools"), r.root.Get("tools").Get("exclude")
+	for _, name := range slices.Concat(r.names(older), r.names(newer)) {
 		if !strings.Contains(name, "(") { // Such an entry limits the arguments of a built-in tool.
 			tools = append(tools, strings.TrimPrefix(strings.TrimPrefix(name, server+"__"), "mcp_"+server+"_"))
 		}
@@ -199,13 +200,14 @@ func (r *configReader) texts(v configfile.Value) []string {
 	if !v.Present() {
 		return nil
 	}
-	if v.Kind != configfile.List || slices.ContainsFunc(v.Members, func(m configfile.Value) bool { return !m.IsScalar() }) {
+	if v.Kind != configfile.List ||
+		slices.ContainsFunc(v.Members, func(m configfile.Value) bool { return !m.IsScalar() }) {
 		r.fail(v, `%q must be a list of strings, such as ["a", "b"]`, v.Key)
 	}
 	return namesOf(v.Members, func(item configfile.Value) string { return item.Text })
 }
 
-// names reads a list of texts in which space at either end can only be a slip.
+// names reads a list of texts in which space at either end can only be a typo.
 func (r *configReader) names(v configfile.Value) []string {
 	texts := r.texts(v)
 	for i, text := range texts {

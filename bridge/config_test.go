@@ -19,8 +19,10 @@ const editorFile = `// Copied from an editor.
   "inputs": [],
   "servers": {
     /* The order counts. */
-    "Zeta": { "type": "stdio", "command": "npx", "args": ["-y", 8080, "${env:TEST_DIR}//x",], "env": { "Key": "${TEST_UNSET:-é}" }, },
-    "alpha": { "type": "sse", "url": "https://example.com/*", "headers": { "X": "$${y}" }, "timeout": 1500, "allowTools": [] },
+    "Zeta": { "type": "stdio", "command": "npx", "args": ["-y", 8080, "${env:TEST_DIR}//x",], "env": { "Key":
+    	"${TEST_UNSET:-é}" }, },
+    "alpha": { "type": "sse", "url": "https://example.com/*", "headers": { "X": "$${y}" }, "timeout": 1500,
+    	"allowTools": [] },
     "off": { "disabled": true, "unknown": 1 },
   },
 }`
@@ -30,7 +32,8 @@ func TestAnEditorsFileLoadsInEveryEncoding(t *testing.T) {
 	want := []Server{
 		{Name: "Zeta", Command: "npx", Args: []string{"-y", "8080", "/data//x"}, Env: map[string]string{"Key": "é"}},
 		{
-			Name: "alpha", URL: "https://example.com/*", SSE: true, Headers: map[string]string{"X": "${y}"}, Env: map[string]string{},
+			Name: "alpha", URL: "https://example.com/*", SSE: true, Headers: map[string]string{"X": "${y}"},
+			Env:     map[string]string{},
 			Timeout: 1500 * time.Millisecond, AllowTools: []string{},
 		},
 		{Name: "off", Disabled: true, Env: map[string]string{}},
@@ -41,7 +44,8 @@ func TestAnEditorsFileLoadsInEveryEncoding(t *testing.T) {
 		texts = append(texts, text)
 	}
 	for i, text := range texts {
-		if config, err := parseConfig("servers.json", []byte(text)); err != nil || !reflect.DeepEqual(config.Servers, want) {
+		if config, err := parseConfig("servers.json", []byte(text)); err != nil ||
+			!reflect.DeepEqual(config.Servers, want) {
 			t.Errorf("encoding %d: %+v, %v", i, config.Servers, err)
 		}
 	}
@@ -50,11 +54,13 @@ func TestAnEditorsFileLoadsInEveryEncoding(t *testing.T) {
 func TestAgentsAndEnvFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{".env": "A=from file\nB=overruled\n", "servers.json": `{
-		"mcpServers": { "a": { "command": "x", "envFile": "${workspaceFolder}/.env", "env": { "B": "b" }, "toolCallTimeout": 5 } },
+		"mcpServers": { "a": { "command": "x", "envFile": "${workspaceFolder}/.env", "env": { "B": "b" },
+			"toolCallTimeout": 5 } },
 		"agents": [{
 			"name": "my-agent", "description": "Use <tool name=\"b.__ALL__\"/> and<tool name='a.x' hide/>.",
 			"deps": { "mcpServers": { "b": { "url": "http://example.com", "transportType": "sse" } } },
-			"sandbox": { "timeout": 2000, "memoryLimit": 64, "permissions": ["--allow-net=a.example,b.example:443", "--allow-read", "-E=A"] }
+			"sandbox": { "timeout": 2000, "memoryLimit": 64, "permissions": ["--allow-net=a.example,b.example:443",
+				"--allow-read", "-E=A"] }
 		}]}`} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -70,7 +76,8 @@ func TestAgentsAndEnvFiles(t *testing.T) {
 	}
 	agent := config.Agents[0]
 	want := &job.Permissions{Net: []string{"a.example", "b.example:443"}, Read: []string{job.All}, Env: []string{"A"}}
-	if agent.Limits != (job.Limits{Timeout: 2 * time.Second, Memory: 64 << 20}) || !reflect.DeepEqual(agent.Permissions, want) ||
+	if agent.Limits != (job.Limits{Timeout: 2 * time.Second, Memory: 64 << 20}) ||
+		!reflect.DeepEqual(agent.Permissions, want) ||
 		agent.Summary() != "Use b.* and." {
 		t.Errorf("%+v, %+v, %q", agent, agent.Permissions, agent.Summary())
 	}
@@ -104,7 +111,8 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 			t.Errorf("%s\n got: %v\nwant: %s", text, err, want)
 		}
 	}
-	if _, err := LoadConfig(filepath.Join(t.TempDir(), "absent")); err == nil || !strings.HasPrefix(err.Error(), "Config file not found:") {
+	if _, err := LoadConfig(filepath.Join(t.TempDir(), "absent")); err == nil ||
+		!strings.HasPrefix(err.Error(), "Config file not found:") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -127,15 +135,17 @@ func FuzzConfig(f *testing.F) {
 	})
 }
 
-func TestSlipsInAServersFileChangeNothing(t *testing.T) {
+func TestSmallVariationsInAServersFileChangeNothing(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	config, err := parseConfig("servers.json", []byte(`{"MCPServers ": {
 		"up": {"Command": " $HOME/server ", "Timeout": "1500", "deny_tools": [" Effect "], "Disabled": true}},
 		"agents": [{"name": "a", "description": "b", "sandbox": {"permissions": ["--allow-read=*"]}}]}`))
-	want := []Server{{Name: "up", Command: home + "/server", Timeout: 1500 * time.Millisecond, DenyTools: []string{"Effect"}, Disabled: true, Env: map[string]string{}}}
-	if err != nil || !reflect.DeepEqual(config.Servers, want) || !slices.Equal(config.Agents[0].Permissions.Read, []string{job.All}) {
+	want := []Server{{Name: "up", Command: home + "/server", Timeout: 1500 * time.Millisecond,
+		DenyTools: []string{"Effect"}, Disabled: true, Env: map[string]string{}}}
+	if err != nil || !reflect.DeepEqual(config.Servers, want) ||
+		!slices.Equal(config.Agents[0].Permissions.Read, []string{job.All}) {
 		t.Fatalf("%+v, %v", config, err)
 	}
 	server, _ := inMemory("up")

@@ -24,7 +24,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// guestPort is where a script finds the HTTP bridge.
+// guestPort is the port on which a script finds the HTTP bridge.
 const guestPort = 3000
 
 // ToolsDriver makes a Toolset a [job.Tools]. What it returns is private to jsandbox.
@@ -50,7 +50,7 @@ type guestServer struct {
 	Denied   []string `json:"denied,omitempty"`
 }
 
-// Open implements extension.Opener.
+// Open implements extension.Opener. It makes c the caller of one script.
 func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) (*extension.Extension, error) {
 	b := c.bridge
 	c.journal = &journal{secrets: b.secrets.Masker, counted: map[string]int{}}
@@ -114,8 +114,9 @@ func (c *caller) importedServers(specifiers []string) (map[string]*server, error
 	return imported, nil
 }
 
-// preload lists the tools of the servers that the script must have, and if they are quick about
-// it, of those that it seems to use. A script can call any other too, but not list its tools.
+// preload lists the tools of the servers that the script requires. It also lists those of the servers
+// that the script seems to use, unless they are slow to answer. The script can call any other server
+// too, but cannot enumerate its tools before the first call.
 func (c *caller) preload(ctx context.Context, code string, required []*server) (map[*server]*catalog, error) {
 	if c.named {
 		required = c.servers
@@ -136,7 +137,7 @@ func (c *caller) preload(ctx context.Context, code string, required []*server) (
 	return catalogs, nil
 }
 
-// mentioned guesses which servers code reaches through mcp.
+// mentioned guesses which servers code reaches through mcp. A wrong guess changes the result of no call.
 func mentioned(code string, servers []*server) []*server {
 	if !strings.Contains(code, "mcp") {
 		return nil

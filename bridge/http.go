@@ -79,7 +79,7 @@ func (h *HTTPServer) Token() string { return h.token }
 func (h *HTTPServer) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	_ = h.server.Shutdown(ctx) // Close deals with what is left.
+	_ = h.server.Shutdown(ctx) // Close, below, ends the calls that are left.
 	_ = h.listener.Close()     // Serve may not have begun.
 	return h.server.Close()
 }
@@ -182,5 +182,5 @@ func refuse(w http.ResponseWriter, status int, message string) {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The client has gone.
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
 }

@@ -40,10 +40,13 @@ func TestHTTPBridge(t *testing.T) {
 		`{"server": 1}`:                          `400 {"success":false,"error":"Missing or invalid \"server\" field"}`,
 		`{"server": "up"}`:                       `400 {"success":false,"error":"Missing or invalid \"tool\" field"}`,
 		`{"server": "up", "tool": "echo", "args": [1]}`: `400 {"success":false,"error":"\"args\" must be an object"}`,
-		`{"server": "no", "tool": "echo"}`:              `404 {"success":false,"error":"Server 'no' not found. Available: up, broken"}`,
-		`{"server": "up", "tool": "no"}`:                `404 {"success":false,"error":"Tool 'no' not found on server 'up'.`,
-		`{"server": "broken", "tool": "echo"}`:          `502 {"success":false,"error":"Failed to connect to server 'broken':`,
-		strings.Repeat(" ", maxBody+1):                  `413 `,
+		`{"server": "no", "tool": "echo"}`: `404 {"success":false,"error":"Server 'no' not found. ` +
+			`Available: up, broken"}`,
+		`{"server": "up", "tool": "no"}`: `404 {"success":false,"error":"Tool 'no' not found on ` +
+			`server 'up'.`,
+		`{"server": "broken", "tool": "echo"}`: `502 {"success":false,"error":"Failed to connect to server ` +
+			`'broken':`,
+		strings.Repeat(" ", maxBody+1): `413 `,
 	} {
 		wantAll(t, send(web.Token(), "POST /call", body), want)
 	}

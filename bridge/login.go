@@ -59,7 +59,8 @@ func (b *Bridge) Login(ctx context.Context, server string, visit func(page strin
 		err = tokens.Store.Update(ctx, tokens.Key, func(*login.Entry) (*login.Entry, error) { return entry, nil })
 	}
 	if err != nil {
-		failure := job.Errorf(job.CodePermission, "Signing in to '%s' failed: %s", s.Name, b.secrets.inMessage(s.Server, err))
+		failure := job.Errorf(job.CodePermission, "Signing in to '%s' failed: %s", s.Name,
+			b.secrets.inMessage(s.Server, err))
 		if s.OAuth.ClientID == "" && strings.Contains(err.Error(), "regist") {
 			failure.Hint = `If the server does not let clients register, give its entry "oauth": {"clientId": "…"}.`
 		}

@@ -86,7 +86,8 @@ func TestLoginsThatNeedSettingsOrFail(t *testing.T) {
 		"elsewhere": {"url": %[1]q, "oauth": {"redirectUri": "http://example.com/back"}},
 		"keyed": {"url": %[1]q, "headers": {"Authorization": "Bearer wrong"}},
 		"keyless": {"url": %[4]q},
-		"local": {"command": "x"}}}`, upstream.URL, upstreamtest.RegisteredClient, upstreamtest.RegisteredSecret, open.URL))
+		"local": {"command": "x"}}}`, upstream.URL, upstreamtest.RegisteredClient, upstreamtest.RegisteredSecret,
+		open.URL))
 	b := newBridge(t, Options{LoginFile: filepath.Join(t.TempDir(), "logins.json")}, config.Servers...)
 	if err := b.Login(t.Context(), "known", browse); err != nil {
 		t.Fatal(err)

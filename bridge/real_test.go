@@ -41,7 +41,8 @@ func TestTheReferenceServers(t *testing.T) {
 	}
 	b := newBridge(t, Options{},
 		Server{Name: "filesystem", Command: "node", Args: []string{entry("server-filesystem"), data}},
-		Server{Name: "everything", Command: "node", Args: []string{entry("server-everything")}, Env: map[string]string{"API_KEY": "real-secret-value"}})
+		Server{Name: "everything", Command: "node", Args: []string{entry("server-everything")},
+			Env: map[string]string{"API_KEY": "real-secret-value"}})
 
 	e := executor(t, b, "filesystem", "everything")
 	e.Sandbox = dockerSandbox(t, job.RouteAuto)
@@ -52,7 +53,10 @@ func TestTheReferenceServers(t *testing.T) {
 			t.Errorf("%s: %v, %+v", route, err, result)
 		}
 	}
-	for query, want := range map[string]string{"show what is in a folder": "list_directory", "add two numbers": "get-sum", "rename a file": "move_file"} {
-		wantAll(t, fmt.Sprint(namesOf(b.Search(t.Context(), query, 3).Matches, func(m Match) string { return m.Tool.Name })), want)
+	for query, want := range map[string]string{"show what is in a folder": "list_directory",
+		"add two numbers": "get-sum", "rename a file": "move_file"} {
+		wantAll(t, fmt.Sprint(namesOf(b.Search(t.Context(), query, 3).Matches, func(m Match) string {
+			return m.Tool.Name
+		})), want)
 	}
 }

@@ -35,7 +35,9 @@ func TestSearchRanksTheRightToolHighAmong2500(t *testing.T) {
 		"exported reports from datadog, ok": "datadog.export_report",
 		"zendesk upd comment":               "zendesk.update_comment",
 	} {
-		got := namesOf(b.Search(t.Context(), query, 3).Matches, func(m Match) string { return m.Server + "." + m.Tool.Name })
+		got := namesOf(b.Search(t.Context(), query, 3).Matches, func(m Match) string {
+			return m.Server + "." + m.Tool.Name
+		})
 		if !slices.Contains(got, want) {
 			t.Errorf("%q finds %v, want %s", query, got, want)
 		}

@@ -61,7 +61,8 @@ func TestOnlyRealSecretsAreMasked(t *testing.T) {
 			"PGPASSWORD": "postgres", "JIRA_PROJECT_KEY": "PLATFORM-2024", "TOKEN_URL": "https://example.com/token",
 			"AUTH_MODE": "client-credentials", "githubToken": "ghp_0123456789", "API_KEY_2": "k-0123456789",
 		},
-		Args:    []string{"--api-key", "flag-secret", "postgres://me:url-secret@db/x", "Authorization: Bearer arg-secret"},
+		Args: []string{"--api-key", "flag-secret", "postgres://me:url-secret@db/x",
+			"Authorization: Bearer arg-secret"},
 		Headers: map[string]string{"Authorization": "Bearer header-secret", "X-Region": "eu-west-1"},
 		URL:     "https://example.com/mcp?apiKey=query-secret&profile=my-profile",
 	}}})

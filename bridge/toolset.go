@@ -18,7 +18,7 @@ import (
 type Toolset struct {
 	bridge  *Bridge
 	servers []*server
-	// named reports that the servers were asked for, and so are variables.
+	// named reports that the caller named the servers, each of which is then a variable in the script.
 	named bool
 	// tags are an agent's choice of tools. Without an agent they are nil.
 	tags []toolTag
@@ -46,10 +46,11 @@ func (b *Bridge) Toolset(servers ...string) (*Toolset, error) {
 }
 
 func wrapperError(server string, cause error) *job.Error {
-	return job.Errorf(job.CodeNotFound, "Error generating wrapper for server '%.100s': Failed to create connection for %.100[1]s. %v", server, cause)
+	return job.Errorf(job.CodeNotFound,
+		"Error generating wrapper for server '%.100s': Failed to create connection for %.100[1]s. %v", server, cause)
 }
 
-// target is a tool that a name led to.
+// target is a tool together with its server.
 type target struct {
 	server *server
 	tool   *mcp.Tool
@@ -83,7 +84,8 @@ func (t *Toolset) open(ctx context.Context, name string, need upstream.Need) (*s
 	return s, listed, err
 }
 
-// find is the one way to a tool, and so the one place where the rules are applied.
+// find resolves a tool's name. Every call passes through it, so it is the one place that applies
+// the lists of allowed and denied tools.
 func (t *Toolset) find(ctx context.Context, serverName, name string, need upstream.Need) (target, error) {
 	s, listed, err := t.open(ctx, serverName, need)
 	if err != nil {
@@ -92,25 +94,28 @@ func (t *Toolset) find(ctx context.Context, serverName, name string, need upstre
 	matches := names.Match(listed.all, toolName, name)
 	switch {
 	case len(matches) == 0 && need != upstream.Fresh:
-		// The server's word that its list has changed may still be on its way, or never be sent.
+		// The server's notification that its list has changed may still be on its way, or never be sent.
 		return t.find(ctx, s.Name, name, upstream.Fresh)
 	case len(matches) > 1:
 		choices := namesOf(matches, func(i int) string { return listed.all[i].Name })
-		return target{}, job.Errorf(job.CodeNotFound, "Tool '%.100s' is ambiguous on server '%s'. Use one of: %s", name, s.Name, names.List(choices))
+		return target{}, job.Errorf(job.CodeNotFound, "Tool '%.100s' is ambiguous on server '%s'. Use one of: %s",
+			name, s.Name, names.List(choices))
 	case len(matches) == 0 || !t.has(target{s, listed.all[matches[0]]}):
 		available := namesOf(t.usable(s, listed), func(t target) string { return t.tool.Name })
 		slices.Sort(available)
-		return target{}, job.Errorf(job.CodeNotFound, "Tool '%.100s' not found on server '%s'. Available tools: %s", name, s.Name, names.List(available))
+		return target{}, job.Errorf(job.CodeNotFound, "Tool '%.100s' not found on server '%s'. Available tools: %s",
+			name, s.Name, names.List(available))
 	}
 	found := target{s, listed.all[matches[0]]}
 	if !listed.isAllowed[found.tool.Name] {
-		return target{}, job.Errorf(job.CodePermission, "[%s] The tool is not allowed. The server's allowTools and denyTools, in the --servers file, decide that", found)
+		return target{}, job.Errorf(job.CodePermission,
+			"[%s] The tool is not allowed. The allowTools and denyTools of the server's entry decide that", found)
 	}
 	return found, nil
 }
 
-// identify takes "server.tool", the id "server_tool" or a bare "tool", which is the first
-// server's that has it. It starts no more servers than it must. Only find says if the tool is allowed.
+// identify resolves "server.tool", the id "server_tool", or a bare "tool", which belongs to the first
+// server that has it. It starts no more servers than it must. It does not check that the tool is allowed.
 func (t *Toolset) identify(ctx context.Context, name string) (target, error) {
 	var failures []error
 	var seen []target
@@ -130,7 +135,8 @@ func (t *Toolset) identify(ctx context.Context, name string) (target, error) {
 
 	var others []*server
 	for _, s := range t.servers {
-		if !strings.HasPrefix(name, s.Name+".") && !strings.HasPrefix(name, s.Name+"_") && !strings.HasPrefix(name, names.ID(s.Name, "")) {
+		if !strings.HasPrefix(name, s.Name+".") && !strings.HasPrefix(name, s.Name+"_") &&
+			!strings.HasPrefix(name, names.ID(s.Name, "")) {
 			others = append(others, s)
 			continue
 		}
@@ -166,7 +172,7 @@ func (t *Toolset) identify(ctx context.Context, name string) (target, error) {
 	return target{}, t.notFound(ctx, name, errors.Join(failures...))
 }
 
-// firstMatches returns what passes the first test that anything passes.
+// firstMatches tries the tests in order, and returns the matches of the first test that has any.
 func firstMatches(candidates []target, tests ...func(target) bool) (matches []target) {
 	for _, test := range tests {
 		for _, c := range candidates {
@@ -183,24 +189,27 @@ func firstMatches(candidates []target, tests ...func(target) bool) (matches []ta
 
 func only(name string, matches []target) (target, error) {
 	if len(matches) > 1 {
-		return target{}, job.Errorf(job.CodeNotFound, "Tool %.100s is ambiguous. Use one of: %s", name, names.List(namesOf(matches, target.String)))
+		return target{}, job.Errorf(job.CodeNotFound, "Tool %.100s is ambiguous. Use one of: %s", name,
+			names.List(namesOf(matches, target.String)))
 	}
 	return matches[0], nil
 }
 
 func (t *Toolset) notFound(ctx context.Context, name string, failures error) error {
 	usable, _ := t.list(ctx)
-	if sameServer := firstMatches(usable, func(c target) bool { return strings.HasPrefix(name, c.server.Name) }); sameServer != nil {
+	isOfNamedServer := func(c target) bool { return strings.HasPrefix(name, c.server.Name) }
+	if sameServer := firstMatches(usable, isOfNamedServer); sameServer != nil {
 		usable = sameServer
 	}
-	err := job.Errorf(job.CodeNotFound, "Tool %.100s not found. Available: %s", name, names.List(namesOf(usable, target.String)))
+	err := job.Errorf(job.CodeNotFound, "Tool %.100s not found. Available: %s", name,
+		names.List(namesOf(usable, target.String)))
 	if failures != nil {
 		err.Message += "\n" + failures.Error()
 	}
 	return err
 }
 
-// list returns the tools that may be called, and why some servers' are missing.
+// list returns the tools that may be called, and an error for each server that could not be listed.
 func (t *Toolset) list(ctx context.Context) (usable []target, skipped []error) {
 	for _, wait := range t.bridge.gather(ctx, t.servers) {
 		if l := wait(); l.err != nil {

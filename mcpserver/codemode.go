@@ -20,7 +20,7 @@ type CodeMode struct {
 	// Bridge holds those servers, and the agents. The server does not close it. Default: none,
 	// and the tools are not offered.
 	Bridge *bridge.Bridge
-	// Permissions are granted to those scripts, but for an agent that has its own.
+	// Permissions are granted to those scripts. An agent may have its own instead.
 	Permissions job.Permissions
 }
 

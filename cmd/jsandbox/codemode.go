@@ -75,7 +75,7 @@ func parseApprovals(text string) (rules []bridge.ApprovalRule, _ error) {
 	return rules, nil
 }
 
-// serversFile returns the one that was set, else the default if it exists, else nothing.
+// serversFile returns the file that was set, or else the default file if it exists, or else "".
 func (c *config) serversFile() string {
 	if c.codeMode.serversFile != "" {
 		return c.codeMode.serversFile

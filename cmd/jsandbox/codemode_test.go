@@ -20,7 +20,9 @@ import (
 
 func serversJSON(t *testing.T) string {
 	upstream := upstreamtest.New()
-	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return upstream.Server }, nil))
+	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		return upstream.Server
+	}, nil))
 	t.Cleanup(web.Close)
 	return fmt.Sprintf(`{"mcpServers": {"up": {"url": %q, "headers": {"X-Login": "${UP_LOGIN:-nobody}"}}}}`, web.URL)
 }
@@ -34,14 +36,18 @@ func TestTheDefaultServersFileTurnsCodeModeOn(t *testing.T) {
 	}
 	save(t, dir, "servers.json", serversJSON(t))
 	session := connect(t, &mcp.CommandTransport{Command: cmd})
-	_, text := callTool(t, session, "execute_code_with_wrappers", object{"code": "console.log(await mcp.up.readFile()); await mcp.up.hang()"})
+	_, text := callTool(t, session, "execute_code_with_wrappers",
+		object{"code": "console.log(await mcp.up.readFile()); await mcp.up.hang()"})
 	wantAll(t, text, "plain text\n", "[up.hang]", "no answer within 1s")
-	wantAll(t, runScript(t, session, "console.log(process.env.UP_LOGIN, process.env.MCP_DEFAULT_TIMEOUT)"), "undefined 1000")
+	wantAll(t, runScript(t, session, "console.log(process.env.UP_LOGIN, process.env.MCP_DEFAULT_TIMEOUT)"),
+		"undefined 1000")
 }
 
 func TestABadServersFileStopsStartUp(t *testing.T) {
 	bad := save(t, t.TempDir(), "servers.json", "{\"mcpServers\": {\n\"up\": {}}}")
-	for path, want := range map[string]string{bad: `line 2: server "up" needs`, bad + ".absent": "Config file not found:"} {
+	for path, want := range map[string]string{
+		bad: `line 2: server "up" needs`, bad + ".absent": "Config file not found:",
+	} {
 		if got := finish(t, program(t, "--servers", path)); got.status != 1 || !strings.Contains(got.stderr, want) {
 			t.Errorf("%+v, want %q", got, want)
 		}
@@ -50,13 +56,16 @@ func TestABadServersFileStopsStartUp(t *testing.T) {
 
 func TestWrappersCommand(t *testing.T) {
 	servers := save(t, t.TempDir(), "servers.json", serversJSON(t))
-	wantAll(t, succeed(t, program(t, "wrappers", "up", "--servers", servers)), "export function read_file(args?: ReadFileInput)")
-	wantAll(t, finish(t, program(t, "wrappers", "down", "--servers", servers)).stderr, "Server 'down' not found. Available: up")
+	wantAll(t, succeed(t, program(t, "wrappers", "up", "--servers", servers)),
+		"export function read_file(args?: ReadFileInput)")
+	wantAll(t, finish(t, program(t, "wrappers", "down", "--servers", servers)).stderr,
+		"Server 'down' not found. Available: up")
 	wantAll(t, finish(t, program(t, "wrappers", "up")).stderr, "--servers")
 }
 
 func TestBridgeCommand(t *testing.T) {
-	cmd := program(t, "bridge", "--listen", "127.0.0.1:0", "--servers", save(t, t.TempDir(), "servers.json", serversJSON(t)))
+	cmd := program(t, "bridge", "--listen", "127.0.0.1:0", "--servers",
+		save(t, t.TempDir(), "servers.json", serversJSON(t)))
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +79,8 @@ func TestBridgeCommand(t *testing.T) {
 	if _, _, err := post(t.Context(), http.DefaultClient, url+"/call", call, nil); err == nil {
 		t.Error("a call needs no token")
 	}
-	body, _, err := post(t.Context(), http.DefaultClient, url+"/call", call, http.Header{"Authorization": {"Bearer " + token}})
+	body, _, err := post(t.Context(), http.DefaultClient, url+"/call", call,
+		http.Header{"Authorization": {"Bearer " + token}})
 	wantAll(t, fmt.Sprint(body, err), `"text":"plain text"`)
 }
 
@@ -109,9 +119,11 @@ func TestLoginAndLogout(t *testing.T) {
 
 func TestTheServersCheckSaysWhatIsWrong(t *testing.T) {
 	text := strings.Replace(serversJSON(t), `{"up": {`, `{"absent": {"command": "jsandbox-no-such-command -y"},
-		"unfilled": {"url": "http://127.0.0.1:1/${input:key}"}, "up": {"colour": 1, "excludeTools": ["fail", "efect"], `, 1)
+		"unfilled": {"url": "http://127.0.0.1:1/${input:key}"}, "up": {"colour": 1, "excludeTools": ["fail",
+			"efect"], `, 1)
 	var printed strings.Builder
-	mustLoad(t, "--servers="+save(t, t.TempDir(), "servers.json", text)).checkUpstreams(t.Context(), &report{out: &printed})
+	mustLoad(t, "--servers="+save(t, t.TempDir(), "servers.json", text)).checkUpstreams(t.Context(),
+		&report{out: &printed})
 	wantAll(t, printed.String(), "is not on PATH", "SANDBOX_INPUT_KEY", `ignores: "colour"`, "up has 14 tools",
 		`a rule for "efect"`)
 }

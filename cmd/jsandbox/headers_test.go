@@ -70,7 +70,8 @@ func checkSecretHeaders(t *testing.T, cmd *exec.Cmd, backend string) {
 	for _, host := range []string{secure.URL, plain.Listener.Addr().String(), impostor} {
 		cmd.Args = append(cmd.Args, "--secret-header", host+"=X-Api-Key: Key ${API_KEY}")
 	}
-	cmd.Args = append(cmd.Args, save(t, cmd.Dir, "a.mjs", secretHeaderScript), secure.URL, plain.URL, other.URL, impostor)
+	cmd.Args = append(cmd.Args, save(t, cmd.Dir, "a.mjs", secretHeaderScript), secure.URL, plain.URL, other.URL,
+		impostor)
 	const want = `true true 0 true true 0 true true 1000000
 true true 0
 true true 0
@@ -93,7 +94,8 @@ func TestSecretHeadersInDocker(t *testing.T) {
 }
 
 func TestSecretHeaderSetting(t *testing.T) {
-	got := mustLoad(t, "--secret-header=a.example=Cookie: a=1, b=2", "--secret-header=http://[::1]:81 = X-Key:k").permissions
+	got := mustLoad(t, "--secret-header=a.example=Cookie: a=1, b=2",
+		"--secret-header=http://[::1]:81 = X-Key:k").permissions
 	want := []job.SecretHeader{
 		{Host: "a.example", Name: "Cookie", Value: "a=1, b=2"}, {Host: "http://[::1]:81", Name: "X-Key", Value: "k"},
 	}
@@ -101,7 +103,8 @@ func TestSecretHeaderSetting(t *testing.T) {
 		t.Errorf("got %+v", got.Headers)
 	}
 	for value, cause := range map[string]string{
-		"Bearer hunter2": "each entry must be", "*.example=A:hunter2": "is not one host", "a.example=Host:hunter2": "cannot be set",
+		"Bearer hunter2": "each entry must be", "*.example=A:hunter2": "is not one host",
+		"a.example=Host:hunter2": "cannot be set",
 		"a.example/v1=A:hunter2": "is not one host", "a.example=A:hunter2${TEST_UNSET}": "TEST_UNSET is not set",
 		"a.example=A:hunter2\nB: c": "control character",
 	} {

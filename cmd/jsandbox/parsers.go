@@ -17,7 +17,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// parser reads a setting's text into its place.
+// parser parses a setting's text and stores the value.
 type parser struct {
 	// kind names the value in the help.
 	kind string
@@ -147,11 +147,13 @@ func duration(target *time.Duration, bare time.Duration) parser {
 		scale := map[string]time.Duration{"": bare, "sec": time.Second, "min": time.Minute, "d": 24 * time.Hour}[unit]
 		nanoseconds := number * float64(scale)
 		if !ok || scale == 0 {
-			parsed, _ := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", ""))) // Zero if malformed.
+			// It is zero if the text is malformed.
+			parsed, _ := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
 			nanoseconds = float64(parsed)
 		}
 		if nanoseconds < float64(time.Millisecond) || nanoseconds > largest {
-			return 0, fmt.Errorf("it must be a time above zero, with ms, s, m, h or d for its unit (a bare 1 is %v)", bare)
+			const format = "it must be a time above zero, with ms, s, m, h or d for its unit (a bare 1 is %v)"
+			return 0, fmt.Errorf(format, bare)
 		}
 		return time.Duration(nanoseconds), nil
 	})
@@ -181,7 +183,7 @@ func patterns(target *[]string) parser {
 	return list(target).then(func() error { return wildcard.Check(*target...) })
 }
 
-// permission reads a list of grants, passing each entry but our own words through resolve.
+// permission reads a list of grants, passing each entry other than all and none through resolve.
 func permission(target *[]string, resolve func(given) (string, error)) parser {
 	return parser{kind: kindList, bare: job.All, set: func(value given) error {
 		if err := list(target).set(value); err != nil {

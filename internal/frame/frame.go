@@ -15,7 +15,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/option"
 )
 
-// ReadLine returns the next line, trimmed. Of one over limit bytes it keeps only enough for
+// ReadLine returns the next line, trimmed. Of a line over limit bytes it keeps only enough for
 // [TooLarge] to find the id.
 func ReadLine(in *bufio.Reader, limit int) (line []byte, tooLong bool, err error) {
 	var outer outline
@@ -72,8 +72,8 @@ func TooLarge(data []byte, limit int) []byte {
 	return Refusal(data, jsonrpc.CodeInvalidRequest, message)
 }
 
-// Refusal returns an error response. It bears the id of the request in data where that can be
-// made out, since a client would otherwise wait for its answer for good.
+// Refusal returns an error response. It has the id of the request in data if that can be found,
+// since a client would otherwise wait for its answer forever.
 func Refusal(data []byte, code int64, message string) []byte {
 	answer, _ := json.Marshal(struct { // All of its fields marshal.
 		Version string          `json:"jsonrpc"`

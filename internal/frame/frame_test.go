@@ -11,7 +11,8 @@ import (
 // line is read intact.
 func FuzzLines(f *testing.F) {
 	for _, seed := range []string{
-		`{"jsonrpc":"2.0","id":1,"method":"ping"}`, `{"params":{"a":"\"}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}"},"id":"x"}`,
+		`{"jsonrpc":"2.0","id":1,"method":"ping"}`,
+		`{"params":{"a":"\"}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}"},"id":"x"}`,
 		`]]]{"id":1`, "\ufeff\r", `{"id":[1]}`, "\xff\x00",
 	} {
 		f.Add([]byte(seed))

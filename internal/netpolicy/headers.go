@@ -51,7 +51,8 @@ func parseBindings(headers []job.SecretHeader) (bindings []*binding, _ error) {
 		b, ok := parseOrigin(header.Host)
 		switch name := http.CanonicalHeaderKey(header.Name); {
 		case !ok:
-			return nil, fmt.Errorf("%.100q is not one host, such as api.example.com or http://127.0.0.1:8080", header.Host)
+			const examples = "api.example.com or http://127.0.0.1:8080"
+			return nil, fmt.Errorf("%.100q is not one host, such as %s", header.Host, examples)
 		case !httpguts.ValidHeaderFieldName(name) ||
 			slices.Contains([]string{"Host", "Connection", "Content-Length", "Transfer-Encoding"}, name):
 			return nil, fmt.Errorf("the header for %s has a name that cannot be set", header.Host)
@@ -99,7 +100,8 @@ func parseOrigin(text string) (_ *binding, ok bool) {
 func (b *binding) add(header job.SecretHeader) {
 	value := strings.TrimSpace(header.Value)
 	b.headers.Add(header.Name, value)
-	const shortest = 8                                                              // A shorter one would match ordinary text.
+	// A shorter one would match ordinary text.
+	const shortest = 8
 	if secret := value[strings.LastIndex(value, " ")+1:]; len(secret) >= shortest { // without "Bearer "
 		b.echoes.Replace(secret, strings.Repeat("*", len(secret)))
 	}
@@ -185,13 +187,15 @@ func (b *binding) proxy(transport http.RoundTripper) http.Handler {
 		},
 		ModifyResponse: b.hideEchoes,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			http.Error(w, b.echoes.Text("jsandbox could not reach "+b.origin.Host+": "+err.Error()), http.StatusBadGateway)
+			http.Error(w, b.echoes.Text("jsandbox could not reach "+b.origin.Host+": "+err.Error()),
+				http.StatusBadGateway)
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		isEcho := strings.EqualFold(r.Method, http.MethodTrace) || strings.EqualFold(r.Method, "TRACK")
 		if isEcho || r.Method == http.MethodConnect || r.URL.Opaque != "" {
-			http.Error(w, "jsandbox does not send this request to a host with a secret header", http.StatusMethodNotAllowed)
+			http.Error(w, "jsandbox does not send this request to a host with a secret header",
+				http.StatusMethodNotAllowed)
 			return
 		}
 		proxy.ServeHTTP(w, r)

@@ -124,7 +124,8 @@ func (p *Protected) issue(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		client, secret = r.FormValue("client_id"), r.FormValue("client_secret")
 	}
-	valid := client != "" && r.FormValue("resource") == p.URL && (client != RegisteredClient || secret == RegisteredSecret)
+	valid := client != "" && r.FormValue("resource") == p.URL &&
+		(client != RegisteredClient || secret == RegisteredSecret)
 	if token := r.FormValue("refresh_token"); r.FormValue("grant_type") == "refresh_token" {
 		valid = valid && p.refresh[token] == client
 		delete(p.refresh, token)

@@ -39,22 +39,32 @@ func (f Flow) Run(ctx context.Context) (*Entry, error) {
 	}
 	defer listener.Close()
 	entry := &Entry{Key: f.Key}
+	fetchCode := func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		page, err := url.Parse(args.URL)
+		if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+			return nil, errors.New("the server's sign-in page is not a web address")
+		}
+		entry.Resource = page.Query().Get("resource")
+		answer, err := f.awaitBrowser(ctx, listener, page)
+		if err != nil {
+			return nil, err
+		}
+		if refusal := answer.Get("error"); refusal != "" {
+			refusal = strings.TrimSpace(refusal + " " + answer.Get("error_description"))
+			return nil, fmt.Errorf("the login was refused: %.300q", refusal)
+		}
+		code, state, issuer := answer.Get("code"), answer.Get("state"), answer.Get("iss")
+		return &auth.AuthorizationResult{Code: code, State: state, Iss: issuer}, nil
+	}
+	keep := func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+		entry.AccessToken, entry.RefreshToken, entry.Expiry = token.AccessToken, token.RefreshToken, token.Expiry
+		entry.ClientID, entry.ClientSecret = client.ClientID, client.ClientSecret
+		entry.TokenURL = client.Endpoint.TokenURL
+		return oauth2.StaticTokenSource(token), nil
+	}
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
-		Client: &http.Client{Timeout: httpClient().Timeout},
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			page, err := url.Parse(args.URL)
-			if err != nil || page.Scheme != "https" && page.Scheme != "http" {
-				return nil, errors.New("the server's sign-in page is not a web address")
-			}
-			entry.Resource = page.Query().Get("resource")
-			return f.awaitBrowser(ctx, listener, page)
-		},
-		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			entry.AccessToken, entry.RefreshToken, entry.Expiry = token.AccessToken, token.RefreshToken, token.Expiry
-			entry.TokenURL, entry.ClientID, entry.ClientSecret = client.Endpoint.TokenURL, client.ClientID, client.ClientSecret
-			return oauth2.StaticTokenSource(token), nil
-		},
+		Client: &http.Client{Timeout: httpClient().Timeout}, AuthorizationCodeFetcher: fetchCode, NewTokenSource: keep,
 	}
 	f.identify(config)
 	handler, err := auth.NewAuthorizationCodeHandler(config)
@@ -68,7 +78,7 @@ func (f Flow) Run(ctx context.Context) (*Entry, error) {
 	status := challenge.StatusCode
 	challenge.StatusCode = http.StatusUnauthorized // Some servers ask for a login only at a later request.
 	if err := handler.Authorize(ctx, request, challenge); err != nil && status != http.StatusUnauthorized {
-		return nil, fmt.Errorf("the server did not ask for a login (it answered %d), and may need none: %w", status, err)
+		return nil, fmt.Errorf("the server asked for no login (it answered %d), and may need none: %w", status, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -132,7 +142,8 @@ func listen(redirect string) (net.Listener, string, error) {
 	return listener, address.String(), nil
 }
 
-func (f Flow) awaitBrowser(ctx context.Context, listener net.Listener, page *url.URL) (*auth.AuthorizationResult, error) {
+// awaitBrowser returns the query with which the browser comes back from page.
+func (f Flow) awaitBrowser(ctx context.Context, listener net.Listener, page *url.URL) (url.Values, error) {
 	answers := make(chan url.Values, 1)
 	server := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,
@@ -160,10 +171,7 @@ func (f Flow) awaitBrowser(ctx context.Context, listener net.Listener, page *url
 	}
 	select {
 	case answer := <-answers:
-		if refusal := answer.Get("error"); refusal != "" {
-			return nil, fmt.Errorf("the login was refused: %.300q", strings.TrimSpace(refusal+" "+answer.Get("error_description")))
-		}
-		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+		return answer, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -79,11 +79,13 @@ func (e Entry) refreshed(ctx context.Context) (*Entry, error) {
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, httpClient()))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text quotes the whole response.
-		return nil, fmt.Errorf("the login could not be renewed (%s)", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
+		cause := cmp.Or(refusal.ErrorCode, refusal.Response.Status)
+		return nil, fmt.Errorf("the login could not be renewed (%s)", cause)
 	} else if err != nil {
 		return nil, fmt.Errorf("the login could not be renewed: %w", err)
 	}
-	e.AccessToken, e.RefreshToken, e.Expiry = token.AccessToken, cmp.Or(token.RefreshToken, e.RefreshToken), token.Expiry
+	e.AccessToken, e.Expiry = token.AccessToken, token.Expiry
+	e.RefreshToken = cmp.Or(token.RefreshToken, e.RefreshToken)
 	return &e, nil
 }
 

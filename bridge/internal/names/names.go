@@ -76,9 +76,10 @@ func ID(server, tool string) string {
 
 // IsReserved reports a word that cannot name a variable in a module.
 func IsReserved(word string) bool {
-	const reserved = " arguments await break case catch class const continue debugger default delete do else enum eval" +
-		" export extends false finally for function if implements import in instanceof interface let new null package" +
-		" private protected public return static super switch this throw true try typeof undefined var void while with yield "
+	const reserved = " arguments await break case catch class const continue debugger default delete do else" +
+		" enum eval export extends false finally for function if implements import in instanceof interface let" +
+		" new null package private protected public return static super switch this throw true try typeof" +
+		" undefined var void while with yield "
 	return strings.Contains(reserved, " "+word+" ")
 }
 

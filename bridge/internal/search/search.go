@@ -1,4 +1,7 @@
-// Package search ranks tools for a query in words, by BM25 over weighted fields.
+// Package search ranks tools for a query in natural language.
+//
+// It uses BM25 over weighted fields, with light stemming, prefixes and a few synonyms. Each server
+// has an index of its own, so that a change to one server's tools rebuilds only that index.
 package search
 
 import (
@@ -56,7 +59,7 @@ func NewIndex(documents []Document) *Index {
 	return index
 }
 
-// matches returns how well each document has term: itself, a synonym, or a longer or shorter form.
+// matches scores each document that has the term, a synonym of it, or a longer or shorter form of it.
 func (x *Index) matches(term string) map[int]float64 {
 	found := map[int]float64{}
 	add := func(term string, share float64) {
@@ -125,7 +128,7 @@ func Search(indexes []*Index, query string) []Hit {
 	return hits
 }
 
-// coverage is the share of a name that the query says, so that read_file beats read_file_lines.
+// coverage is the share of a name that is in the query, so that read_file beats read_file_lines.
 func coverage(name, query []string) float64 {
 	said := 0
 	for _, term := range name {
@@ -145,7 +148,8 @@ func termsOf(text string) []string {
 			terms = append(terms, stem(word))
 		}
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(text, isPunctuation) {
 		start, previous := 0, ' '
 		for i, r := range word {
 			if i > 0 && (unicode.IsUpper(r) && unicode.IsLower(previous) || isIdeograph(r) || isIdeograph(previous)) {
@@ -166,16 +170,18 @@ func isIdeograph(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unico
 
 func isStopWord(word string) bool {
 	switch word {
-	case "a", "an", "and", "as", "at", "by", "for", "from", "i", "in", "is", "it", "me", "my", "of", "on", "or", "that", "the", "this", "to", "with":
+	case "a", "an", "and", "as", "at", "by", "for", "from", "i", "in", "is", "it", "me", "my", "of", "on", "or",
+		"that", "the", "this", "to", "with":
 		return true
 	}
 	return false
 }
 
-// stem makes the forms of an English word equal. It need not make a word.
+// stem makes the forms of an English word equal. The result need not be a real word.
 func stem(word string) string {
 	for _, suffix := range [...]string{"ies", "ing", "ed", "es", "s", "e", "y"} {
-		if root, ok := strings.CutSuffix(word, suffix); ok && len(root) > 2 && (suffix != "s" || !strings.HasSuffix(root, "s")) {
+		if root, ok := strings.CutSuffix(word, suffix); ok && len(root) > 2 &&
+			(suffix != "s" || !strings.HasSuffix(root, "s")) {
 			if suffix == "s" {
 				return stem(root)
 			}

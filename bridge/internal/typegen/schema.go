@@ -13,7 +13,7 @@ import (
 	"github.com/jsandbox/jsandbox/bridge/internal/names"
 )
 
-// Past these, a schema is typed as unknown.
+// Past these limits, a schema is typed as unknown.
 const (
 	maxDepth = 24
 	maxNodes = 5000
@@ -25,7 +25,7 @@ const unknown = "unknown"
 // its references need.
 type converter struct {
 	root any
-	// name is the type's own, and starts those of its aliases.
+	// name is the name of the type, and the prefix of the names of its aliases.
 	name  string
 	names namespace
 	// note shortens a description.
@@ -36,7 +36,7 @@ type converter struct {
 	nodes   int
 }
 
-// place is where in a type a schema is.
+// place is the position of a schema within a type.
 type place struct {
 	indent string
 	depth  int
@@ -56,7 +56,8 @@ func (c *converter) declarations(prefix string) string {
 	for len(c.pending) > 0 {
 		ref := c.pending[0]
 		c.pending = c.pending[1:]
-		text.WriteString(prefix + "type " + c.aliases[ref] + " = " + c.typeOf(c.resolve(ref), place{open: []string{ref}}) + ";\n")
+		text.WriteString(prefix + "type " + c.aliases[ref] + " = " +
+			c.typeOf(c.resolve(ref), place{open: []string{ref}}) + ";\n")
 	}
 	return text.String()
 }
@@ -338,7 +339,9 @@ func pascal(name string) string {
 // comment returns text as a documentation comment on its own lines, or nothing for no text.
 func comment(text, indent string) string {
 	text = strings.ReplaceAll(strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD"), "*/", `*\/`)
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r == '\u2028' || r == '\u2029' })
+	lines := strings.FieldsFunc(text, func(r rune) bool {
+		return r < ' ' && r != '\t' || r == '\u2028' || r == '\u2029'
+	})
 	switch len(lines) {
 	case 0:
 		return ""

@@ -30,7 +30,7 @@ type connection struct {
 	life context.Context
 	end  context.CancelCauseFunc
 	// expired is set once the server has said that it no longer knows the session. The connection
-	// stays open until its requests in flight have each learned their own fate.
+	// stays open until its requests in flight have ended, since some of them may have been delivered.
 	expired atomic.Bool
 	// lastStatus is that of the latest HTTP response.
 	lastStatus atomic.Int32
@@ -46,7 +46,7 @@ func identity() *mcp.Implementation {
 }
 
 // firstVersion is the protocol to try first, or empty for the newest. Over a pipe, older servers
-// ignore the newest protocol's first request, or die of it.
+// ignore the newest protocol's first request, or crash on it.
 func (s Spec) firstVersion() string {
 	if s.Connect == nil && (s.URL == "" || s.SSE) {
 		return "2025-11-25"
@@ -92,7 +92,7 @@ func (s *Server[C]) dial(ctx context.Context, spec Spec, version string) (*conne
 		return c, err
 	}
 	go func() {
-		_ = c.session.Wait() // Calls report why.
+		_ = c.session.Wait() // The calls in flight report the error.
 		c.close()
 	}()
 	s.background.Go(c.closeSessionAtEnd)
@@ -101,7 +101,7 @@ func (s *Server[C]) dial(ctx context.Context, spec Spec, version string) (*conne
 
 func (c *connection) closeSessionAtEnd() {
 	<-c.life.Done()
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownStep)
 	defer cancel()
 	_, _ = unblocked(ctx, func() (any, error) { return nil, c.session.Close() })
 }

@@ -35,7 +35,7 @@ func (c *connection) httpTransport() (mcp.Transport, error) {
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32,
 		IdleConnTimeout: time.Minute,
 	}
-	context.AfterFunc(c.life, func() { time.AfterFunc(farewell, base.CloseIdleConnections) })
+	context.AfterFunc(c.life, func() { time.AfterFunc(shutdownStep, base.CloseIdleConnections) })
 	c.overHTTP = true
 	client := &http.Client{Transport: &roundTripper{base: base, origin: address, conn: c}}
 	if c.spec.SSE {

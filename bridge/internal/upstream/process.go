@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// farewell is how long a server gets for each step of its shutdown.
-const farewell = time.Second
+// shutdownStep is how long a server gets for each step of its shutdown.
+const shutdownStep = time.Second
 
 // process is a server that speaks over its standard input and output.
 type process struct {
@@ -31,7 +31,7 @@ func startProcess(spec Spec) (*process, error) {
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, 100*time.Millisecond
 	ownGroup(p.cmd)
-	// Not StdoutPipe, which Wait would close with the last answer unread.
+	// StdoutPipe would not do, because Wait closes it with the last answer unread.
 	stdout, childStdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func startProcess(spec Spec) (*process, error) {
 	p.messages = newPipe(p.stdin, stdout, spec.MaxMessage)
 	go func() {
 		_ = p.cmd.Wait() // explain reads the status.
-		// What a launcher such as npx leaves behind would hold the pipe open.
+		// A child that a launcher such as npx leaves behind would hold the pipe open.
 		killGroup(p.cmd.Process)
 		close(p.exited)
 	}()
@@ -61,7 +61,7 @@ func (p *process) stop() {
 	for _, insist := range []func(*os.Process){terminateGroup, killGroup} {
 		select {
 		case <-p.exited:
-		case <-time.After(farewell):
+		case <-time.After(shutdownStep):
 			insist(p.cmd.Process)
 		}
 	}

@@ -64,7 +64,7 @@ type Server[C any] struct {
 	conn *connection
 	// lastUsed is the connection of the latest request.
 	lastUsed *connection
-	// catalog outlives an idle connection, so that a search starts nothing again.
+	// catalog outlives an idle connection, so that a search does not start the server again.
 	catalog *C
 	stale   bool
 	// attempt is the running or the last attempt to connect and list.
@@ -75,22 +75,22 @@ type Server[C any] struct {
 
 type attempt[C any] struct {
 	done chan struct{}
-	// patience ends when a caller that can do without this server should stop waiting.
-	patience time.Time
-	ended    time.Time
-	conn     *connection
-	catalog  *C
-	err      error
+	// optionalUntil is when a caller that can do without this server stops waiting.
+	optionalUntil time.Time
+	ended         time.Time
+	conn          *connection
+	catalog       *C
+	err           error
 }
 
 const (
-	// patience is how long one slow server may hold up work that does not depend on it.
-	patience = 10 * time.Second
+	// optionalWait is how long one slow server may hold up work that does not depend on it.
+	optionalWait = 10 * time.Second
 	// retryAfter keeps a burst of calls from starting a broken server once each.
 	retryAfter = 500 * time.Millisecond
 )
 
-// New does no I/O. prepare is given each list of tools.
+// New returns a server without connecting to it. prepare builds the catalog from each list of tools.
 func New[C any](spec Spec, prepare func([]*mcp.Tool, *mcp.InitializeResult) *C) *Server[C] {
 	life, end := context.WithCancel(context.Background())
 	return &Server[C]{spec: spec, prepare: prepare, life: life, end: end}
@@ -132,7 +132,7 @@ func (s *Server[C]) ready(ctx context.Context, need Need) (*connection, *C, erro
 
 	var impatient <-chan time.Time
 	if need == IfReady {
-		impatient = time.After(max(time.Until(current.patience), time.Millisecond))
+		impatient = time.After(max(time.Until(current.optionalUntil), time.Millisecond))
 	}
 	select {
 	case <-current.done:
@@ -144,11 +144,11 @@ func (s *Server[C]) ready(ctx context.Context, need Need) (*connection, *C, erro
 	}
 }
 
-// startAttempt runs in the background, so that one caller's impatience does not fail the others.
+// startAttempt runs in the background, so that one caller that gives up does not fail the others.
 func (s *Server[C]) startAttempt() {
-	a := &attempt[C]{done: make(chan struct{}), patience: time.Now().Add(patience)}
+	a := &attempt[C]{done: make(chan struct{}), optionalUntil: time.Now().Add(optionalWait)}
 	if s.attempt != nil && s.attempt.err != nil {
-		a.patience = time.Now().Add(patience / 10)
+		a.optionalUntil = time.Now().Add(optionalWait / 10)
 	}
 	conn := s.conn
 	s.attempt, s.catalog, s.stale = a, nil, false

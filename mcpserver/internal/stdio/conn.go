@@ -202,7 +202,8 @@ func (c *Conn) accept(data []byte, group *batch) (refused []byte) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.pending[request.ID] != nil {
-			return frame.Refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v belongs to a request that is still running", request.ID.Raw()))
+			return frame.Refusal(nil, jsonrpc.CodeInvalidRequest,
+				fmt.Sprintf("the id %v belongs to a request that is still running", request.ID.Raw()))
 		}
 		c.pending[request.ID] = &pendingCall{
 			silentIfCanceled: bytes.Contains(request.Params, []byte(mcp.MetaKeyProtocolVersion)),
