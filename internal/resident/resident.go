@@ -36,6 +36,7 @@ type governor struct {
 	// total is for Go and the mapped memory together. ceiling is the limit that the user set, if any.
 	total, ceiling int64
 	// step is the change worth acting on, since setting the limit stops every goroutine for a moment.
+	// One small job coming or going stays below it.
 	step  int64
 	limit atomic.Int64
 
@@ -50,7 +51,7 @@ type governor struct {
 // Confine keeps the process within about budget bytes and its idle size, for as long as jobs hold no
 // more than the budget. A lower GOMEMLIMIT still applies. It is called at most once.
 func Confine(budget int64) {
-	g := &governor{total: budget + idleHeap, ceiling: debug.SetMemoryLimit(-1), step: max(budget/64, 1<<20)}
+	g := &governor{total: budget + idleHeap, ceiling: debug.SetMemoryLimit(-1), step: max(budget/64, 16<<20)}
 	current.Store(g)
 	g.adjust(false)
 }

@@ -178,7 +178,7 @@ func (s *script) Grow(bytes int64) bool {
 		s.in.Abort(backend.BudgetError())
 	}
 	s.copiedSnapshot += copied
-	s.recordMapped(bytes + copied)
+	s.recordMapped(bytes)
 	return true
 }
 

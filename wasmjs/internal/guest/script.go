@@ -27,7 +27,7 @@ type script struct {
 	allocatedAtStart int64
 	// copied is the size of the long strings that the host calls under way have copied.
 	copied int64
-	// mapped is the guest's memory outside Go's heap, of which copiedSnapshot stands for the snapshot's pages.
+	// mapped is the guest's memory outside Go's heap. copiedSnapshot is what the budget has for the snapshot's pages.
 	mapped, copiedSnapshot int64
 
 	completions completions
@@ -53,6 +53,7 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 	}
 	s := l.newScript(ctx, attempt, in)
 	defer s.close()
+	s.recordMapped(l.snapshot.Size()) // The system counts even the shared pages as resident, once for each job.
 
 	err = in.Run(s, func() {
 		s.allocatedAtStart = in.Allocated()
