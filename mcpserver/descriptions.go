@@ -80,8 +80,7 @@ func (s *Server) describeRuntime(docker bool) string {
 			"or heavy computing moves to Node in Docker by itself."
 	}
 	return "Runtime: an embedded engine with fs, path, crypto, zlib, stream, util, URL, fetch and the like. " +
-		"This server has no Docker now, so child_process, worker_threads, sockets, servers, " +
-		"WebAssembly and other images " +
+		"This server has no Docker now, so child_process, worker_threads, sockets, servers and other images " +
 		"are unavailable, and heavy computing is about ten times slower than in Node."
 }
 

@@ -105,7 +105,7 @@ func TestRouting(t *testing.T) {
 		{object{"code": "1", "dependencies": needs("native"), "backend": "prefer-wasm"}, "docker native_module", "docker native_module docker_unavailable"},
 		{object{"code": "import 'node:child_process'"}, "docker node_only", "wasm no_docker"},
 		{object{"code": spawns}, "docker unsupported", "wasm no_docker unsupported"},
-		{object{"code": "try { WebAssembly.validate(new Uint8Array) } catch {}"}, "docker unsupported", "wasm no_docker"},
+		{object{"code": "try { require('dgram').createSocket('udp4') } catch {}"}, "docker unsupported", "wasm no_docker"},
 	} {
 		for i, client := range []testClient{with, without} {
 			meta := client.call("run_js_ephemeral", row.args).Meta

@@ -19,6 +19,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/webassembly"
 )
 
 // Layer is QuickJS with all of the Node layer loaded. It is safe for concurrent use, and its creator
@@ -34,6 +35,8 @@ type Layer struct {
 	opNames     []string
 	natives     []native
 	nativeNames []string
+
+	wasmCompiler *webassembly.Compiler
 }
 
 // Options configure a Layer.
@@ -55,6 +58,7 @@ func NewLayer(options Options) (*Layer, error) {
 		"wrapperStart": wrapperStart, "scriptPath": workspace.ScriptPath, "modules": assets.NodeModules(),
 	}
 	maps.Copy(l.constants, options.Constants)
+	l.wasmCompiler = webassembly.NewCompiler(options.Cache)
 	ops := processOps()
 	maps.Copy(ops, options.Ops)
 	l.opNames, l.ops = sorted(ops)
@@ -90,7 +94,10 @@ func NewLayer(options Options) (*Layer, error) {
 }
 
 // Close frees the layer. No job may be running.
-func (l *Layer) Close() error { return errors.Join(l.snapshot.Close(), l.runtime.Close()) }
+func (l *Layer) Close() error {
+	l.wasmCompiler.Close()
+	return errors.Join(l.snapshot.Close(), l.runtime.Close())
+}
 
 func sorted[T any](byName map[string]T) (names []string, values []T) {
 	names = slices.Sorted(maps.Keys(byName))

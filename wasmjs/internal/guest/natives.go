@@ -15,7 +15,7 @@ type native struct {
 }
 
 func natives() map[string]native {
-	return map[string]native{
+	return withWebAssembly(map[string]native{
 		"bind":    {reflect: (*Layer).bind},
 		"classOf": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.ClassName(a.at(0)) }},
 		"promiseDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value {
@@ -65,7 +65,7 @@ func natives() map[string]native {
 		"setGlobal":         {serve: (*script).setGlobal},
 		"collectGarbage":    {serve: (*script).collectGarbage},
 		"evaluate":          {serve: (*script).evaluate},
-	}
+	})
 }
 
 // Ops take the ids after the natives', two each: for waiting, and for running beside the guest.

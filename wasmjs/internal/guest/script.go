@@ -12,6 +12,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/webassembly"
 )
 
 // script is one attempt at a job, and the host of its instance.
@@ -40,6 +41,8 @@ type script struct {
 	realms   []quickjs.Realm
 	// interruptAt is the deadline of the innermost vm call that has one.
 	interruptAt time.Time
+	// wasm is nil until the script uses WebAssembly.
+	wasm *wasmBinding
 }
 
 // errExited ends a script that has finished or called process.exit.
@@ -47,7 +50,7 @@ var errExited = errors.New("the script has exited")
 
 // Run runs an attempt in a fresh instance.
 func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
-	in, err := l.snapshot.Restore(attempt.Limits.Memory)
+	in, err := l.snapshot.Restore(webassembly.AddressesPerByte * min(attempt.Limits.Memory, quickjs.MaxGrowth))
 	if err != nil {
 		return backend.Outcome{Stopped: job.Errorf(job.CodeInternal, "%v", err)}
 	}

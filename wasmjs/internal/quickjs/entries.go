@@ -51,6 +51,10 @@ const (
 	cToFloat
 	cCompileRegExp
 	cThrowSyntaxError
+	cNewArrayBuffer
+	cDetachArrayBuffer
+	cNewBigInt64
+	cToBigInt64
 	entryCount
 )
 
@@ -101,6 +105,10 @@ func entryNames() []string {
 		cToFloat:             "JS_ToFloat64",
 		cCompileRegExp:       "lre_compile",
 		cThrowSyntaxError:    "JS_ThrowSyntaxError",
+		cNewArrayBuffer:      "JS_NewArrayBuffer",
+		cDetachArrayBuffer:   "JS_DetachArrayBuffer",
+		cNewBigInt64:         "JS_NewBigInt64",
+		cToBigInt64:          "JS_ToBigInt64",
 	}
 	return names[:]
 }

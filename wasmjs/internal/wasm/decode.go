@@ -109,18 +109,6 @@ func DecodePacked(binary []byte, room int64) (*Module, error) {
 	return d.Module, nil
 }
 
-// WithoutCustomSections returns a copy of a module that decodes, for a runtime that refuses a malformed name section.
-func WithoutCustomSections(binary []byte) []byte {
-	out := append(make(writer, 0, len(binary)), header...)
-	for r := (reader{data: binary[len(header):], progress: &progress{}}); r.more(); {
-		if id, content := r.byte(), r.bytes(); id != sectionCustom {
-			out.byte(id)
-			out.bytes(content)
-		}
-	}
-	return out
-}
-
 type decoder struct {
 	*Module
 	// defined holds the functions whose bodies have not been read yet.

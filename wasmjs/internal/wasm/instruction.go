@@ -64,6 +64,12 @@ func (op Opcode) UsesTable() bool {
 	return kind == table || kind == indexAndTable || kind == twoTables
 }
 
+// AccessesMemory reports whether op is a load, a store or an atomic operation. Its Value is then an offset.
+func (op Opcode) AccessesMemory() bool {
+	kind := op.immediate()
+	return kind == memoryArgument || kind == memoryAndLane
+}
+
 func (op Opcode) namesFunction() bool { return op.CallsDirectly() || op == RefFunc }
 
 // immediate is the encoding of what follows an opcode.

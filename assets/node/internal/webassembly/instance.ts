@@ -1,0 +1,55 @@
+import { isObject, typeError } from './arguments.ts';
+import { within } from './errors.ts';
+import { host } from './host.ts';
+import { describe, moduleId } from './module.ts';
+import { attach, linkOf, objectOf, ownerOf, receiver } from './objects.ts';
+import { enter } from './open.ts';
+
+export function checkImportObject(imports: unknown): void {
+  if (imports !== undefined && !isObject(imports)) throw typeError('Argument 1 must be an object');
+}
+
+function readImports(module: number, imports: unknown): unknown[] {
+  checkImportObject(imports);
+  return (describe(module).imports ?? []).map(({ Module, Name }, position) => {
+    if (!isObject(imports)) throw typeError('Imports argument must be present and must be an object');
+    const group = imports[Module];
+    if (!isObject(group)) throw typeError(`Import #${position} "${Module}": module is not an object or function`);
+    return group[Name];
+  });
+}
+
+function idOfImport(value: unknown): number {
+  const link = linkOf(value);
+  if (typeof link?.kind === 'number') return link.id;
+  return typeof value === 'function' ? -1 : 0;
+}
+
+/** Makes an object an instance of the module. */
+export function instantiateInto(instance: Instance, api: string, module: unknown, imports: unknown): Instance {
+  const [id, owner, source] = enter(api, () => {
+    const source = moduleId(module);
+    const values = readImports(source, imports);
+    const [id, ownerId] = host.wasmLink(source, values.map(idOfImport), values);
+    const owner = ownerOf(ownerId);
+    owner.imports.push(values);
+    return [id, owner, source] as const;
+  });
+  const ids = within('', () => host.wasmInitialize(id));
+  const exports: Record<string, object> = Object.create(null);
+  for (const [position, { Name }] of (describe(source).exports ?? []).entries()) {
+    exports[Name] = objectOf(ids[position]);
+  }
+  return attach(instance, { kind: 'instance', id, owner, exports: Object.freeze(exports) });
+}
+
+export class Instance {
+  constructor(module: unknown, imports: unknown = undefined) {
+    instantiateInto(this, 'WebAssembly.Instance()', module, imports);
+  }
+
+  get exports(): Record<string, unknown> {
+    const exports = linkOf(this)?.exports;
+    return (exports ?? within('WebAssembly.Instance.exports()', () => receiver(this, 'instance', 'Instance'))) as never;
+  }
+}
