@@ -15,7 +15,6 @@ export interface Setup {
   config?: unknown;
 }
 
-/** What a backend provides. */
 export interface PreludeContext {
   /** Calls one of the extension's functions or queries. */
   call(this: void, name: string, ...args: unknown[]): Promise<unknown>;
