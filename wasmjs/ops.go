@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/certificates"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/crypto"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/files"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/http"
@@ -16,6 +17,7 @@ import (
 // ops gathers the host's side of Node's modules.
 func ops() map[string]hostcall.Op {
 	all := map[string]hostcall.Op{}
+	maps.Copy(all, certificates.Ops())
 	maps.Copy(all, crypto.Ops())
 	maps.Copy(all, http.Ops())
 	maps.Copy(all, intl.Ops())

@@ -11,6 +11,7 @@ import { createPrivateKey, createPublicKey, createSecretKey, KeyObject } from '.
 import * as random from './internal/crypto/random.ts';
 import * as signing from './internal/crypto/sign.ts';
 import { subtle, webcrypto } from './internal/crypto/web/subtle.ts';
+import { X509Certificate } from './internal/crypto/x509/certificate.ts';
 import { unsupported, unsupportedFunction, unsupportedFunctions } from './internal/unsupported.ts';
 
 const { generateKey, generateKeySync, generateKeyPair, generateKeyPairSync } = generate;
@@ -36,6 +37,7 @@ const crypto = {
   scrypt,
   scryptSync,
   KeyObject,
+  X509Certificate,
   createPrivateKey,
   createPublicKey,
   createSecretKey,
@@ -74,14 +76,7 @@ const crypto = {
     unsupportedFunction('crypto.Certificate'),
     unsupportedFunctions('crypto.Certificate', ['exportChallenge', 'exportPublicKey', 'verifySpkac']),
   ),
-  ...unsupportedFunctions('crypto', [
-    'argon2',
-    'argon2Sync',
-    'encapsulate',
-    'decapsulate',
-    'setEngine',
-    'X509Certificate',
-  ]),
+  ...unsupportedFunctions('crypto', ['argon2', 'argon2Sync', 'encapsulate', 'decapsulate', 'setEngine']),
   ...unsupportedFunctions('crypto', ['DiffieHellman', 'DiffieHellmanGroup', 'getDiffieHellman']),
   ...unsupportedFunctions('crypto', ['createDiffieHellman', 'createDiffieHellmanGroup']),
 };

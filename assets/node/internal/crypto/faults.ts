@@ -10,6 +10,7 @@ export function nativeError(Base: ErrorConstructor, code: string, message: strin
 
 const codePrefixes: Record<string, string> = {
   'rsa routines': 'RSA_',
+  'PEM routines': 'PEM_',
   'digital envelope routines': 'EVP_',
   'asn1 encoding routines': 'ASN1_',
   'common libcrypto routines': 'CRYPTO_',
@@ -23,6 +24,7 @@ const opensslErrors: Record<string, [number: string, library: string, stacked?: 
   'mismatching domain parameters': ['1C8000CB', 'Provider routines'],
   'failed during derivation': ['1C8000A4', 'Provider routines'],
   unsupported: ['1E08010C', 'DECODER routines', true],
+  'no start line': ['0480006C', 'PEM routines'],
   'wrong tag': ['068000A8', 'asn1 encoding routines', true],
   'interrupted or cancelled': ['07880109', 'common libcrypto routines', true],
   'not XOF or invalid length': ['030000B2', 'digital envelope routines'],
