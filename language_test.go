@@ -20,7 +20,8 @@ func TestWhatTheLanguageLacksIsSignalled(t *testing.T) {
 		`process.kill(process.pid)`:           "process.kill",
 	} {
 		result := run(t, jsandbox.Job{Code: code})
-		if result.Error == nil || result.Error.Code != job.CodeUnsupported || !strings.Contains(result.Error.Message, feature) {
+		if result.Error == nil || result.Error.Code != job.CodeUnsupported ||
+			!strings.Contains(result.Error.Message, feature) {
 			t.Errorf("%s gave %v", code, result.Error)
 		}
 	}
@@ -40,7 +41,8 @@ func TestBuiltInsOfTheHostObeyTheDeadline(t *testing.T) {
 }
 
 func TestRecursionThroughAComparatorCanBeCaught(t *testing.T) {
-	result := run(t, jsandbox.Job{Code: `const f = () => [2, 1].sort(f); try { f() } catch (error) { console.log(error.name) }`})
+	const code = `const f = () => [2, 1].sort(f); try { f() } catch (error) { console.log(error.name) }`
+	result := run(t, jsandbox.Job{Code: code})
 	if result.Stdout != "RangeError\n" {
 		t.Errorf("got %q and %v", result.Stdout, result.Error)
 	}

@@ -1,6 +1,7 @@
 // Package assets holds the TypeScript that runs inside guests: the Node layer of the embedded
-// engine (node), the tool proxy (tools), the container's agent (agent), and what both backends
-// run alike (common). It is for jsandbox's own packages, and may change in any release.
+// engine (node), the tool proxy (tools), the container's agent (agent), and the code that both
+// backends run (common). The sources are embedded, and esbuild strips or bundles them when they are first needed, so
+// building needs only Go. The package is for jsandbox's own packages, and may change in any release.
 package assets
 
 import (

@@ -26,7 +26,8 @@ function withCauses(error: Error, inspect: (value: unknown) => string): string {
   let message = text(error.message);
   let cause = error.cause;
   for (let depth = 0; cause !== undefined && depth < 4; depth++) {
-    message += `\n  [cause]: ${cause instanceof Error ? `${className(cause)}: ${text(cause.message)}` : inspect(cause)}`;
+    const shown = cause instanceof Error ? `${className(cause)}: ${text(cause.message)}` : inspect(cause);
+    message += `\n  [cause]: ${shown}`;
     cause = cause instanceof Error ? cause.cause : undefined;
   }
   return message;

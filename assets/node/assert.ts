@@ -67,7 +67,8 @@ function fail(...args: unknown[]): never {
   if (!warnedOfFail) {
     warnedOfFail = true;
     const warning =
-      'assert.fail() with more than one argument is deprecated. Please use assert.strictEqual() instead or only pass a message.';
+      'assert.fail() with more than one argument is deprecated. ' +
+      'Please use assert.strictEqual() instead or only pass a message.';
     process.emitWarning(warning, 'DeprecationWarning', 'DEP0094');
   }
   const [actual, expected, message, operator = args.length === 2 ? '!=' : 'fail', stackStartFn = fail] = args;

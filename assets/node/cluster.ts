@@ -3,7 +3,7 @@
 import { EventEmitter } from './events.ts';
 import { unsupportedFunctions } from './internal/unsupported.ts';
 
-// A primary that can fork no workers. Loggers listen to it whether or not there are any.
+// This is a primary process that cannot fork workers. Loggers listen to it whether or not there are any.
 export default Object.assign(new EventEmitter(), {
   ...unsupportedFunctions('cluster', ['Worker', 'setupPrimary', 'setupMaster', 'fork', 'disconnect']),
   isPrimary: true,

@@ -53,14 +53,14 @@ function targetOf(options: ConsoleOptions): Target {
   };
 }
 
-/** A function rather than a class, since it may be called without `new`. */
+/** Console is a function rather than a class, since it may be called without `new`. */
 function Console(this: unknown, first: ConsoleOptions | Output, stderr?: Output, ignoreErrors?: boolean) {
   const self: Methods = this instanceof Console && this !== console ? this : Object.create(Console.prototype);
   const options = !first || 'write' in first ? { stdout: first, stderr, ignoreErrors } : first;
   const methods = consoleMethods(self, targetOf(options));
   ownMethods.set(self, methods);
   for (const name of Object.keys(methods) as (keyof Methods)[]) {
-    // A subclass's method wins, and reaches ours through super.
+    // A subclass's method takes precedence, and can call ours through super.
     const inherited = self[name] as (...args: unknown[]) => void;
     self[name] = inherited === Console.prototype[name] ? (methods[name] as typeof inherited) : inherited.bind(self);
   }
@@ -100,7 +100,7 @@ function streamProperty(fd: 1 | 2): PropertyDescriptor {
   return { get: () => streamOf(fd), set, configurable: true };
 }
 
-// As in Node, the last five speak only to an attached debugger.
+// As in Node, the last five write only to an attached debugger.
 Object.assign(console, globalMethods, {
   Console,
   profile(): void {},

@@ -8,7 +8,7 @@ import process from './process.ts';
 
 const memoryLimit = hostSync<[], number>('os.memoryLimit');
 const home = '/home/sandbox';
-/** The machine is as old as the process, plus a moment to boot. */
+/** The machine's uptime is that of the process, plus a short boot time. */
 const uptime = (): number => Math.round(process.uptime() * 100 + 100) / 100;
 
 function tmpdir(): string {

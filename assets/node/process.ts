@@ -45,7 +45,7 @@ function nextTick<Args extends unknown[]>(callback: (...args: Args) => void, ...
   if (!process._exiting) queueTick(callback, ...args);
 }
 
-/** Serves a script that signals itself and listens, as one that shows a graceful shutdown does. */
+/** Supports a script that signals itself and listens, as one that shows a graceful shutdown does. */
 function kill(pid: number, signal: string | number = 'SIGTERM'): true {
   const found = Object.entries(signals).find((entry) => entry.includes(signal));
   if (found === undefined && typeof signal !== 'number') {
@@ -139,7 +139,10 @@ function setUncaughtExceptionCaptureCallback(callback: typeof captureCallback): 
   captureCallback = callback;
 }
 
-/** The parts of this deprecated door that only repeat a public module. Old packages read them as they load. */
+/**
+ * process.binding is deprecated. These are its parts that only repeat a public module. Old packages read them as they
+ * load.
+ */
 function binding(name: string): object {
   const constantsOf = (module: string): object => lateBuiltin<{ constants: object }>(module).constants;
   switch (name) {

@@ -56,7 +56,7 @@ function unfinished(bytes: Uint8Array, encoding: number): [held: number, total: 
   return [0, 0];
 }
 
-// Not a class: packages inherit from it with StringDecoder.call(this).
+// This is not a class, because packages inherit from it with StringDecoder.call(this).
 function construct(this: Self, name?: string): void {
   const encoding = encodingOf(name === null || name === '' ? undefined : name);
   this.encoding = encodingNames[encoding];

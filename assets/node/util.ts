@@ -91,7 +91,7 @@ export default {
   promisify,
   stripVTControlCharacters,
   toUSVString: (input: unknown): string => `${input}`.toWellFormed(),
-  // Marking a signal matters only once it is transferred, and that is where the lack is reported.
+  // Marking a signal matters only once it is transferred, and the transfer signals that it is unsupported.
   transferableAbortSignal: checkSignal,
   transferableAbortController: (): AbortController => new AbortController(),
   aborted,

@@ -1,4 +1,6 @@
 import { natives } from './natives.ts';
 
-/** Milliseconds since the job began. It is bound directly because the event loop, which host.ts needs, needs it. */
+/**
+ * Returns the milliseconds since the job began. It does not use host.ts, which imports the event loop and so this file.
+ */
 export const now = natives.bind('process.now', false) as () => number;

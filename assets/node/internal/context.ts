@@ -2,7 +2,7 @@
 
 import { natives } from './natives.ts';
 
-/** The stores by their storage. It is never changed, only replaced. */
+/** Maps each AsyncLocalStorage to its store. A context is never changed, only replaced. */
 export type Context = ReadonlyMap<object, unknown> | undefined;
 
 export let context: Context;

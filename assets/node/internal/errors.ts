@@ -1,4 +1,4 @@
-// Node's coded errors. Each area words its own with nodeError; those that many areas share are here.
+// Node's coded errors. Each module creates its own with nodeError. This file has those that many modules share.
 
 import { inspect } from './inspect/inspect.ts';
 

@@ -1,4 +1,5 @@
-// The door to Go. Ops are bound by name when the snapshot is built, and called only once a job runs.
+// Calls into the Go host, which are named ops. They are bound by name when the snapshot is built, and called only once
+// a job runs.
 
 import { natives } from './natives.ts';
 import { keepAlive, onCompletion } from './loop.ts';
@@ -12,7 +13,7 @@ export function hostSync<Args extends HostArgument[], Result>(name: string): (..
   return natives.bind(name, false) as (...args: Args) => Result;
 }
 
-/** Work in flight on the host. It keeps the script alive unless unreferenced. */
+/** An operation that is running on the host. It keeps the script alive unless unreferenced. */
 export interface Pending<Result> extends Promise<Result> {
   setRef(referenced: boolean): void;
 }

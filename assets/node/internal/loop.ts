@@ -9,7 +9,7 @@ import { dequeue, enqueue, firstTimer, type Scheduled } from './timer-queue.ts';
 type Task = () => void;
 type Completion = (failed: boolean, value: unknown) => void;
 
-/** What the process does about failures. It is set late, since `process` is built on this module. */
+/** The handlers of uncaught errors. They are set later, since `process` is built on this module. */
 export const handlers = {} as {
   uncaught(error: unknown, origin: 'uncaughtException' | 'unhandledRejection'): void;
   unhandled(reason: unknown, promise: object): void;
@@ -175,14 +175,17 @@ function timeToNextTimer(): number {
 export const isAlive = (): boolean =>
   holds.Timeout + holds.Immediate > 0 || finishedWork.length > 0 || completions.size > unreferenced.size;
 
-/** What keeps the script alive, by Node's names. It is undefined while the host has work, whose kind is not known here. */
+/**
+ * Lists what keeps the script alive, by Node's names. It returns undefined while the host has work, whose kind is not
+ * known here.
+ */
 export function activeResources(): string[] | undefined {
   if (completions.size > unreferenced.size) return undefined;
   const counts = { FSReqCallback: finishedWork.length, ...holds };
   return Object.entries(counts).flatMap(([name, count]) => Array<string>(count).fill(name));
 }
 
-/** Where the loop is entered. Node evaluates an ES module amid the host's completions. */
+/** The phase in which the loop starts. Node evaluates an ES module in the phase of I/O completions. */
 export type Phase = 'timers' | 'completions';
 
 export function runLoop(first: Phase): void {

@@ -134,7 +134,7 @@ function main(launch: Launch): void {
   exit();
 }
 
-/** What the host calls. */
+/** The functions that the host calls. */
 const hooks = {
   main,
   makeError,

@@ -1,4 +1,5 @@
-// What the engine itself offers beyond the language. The host puts it in a global, once.
+// The host functions that work on the engine's own values, unlike ops, which take and return plain data. The host
+// passes them in a global variable, which this file deletes.
 
 export type ModuleWrapper = (
   exports: unknown,
@@ -9,7 +10,7 @@ export type ModuleWrapper = (
 ) => void;
 
 interface Natives {
-  /** What the host and this layer must agree on. The host is the only one to spell it out. */
+  /** What the host and this layer must agree on. Only the host defines these values. */
   constants: {
     wrapperStart: string;
     scriptPath: string;
@@ -24,7 +25,7 @@ interface Natives {
    * The engine's own class of an object, which no prototype or toStringTag can fake: 'Object', 'Array',
    * 'Error', 'Number', 'String', 'Boolean', 'Symbol', 'BigInt', 'Arguments', 'Date', 'Module', 'Function',
    * 'GeneratorFunction', 'AsyncFunction', 'AsyncGeneratorFunction', 'Generator', 'AsyncGenerator', 'RegExp',
-   * 'ArrayBuffer', 'SharedArrayBuffer', 'Uint8Array' and its kin, 'DataView', 'Map', 'Set', 'WeakMap',
+   * 'ArrayBuffer', 'SharedArrayBuffer', the name of each typed array, 'DataView', 'Map', 'Set', 'WeakMap',
    * 'WeakSet', 'WeakRef', 'Map Iterator', 'Set Iterator', 'Array Iterator', 'Promise', 'Proxy'.
    * It is '' for a primitive.
    */
@@ -52,7 +53,7 @@ interface Natives {
   activeStep(above: unknown, further: number): unknown[];
   /** The prototype or the class that a private method belongs to. */
   homeObject(method: unknown): object | undefined;
-  /** The first mistake in a JSON text. The problem is '' for an unexpected character or end. */
+  /** Finds the first syntax error in a JSON text. The problem is '' for an unexpected character or end. */
   findJSONError(text: string): [problem: string, position: number, line: number, column: number] | undefined;
   /** Whether a text is among the constants of the engine's build. */
   hasText(this: void, text: string): boolean;

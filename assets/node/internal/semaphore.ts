@@ -6,7 +6,7 @@ interface Waiter {
   next?: Waiter;
 }
 
-/** Lets a number of holders in at a time, first come first served. */
+/** Admits a fixed number of holders at a time, in the order in which they asked. */
 export class Semaphore {
   #free: number;
   #first: Waiter | undefined;

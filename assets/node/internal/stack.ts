@@ -57,7 +57,7 @@ function formatStack(error: object, sites: CallSite[]): string {
   try {
     stack = errorToString.call(error);
   } catch {
-    // A name or a message that cannot be read must not cost the frames.
+    // A name or a message that cannot be read must not cause the frames to be lost.
   }
   for (const site of sites) stack += `\n    at ${describeSite(site)}`;
   return stack;
@@ -78,8 +78,8 @@ const isShown = (site: CallSite): boolean =>
 
 let isFormatting = false;
 
-/** Lets a subclass put its private fields on any object. */
-class Given {
+/** Its constructor returns the given object, which lets a subclass put private fields on any object. */
+class ReturnOverride {
   constructor(object: object) {
     // biome-ignore lint/correctness/noConstructorReturn: that is its purpose.
     return object;
@@ -87,7 +87,7 @@ class Given {
 }
 
 /** As in Node, a stack is written when it is first read, so it shows a name set in a constructor. */
-class Trace extends Given {
+class Trace extends ReturnOverride {
   #pending: (() => unknown) | undefined;
   #stack: unknown;
 
@@ -222,7 +222,7 @@ export function installStackTraces(global: Record<PropertyKey, unknown>): void {
   errors.prepareStackTrace = completeCallSites;
   void new errors().stack;
 
-  // The engine keeps ours, and scripts get a plain property for theirs.
+  // The engine keeps our hook. Scripts get a plain property for their own prepareStackTrace.
   errors.prepareStackTrace = onError;
   setLimit(10);
   Object.defineProperties(errors, {

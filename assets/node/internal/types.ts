@@ -1,4 +1,4 @@
-// Tests of what a value really is, which no prototype or toStringTag can fool.
+// Type checks that use the engine's own class of a value, so that no prototype or toStringTag affects them.
 
 import { natives } from './natives.ts';
 

@@ -1,4 +1,4 @@
-// The one signal for whatever Node has and this engine lacks. The router acts on it.
+// This file signals a feature that Node has and this engine lacks. The router acts on it.
 
 import { hostSync } from './host.ts';
 

@@ -1,3 +1,5 @@
+// Checks arguments, and throws Node's errors for those of the wrong type or range.
+
 import { invalidArgType, outOfRange } from './errors.ts';
 
 export function validateString(value: unknown, name: string): asserts value is string {

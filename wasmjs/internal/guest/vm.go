@@ -58,7 +58,8 @@ func (s *script) evaluate(a arguments) quickjs.Value {
 	if result == quickjs.Exception && time.Now().After(deadline) {
 		s.in.Free(s.in.Catch())
 		return s.throw(&hostcall.Error{
-			Code: "ERR_SCRIPT_EXECUTION_TIMEOUT", Message: fmt.Sprintf("Script execution timed out after %vms", timeout),
+			Code:    "ERR_SCRIPT_EXECUTION_TIMEOUT",
+			Message: fmt.Sprintf("Script execution timed out after %vms", timeout),
 		})
 	}
 	return result

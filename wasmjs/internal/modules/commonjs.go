@@ -9,8 +9,8 @@ import (
 	"github.com/tdewolff/parse/v2/js"
 )
 
-// Exports is what can be told of a CommonJS module without running it. Node offers an importer
-// these names and no others, so the real keys of module.exports would not do.
+// Exports is what can be learned about a CommonJS module without running it. Node offers an importer
+// these names and no others, so the real keys of module.exports cannot be used.
 type Exports struct {
 	Names []string
 	// Reexports are the specifiers of modules whose names are passed on.
@@ -36,7 +36,7 @@ func ScanExports(code []byte, meter hostcall.Meter) (Exports, error) {
 	return s.found, nil
 }
 
-// tokenize checks as it goes that the job has the time and the room. The tokens are soon garbage.
+// tokenize checks as it goes that the job has the time and the room. The tokens are freed soon afterwards.
 func tokenize(code []byte, meter hostcall.Meter) (tokens []string, err error) {
 	const batch, tokenSize = 16 << 10, 40
 	var held int64
@@ -74,7 +74,8 @@ func tokenize(code []byte, meter hostcall.Meter) (tokens []string, err error) {
 
 func endsOperand(kind js.TokenType) bool {
 	switch kind {
-	case js.CloseParenToken, js.CloseBracketToken, js.StringToken, js.RegExpToken, js.TemplateToken, js.TemplateEndToken,
+	case js.CloseParenToken, js.CloseBracketToken, js.StringToken, js.RegExpToken,
+		js.TemplateToken, js.TemplateEndToken,
 		js.ThisToken, js.TrueToken, js.FalseToken, js.NullToken, js.IncrToken, js.DecrToken, js.PrivateIdentifierToken:
 		return true
 	}
@@ -217,7 +218,7 @@ func (s *scanner) scanObjectCall() {
 	}
 }
 
-// isPlainGetter tells a descriptor's last property that only returns a variable, or a member of
+// isPlainGetter reports whether a descriptor's last property is a getter that only returns a variable, or a member of
 // one. Node offers no other getter, since reading it could have effects.
 func (s *scanner) isPlainGetter(at int) bool {
 	at, _, ok := s.match(at, "get")

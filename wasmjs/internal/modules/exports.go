@@ -24,7 +24,8 @@ func (q request) resolveExports(m *manifest, subpath string) (string, error) {
 	if subpath == "." {
 		return "", failure("ERR_PACKAGE_PATH_NOT_EXPORTED", `No "exports" main defined in %s`, where)
 	}
-	return "", failure("ERR_PACKAGE_PATH_NOT_EXPORTED", `Package subpath '%s' is not defined by "exports" in %s`, subpath, where)
+	return "", failure("ERR_PACKAGE_PATH_NOT_EXPORTED", `Package subpath '%s' is not defined by "exports" in %s`,
+		subpath, where)
 }
 
 func (q request) resolveImports(scope *manifest) (string, error) {
@@ -48,8 +49,10 @@ func (q request) lookUp(m *manifest, table *target, wanted string) (string, erro
 		longestStart := -1
 		for i, key := range table.keys {
 			start, end, isPattern := strings.Cut(key, "*")
-			matches := isPattern && len(wanted) >= len(key) && strings.HasPrefix(wanted, start) && strings.HasSuffix(wanted, end)
-			if matches && (len(start) > longestStart || len(start) == longestStart && len(key) > len(table.keys[best])) {
+			matches := isPattern && len(wanted) >= len(key) && strings.HasPrefix(wanted, start) &&
+				strings.HasSuffix(wanted, end)
+			if matches &&
+				(len(start) > longestStart || len(start) == longestStart && len(key) > len(table.keys[best])) {
 				best, longestStart, filling = i, len(start), wanted[len(start):len(wanted)-len(end)]
 			}
 		}
@@ -70,14 +73,16 @@ func (q request) follow(m *manifest, t *target, filling string) (string, error) 
 	}
 	if t.path != nil {
 		if len(*t.path)+strings.Count(*t.path, "*")*len(filling) > maxPathLength {
-			return "", failure("ERR_INVALID_PACKAGE_TARGET", "The target for '%s' in the package config %s is too long for a path",
+			return "", failure("ERR_INVALID_PACKAGE_TARGET",
+				"The target for '%s' in the package config %s is too long for a path",
 				q.specifier, path.Join(m.dir, "package.json"))
 		}
 		return q.followPath(m, strings.ReplaceAll(*t.path, "*", filling))
 	}
 	var last error
 	for i, value := range t.values {
-		if t.isObject && !slices.Contains([]string{"default", "node", "node-addons", "module-sync", q.condition}, t.keys[i]) {
+		if t.isObject &&
+			!slices.Contains([]string{"default", "node", "node-addons", "module-sync", q.condition}, t.keys[i]) {
 			continue
 		}
 		file, err := q.follow(m, value, filling)
@@ -91,7 +96,8 @@ func (q request) follow(m *manifest, t *target, filling string) (string, error) 
 
 func (q request) followPath(m *manifest, to string) (string, error) {
 	inside, isLocal := strings.CutPrefix(to, "./")
-	if isLocal && !slices.ContainsFunc(strings.Split(inside, "/"), func(s string) bool { return s == ".." || s == "node_modules" }) {
+	segments := strings.Split(inside, "/")
+	if isLocal && !slices.Contains(segments, "..") && !slices.Contains(segments, "node_modules") {
 		return q.importedFile(path.Join(m.dir, inside))
 	}
 	if strings.HasPrefix(q.specifier, "#") && !isRelative(to) && !path.IsAbs(to) && !strings.HasPrefix(to, "#") {

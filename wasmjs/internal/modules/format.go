@@ -18,7 +18,7 @@ const (
 	Unknown
 )
 
-// FormatOf tells a file's format by its ending and the nearest package.json.
+// FormatOf finds a file's format from its extension and the nearest package.json.
 func (r *Resolver) FormatOf(file string) (Format, error) {
 	switch path.Ext(file) {
 	case ".cjs", ".cts":

@@ -28,7 +28,8 @@ func (t *target) isNull() bool { return t.path == nil && !t.isList && !t.isObjec
 // manifestSize estimates from above the memory of a parsed package.json.
 func manifestSize(text []byte) int {
 	const valueSize = 128
-	return len(text) + valueSize*(bytes.Count(text, []byte(","))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")))
+	return len(text) +
+		valueSize*(bytes.Count(text, []byte(","))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")))
 }
 
 func parseManifest(dir string, text []byte) (*manifest, error) {

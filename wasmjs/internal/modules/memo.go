@@ -2,11 +2,11 @@ package modules
 
 import "sync"
 
-// Memo remembers what was worked out from installed packages, which never change. It is shared by
+// Memo caches what was computed from installed packages, which never change. It is shared by
 // all jobs, and safe for concurrent use. Its zero value is empty.
 //
-// Entries are kept in two generations: when the newer is full the older is dropped, but for what
-// was used meanwhile.
+// Entries are kept in two generations: when the newer is full the older is dropped, except for the entries
+// that were used meanwhile.
 type Memo struct {
 	mu           sync.Mutex
 	newer, older map[string]memoEntry

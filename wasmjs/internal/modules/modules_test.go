@@ -8,7 +8,8 @@ import (
 
 func TestScanExports(t *testing.T) {
 	for code, want := range map[string]string{
-		`exports.a = 1; module.exports.b = 2; exports["c d"] = 3; x.exports.no = 4; exports.same == 1`:         "a,b,c d|",
+		`exports.a = 1; module.exports.b = 2; exports["c d"] = 3; x.exports.no = 4`: "a,b,c d|",
+		`exports.same == 1`: "|",
 		`module.exports = { a, b: c, "d": e, f: 1 + 2, g }`:                                                    "a,b,d|",
 		`module.exports = { ...require("./x"), y }`:                                                            "y|./x",
 		`if (p) module.exports = require("./a"); else module.exports = require("./b")`:                         "|./b",

@@ -1,5 +1,8 @@
-// Package modules finds modules by Node's documented rules, and tells their format and the names
-// that a CommonJS module exports.
+// Package modules resolves imports and requires by Node's documented rules. It also finds the format of a
+// file, and the names that a CommonJS module exports, which it reads from the module's tokens without running it.
+//
+// A [Resolver] reads through one job's view of the workspace. Results that depend only on installed packages are
+// kept in a [Memo] that all jobs share.
 package modules
 
 import (
@@ -7,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -52,7 +56,7 @@ func typeFailure(code, format string, args ...any) error {
 }
 
 // Import resolves an import in the file parent. The result is "node:" and a name, a data: URL, or
-// a real path, which [SplitName] may have to free of a query.
+// a real path, which may end in a query that [SplitName] removes.
 func (r *Resolver) Import(specifier, parent string) (string, error) {
 	return request{r, specifier, parent, "import"}.remembered(request.resolveImport)
 }
@@ -81,14 +85,16 @@ func (q request) remembered(resolve func(request) (string, error)) (string, erro
 	if err := q.Meter.Burn(0); err != nil {
 		return "", err
 	}
-	if len(q.parent) > maxPathLength || len(q.specifier) > maxPathLength && (q.condition != "import" || !strings.HasPrefix(q.specifier, "data:")) {
+	isDataURL := q.condition == "import" && strings.HasPrefix(q.specifier, "data:")
+	if len(q.parent) > maxPathLength || len(q.specifier) > maxPathLength && !isDataURL {
 		return "", q.notFound(q.specifier)
 	}
 	if !q.installed(q.parent) {
 		return resolve(q)
 	}
-	// Only a way that stays among the installed packages is the same for every job.
-	if isRelative(q.specifier) && !q.installed(path.Join(path.Dir(q.parent), q.specifier)) || strings.ContainsAny(q.specifier, ":%") ||
+	// Only a resolution that stays among the installed packages is the same for every job.
+	if isRelative(q.specifier) && !q.installed(path.Join(path.Dir(q.parent), q.specifier)) ||
+		strings.ContainsAny(q.specifier, ":%") ||
 		path.IsAbs(q.specifier) || strings.Contains(strings.TrimLeft(q.specifier, "./"), "..") {
 		return resolve(q)
 	}
@@ -119,7 +125,8 @@ func (r *Resolver) installed(file string) bool {
 }
 
 func isRelative(specifier string) bool {
-	return specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") || strings.HasPrefix(specifier, "../")
+	return specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") ||
+		strings.HasPrefix(specifier, "../")
 }
 
 func (q request) resolveImport() (string, error) {
@@ -139,7 +146,8 @@ func (q request) resolveImport() (string, error) {
 		return file, err
 	case address.Scheme != "":
 		return "", failure("ERR_UNSUPPORTED_ESM_URL_SCHEME",
-			"Only URLs with a scheme in: file, data, and node are supported by the default ESM loader. Received protocol '%s:'", address.Scheme)
+			"Only URLs with a scheme in: file, data, and node are supported by the default ESM loader. "+
+				"Received protocol '%s:'", address.Scheme)
 	}
 	return q.resolveBare()
 }
@@ -151,7 +159,7 @@ func (q request) beside(name string) string {
 	return path.Join(path.Dir(q.parent), name)
 }
 
-// importedFile takes a path as it is, where require would try endings.
+// importedFile takes a path as it is, where require would try extensions.
 func (q request) importedFile(file string) (string, error) {
 	info, err := q.FS.Stat(file)
 	switch {
@@ -294,7 +302,7 @@ func (r *Resolver) manifestIn(dir string) (*manifest, error) {
 	read := func() (*manifest, int, error) {
 		text, err := r.Read(path.Join(dir, "package.json"))
 		if err != nil {
-			return nil, 0, unlessLasting(err)
+			return nil, 0, temporaryError(err)
 		}
 		size := manifestSize(text)
 		if err := r.fits(size); err != nil {
@@ -310,10 +318,11 @@ func (r *Resolver) manifestIn(dir string) (*manifest, error) {
 	return m, err
 }
 
-// unlessLasting takes a package.json that can never be read for absent, as Node does. A failure of
-// the moment, such as a job's lack of descriptors, must not be remembered as absence for other jobs.
-func unlessLasting(err error) error {
-	if failure, ok := errors.AsType[*workspace.Error](err); ok && failure.Code != "EMFILE" && failure.Code != "EIO" && failure.Code != "EBADF" ||
+// temporaryError treats a package.json that can never be read as absent, as Node does. A temporary
+// failure, such as a job's lack of descriptors, must not be remembered as absence for other jobs.
+func temporaryError(err error) error {
+	failure, ok := errors.AsType[*workspace.Error](err)
+	if ok && !slices.Contains([]string{"EMFILE", "EIO", "EBADF"}, failure.Code) ||
 		workspace.IsMissing(err) {
 		return nil
 	}
@@ -340,7 +349,8 @@ func (r *Resolver) Read(file string) ([]byte, error) {
 		most = maxParsedSize
 	}
 	if info.Size > most {
-		return nil, job.Errorf(job.CodeLimit, "%s is larger than the %d MiB that such a module may be; read it with fs instead", file, most>>20)
+		return nil, job.Errorf(job.CodeLimit,
+			"%s is larger than the %d MiB that such a module may be; read it with fs instead", file, most>>20)
 	}
 	if err := r.fits(int(info.Size)); err != nil {
 		return nil, err

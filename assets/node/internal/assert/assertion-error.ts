@@ -1,3 +1,5 @@
+// The AssertionError class.
+
 import { customInspect, type InspectOptions, inspect } from '../inspect/inspect.ts';
 import { captureStack } from '../util/call-sites.ts';
 import { validateObject } from '../validators.ts';
@@ -65,7 +67,7 @@ export class AssertionError extends Error {
   }
 }
 
-/** An error whose message we wrote ourselves, unless the script gave one. */
+/** Creates an AssertionError with a generated message, unless the script gave its own. */
 export function failureWith(generated: string, failure: Failure): AssertionError {
   const error = new AssertionError({ ...failure, message: failure.message || generated });
   error.generatedMessage = !failure.message;

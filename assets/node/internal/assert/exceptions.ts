@@ -11,7 +11,7 @@ import { generatedMessage } from './messages.ts';
 type Fields = Record<string, unknown>;
 type Validator = ((error: unknown) => unknown) & { prototype?: object };
 
-/** What a function threw or a promise rejected with, or undefined if all went well. */
+/** What a function threw or a promise rejected with, or undefined if there was no error. */
 type Outcome = { error: unknown } | undefined;
 
 /** The assertion being made. Its name is the operator. */
@@ -92,7 +92,8 @@ const isInstance = (value: unknown, fn: Validator): boolean => fn.prototype !== 
 function mismatch(actual: unknown, expected: object): string | undefined {
   if (isRegExp(expected)) {
     if (expected.test(String(actual))) return undefined;
-    return `The input did not match the regular expression ${inspect(expected)}. Input:\n\n${inspect(String(actual))}\n`;
+    const input = inspect(String(actual));
+    return `The input did not match the regular expression ${inspect(expected)}. Input:\n\n${input}\n`;
   }
   if (typeof expected !== 'function') return propertyMismatch(actual, expected as Fields);
   const validator = expected as Validator;

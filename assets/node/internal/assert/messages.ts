@@ -1,4 +1,4 @@
-// The wording of failed assertions, with their diffs.
+// The messages of failed assertions, with their diffs.
 
 import { inspect } from '../inspect/inspect.ts';
 import { type Edit, editScript, exactMatch } from '../util/diff.ts';

@@ -1,4 +1,4 @@
-// The Buffer function and its ways of making one. No memory is pooled: each Buffer owns its ArrayBuffer.
+// The Buffer function and its static constructors. No memory is pooled: each Buffer owns its ArrayBuffer.
 
 import { invalidArgType, outOfRange } from '../errors.ts';
 import { bytesOf, isAnyArrayBuffer, isTypedArray, type TypedArray } from '../types.ts';

@@ -206,7 +206,7 @@ export class Bytes extends Base {
     return new Bytes(this.buffer, this.byteOffset + first, length) as this;
   }
 
-  /** Unlike a Uint8Array's, it shares the memory. */
+  /** Unlike the slice of a Uint8Array, this one shares the memory. */
   override slice(start?: number, end?: number): this {
     return this.subarray(start, end);
   }
@@ -229,7 +229,7 @@ function checkText(text: unknown): string {
   return text;
 }
 
-/** utf8Slice, hexWrite and their kin, which are undocumented but much used by packages. */
+/** Packages often call utf8Slice, hexWrite and the like, though they are undocumented. */
 function encodingMethods(name: string, encoding: number): object {
   return {
     [`${name}Slice`](this: Uint8Array, start = 0, end = this.length): string {

@@ -7,7 +7,7 @@ import { natives } from '../natives.ts';
 
 export type EncodingName = 'utf8' | 'utf16le' | 'latin1' | 'ascii' | 'base64' | 'base64url' | 'hex';
 
-/** The host knows an encoding by its place here. */
+/** The host identifies an encoding by its index in this list. */
 export const encodingNames = natives.constants.encodingNames as EncodingName[];
 export const UTF8 = encodingNames.indexOf('utf8');
 export const UTF16 = encodingNames.indexOf('utf16le');

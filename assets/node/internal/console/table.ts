@@ -33,7 +33,7 @@ function iterationColumns(entries: unknown[], arePairs: boolean, show: ShowCell)
 
 function recordColumns(data: object, only: string[] | undefined, show: ShowCell): Column[] {
   const index = Object.keys(data);
-  // An object, not a Map: headings that are numbers come first, in order.
+  // This is an object and not a Map, so that numeric headings come first and in order, as in Node.
   const byKey: Record<string, Column[1]> = Object.create(null);
   const primitives: Column[1] = [];
   for (const [i, name] of index.entries()) {

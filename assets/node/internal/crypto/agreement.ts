@@ -1,14 +1,14 @@
 // ECDH and crypto.diffieHellman.
 
 import { asBuffer, type Buffer } from '../buffer/buffer.ts';
-import { invalidArgValue, nodeError } from '../errors.ts';
+import { invalidArgValue, nodeError, plainCodedError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
 import { keyBrands } from '../types.ts';
 import { unsupported } from '../unsupported.ts';
 import { validateObject, validateString } from '../validators.ts';
 import { callBack, encode, toBinary } from './arguments.ts';
 import { requireCurve } from './curves.ts';
-import { fault, isSandboxError, nativeError, shortTask } from './faults.ts';
+import { cryptoError, isSandboxError, shortTask } from './errors.ts';
 import { readKey } from './key-formats.ts';
 import { hide } from './lazy-stream.ts';
 import {
@@ -25,7 +25,7 @@ import {
 
 const state: unique symbol = Symbol('state');
 
-const failed = (message: string): Error => nativeError(Error, 'ERR_CRYPTO_OPERATION_FAILED', message);
+const failed = (message: string): Error => plainCodedError(Error, 'ERR_CRYPTO_OPERATION_FAILED', message);
 
 function writePoint(key: Jwk, encoding?: string, format?: string): string | Buffer {
   if (format && !['compressed', 'uncompressed', 'hybrid'].includes(format)) {
@@ -45,7 +45,7 @@ class ECDHMethods {
   computeSecret(otherPublicKey: unknown, inputEncoding?: string, outputEncoding?: string): string | Buffer {
     const { crv, key } = this[state];
     const point = toBinary(otherPublicKey, 'key', inputEncoding);
-    if (!key) throw nativeError(RangeError, 'ERR_CRYPTO_INVALID_KEYPAIR', 'Invalid key pair');
+    if (!key) throw plainCodedError(RangeError, 'ERR_CRYPTO_INVALID_KEYPAIR', 'Invalid key pair');
     return encode(agree(key, decodePoint(crv, point)), outputEncoding);
   }
 
@@ -67,7 +67,7 @@ class ECDHMethods {
     try {
       this[state].key = fromJwk({ kty: 'EC', crv: this[state].crv, d }, true);
     } catch (error) {
-      throw isSandboxError(error) ? error : fault('bad scalar');
+      throw isSandboxError(error) ? error : cryptoError('bad scalar');
     }
     return this;
   }

@@ -6,7 +6,7 @@ import { invalidArgType, invalidArgValue } from '../errors.ts';
 import { nextTick } from '../loop.ts';
 import { bytesOf, isAnyArrayBuffer } from '../types.ts';
 import { validateFunction } from '../validators.ts';
-import type { Task } from './faults.ts';
+import type { Task } from './errors.ts';
 
 export const maxInt32 = 2 ** 31 - 1;
 export const maxUint32 = 2 ** 32 - 1;
@@ -43,7 +43,7 @@ export function toData(data: unknown, encoding: unknown, name = 'data'): string 
   return known === UTF8 ? data : toBytes(data, known);
 }
 
-/** Text in a known encoding, and otherwise a Buffer. */
+/** Returns text if the encoding is known, and otherwise a Buffer. */
 export function encode(bytes: Uint8Array, encoding?: unknown): string | Buffer {
   const known = encoding === undefined ? undefined : findEncoding(encoding);
   return known === undefined ? asBuffer(bytes) : fromBytes(bytes, 0, bytes.length, known);
@@ -53,7 +53,7 @@ export function toBigInt(bytes: Uint8Array): bigint {
   return BigInt(`0x0${encode(bytes, 'hex')}`);
 }
 
-/** Runs a task beside the script. What the callback throws is uncaught, not a rejection. */
+/** Runs a task in the background. What the callback throws is uncaught, not a rejection. */
 export function callBack<Result>(
   task: Task<Result>,
   callback: unknown,

@@ -1,9 +1,8 @@
-// The ciphers by name.
+// The names and parameters of the ciphers.
 
-import { invalidArgType } from '../errors.ts';
+import { invalidArgType, plainCodedError } from '../errors.ts';
 import { unsupported } from '../unsupported.ts';
 import { validateInteger, validateObject } from '../validators.ts';
-import { nativeError } from './faults.ts';
 
 export interface CipherKind {
   name: string;
@@ -49,7 +48,7 @@ for (const [i, name] of ['des-ede', 'des-ede3'].entries()) {
 add(['chacha20-poly1305'], 1018, 'chacha20', 'poly1305', 32, 12);
 add(['chacha20'], 1019, 'chacha20', 'stream', 32, 16);
 
-/** All of Node's. Using one that the host lacks is unsupported. */
+/** Lists all that Node has. Using one that the host lacks is unsupported. */
 export function getCiphers(): string[] {
   const withModes = (name: string, modes: string): string[] => modes.split(' ').map((mode) => `${name}-${mode}`);
   const common = 'cbc cfb cfb1 cfb8 ctr ecb ofb';
@@ -73,7 +72,7 @@ export function getCiphers(): string[] {
 function findCipher(name: string): CipherKind | undefined {
   const lower = name.toLowerCase();
   const kind = kinds.get(lower);
-  // OpenSSL knows the names of its legacy ciphers too, and refuses them in a way of its own.
+  // OpenSSL knows the names of its legacy ciphers too, and refuses them with a different error.
   if (
     !kind &&
     (getCiphers().some((each) => each.toLowerCase() === lower) ||
@@ -86,7 +85,7 @@ function findCipher(name: string): CipherKind | undefined {
 
 export function requireCipher(name: string): CipherKind {
   const kind = findCipher(name);
-  if (!kind) throw nativeError(Error, 'ERR_CRYPTO_UNKNOWN_CIPHER', 'Unknown cipher');
+  if (!kind) throw plainCodedError(Error, 'ERR_CRYPTO_UNKNOWN_CIPHER', 'Unknown cipher');
   return kind;
 }
 

@@ -1,8 +1,9 @@
 // One encryption or decryption in progress, for Cipheriv and for WebCrypto.
 
+import { plainCodedError } from '../errors.ts';
 import { copyOf, noBytes } from './arguments.ts';
 import { type CipherKind, takesIV } from './cipher-names.ts';
-import { fault, Handle, nativeError, op } from './faults.ts';
+import { cryptoError, Handle, op } from './errors.ts';
 import { equalBytes } from './random.ts';
 
 type Bytes = Uint8Array;
@@ -16,7 +17,7 @@ export const wrapKey = op<[key: Bytes, iv: Bytes, data: Bytes, wrap: boolean], B
 const fullTag = 16;
 
 const badTagLength = (length: number): Error =>
-  nativeError(TypeError, 'ERR_CRYPTO_INVALID_AUTH_TAG', `Invalid authentication tag length: ${length}`);
+  plainCodedError(TypeError, 'ERR_CRYPTO_INVALID_AUTH_TAG', `Invalid authentication tag length: ${length}`);
 
 /** Methods that return a boolean say whether the call came at a time when it is allowed. */
 export class Ciphering {
@@ -35,9 +36,10 @@ export class Ciphering {
     this.#encrypt = encrypt;
     this.#tagLength = tagLength ?? (kind.mode === 'poly1305' ? fullTag : undefined);
     if (!takesIV(kind, iv.length))
-      throw nativeError(TypeError, 'ERR_CRYPTO_INVALID_IV', 'Invalid initialization vector');
+      throw plainCodedError(TypeError, 'ERR_CRYPTO_INVALID_IV', 'Invalid initialization vector');
     if (this.#authenticated && tagLength !== undefined && !this.#takesTag(tagLength)) throw badTagLength(tagLength);
-    if (key.length !== kind.keyLength) throw nativeError(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
+    if (key.length !== kind.keyLength)
+      throw plainCodedError(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
     if (kind.mode === 'wrap') this.#wrapping = [copyOf(key), copyOf(iv)];
     else this.#handle = new Handle(openCipher(kind.family, kind.mode, key, iv, encrypt));
   }
@@ -78,7 +80,7 @@ export class Ciphering {
   }
 
   update(input: Bytes): Bytes {
-    if (this.#stage === 'finished') throw fault('data refused');
+    if (this.#stage === 'finished') throw cryptoError('data refused');
     if (input.length === 0) return copyOf(noBytes);
     this.#stage = 'started';
     return this.#wrapping
@@ -87,7 +89,7 @@ export class Ciphering {
   }
 
   finish(): Bytes {
-    if (this.#stage === 'finished') throw nativeError(Error, 'ERR_CRYPTO_INVALID_STATE', 'Invalid state');
+    if (this.#stage === 'finished') throw plainCodedError(Error, 'ERR_CRYPTO_INVALID_STATE', 'Invalid state');
     this.#stage = 'finished';
     if (!this.#handle) return copyOf(noBytes);
     let last: Bytes;
@@ -98,7 +100,8 @@ export class Ciphering {
     }
     if (!this.#authenticated) return last;
     if (this.#encrypt) this.#tag = last.subarray(0, this.#tagLength);
-    else if (!this.#tag || !equalBytes(this.#tag, last.subarray(0, this.#tag.length))) throw fault('not authentic');
+    else if (!this.#tag || !equalBytes(this.#tag, last.subarray(0, this.#tag.length)))
+      throw cryptoError('not authentic');
     return copyOf(noBytes);
   }
 }

@@ -1,3 +1,5 @@
+// OpenSSL's constants, as crypto.constants lists them.
+
 const tls13 = 'TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256';
 const ciphers = [
   tls13,

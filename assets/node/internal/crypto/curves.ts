@@ -1,7 +1,7 @@
 // Elliptic curves by OpenSSL's names and by those of JWK, which the host uses.
 
+import { plainCodedError } from '../errors.ts';
 import { unsupported } from '../unsupported.ts';
-import { nativeError } from './faults.ts';
 
 const jwkNames = new Map([
   ['prime256v1', 'P-256'],
@@ -10,7 +10,7 @@ const jwkNames = new Map([
   ['secp256k1', 'secp256k1'],
 ]);
 
-/** All of Node's. Using one that the host lacks is unsupported. */
+/** Lists all that Node has. Using one that the host lacks is unsupported. */
 export function getCurves(): string[] {
   const family = (prefix: string, members: string): string[] => members.split(' ').map((member) => prefix + member);
   return [
@@ -39,5 +39,5 @@ export function requireCurve(name: string, nistNames: boolean): string {
   if (getCurves().includes(name) || (nistNames && /^(P-(192|224)|[BK]-(163|233|283|409|571))$/.test(name))) {
     unsupported(`the curve '${name}' in crypto`);
   }
-  throw nativeError(TypeError, 'ERR_CRYPTO_INVALID_CURVE', 'Invalid EC curve name');
+  throw plainCodedError(TypeError, 'ERR_CRYPTO_INVALID_CURVE', 'Invalid EC curve name');
 }

@@ -1,12 +1,12 @@
 // PBKDF2, scrypt and HKDF.
 
 import { asBuffer, type Buffer } from '../buffer/buffer.ts';
-import { invalidArgType, nodeError, outOfRange } from '../errors.ts';
+import { invalidArgType, nodeError, outOfRange, plainCodedError } from '../errors.ts';
 import { keyBrands } from '../types.ts';
 import { validateInteger, validateString } from '../validators.ts';
 import { callBack, isBinary, maxInt32, maxUint32, toBinary } from './arguments.ts';
 import { digestSize, requireDigest } from './digests.ts';
-import { mapTask, nativeError, type Task, taskOp } from './faults.ts';
+import { mapTask, type Task, taskOp } from './errors.ts';
 import { secretOf } from './key-formats.ts';
 
 type Bytes = Uint8Array;
@@ -77,7 +77,7 @@ function scryptTask(password: unknown, salt: unknown, keylen: unknown, options: 
   const maxmem = options?.maxmem ?? 0;
   validateInteger(maxmem, 'maxmem', 0);
   const invalid = (detail: string): Error =>
-    nativeError(RangeError, 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS', `Invalid scrypt params${detail}`);
+    plainCodedError(RangeError, 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS', `Invalid scrypt params${detail}`);
   if (n < 2 || (n & (n - 1)) !== 0) throw invalid('');
   if (128 * r * p > maxInt32 || n >= 2 ** (16 * r) || 128 * r * (n + p + 2) > (maxmem || 32 << 20)) {
     throw invalid(': error:030000AC:digital envelope routines::memory limit exceeded');
@@ -107,7 +107,8 @@ function hkdfTask(digest: unknown, ikm: unknown, salt: unknown, info: unknown, l
   validateInteger(length, 'length', 0);
   if (inputs[2].length > 1024) throw outOfRange('info', 'must not contain more than 1024 bytes', inputs[2].length);
   const hash = requireDigest(digest);
-  if (length > 255 * digestSize(hash)) throw nativeError(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
+  if (length > 255 * digestSize(hash))
+    throw plainCodedError(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
   return mapTask(hkdfOp(hash, ...inputs, length), (bytes) => bytes.buffer);
 }
 

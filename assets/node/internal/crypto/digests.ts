@@ -1,9 +1,10 @@
-// The hashes by name, and one in progress.
+// The names of the hashes, and the class that computes one incrementally.
 
+import { plainCodedError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { unsupported } from '../unsupported.ts';
 import { copyOf } from './arguments.ts';
-import { Handle, nativeError, op } from './faults.ts';
+import { Handle, op } from './errors.ts';
 
 type Data = string | Uint8Array;
 
@@ -68,7 +69,7 @@ export function findDigest(name: string): string | undefined {
 
 export function requireDigest(name: string): string {
   const found = findDigest(name);
-  if (found === undefined) throw nativeError(TypeError, 'ERR_CRYPTO_INVALID_DIGEST', `Invalid digest: ${name}`);
+  if (found === undefined) throw plainCodedError(TypeError, 'ERR_CRYPTO_INVALID_DIGEST', `Invalid digest: ${name}`);
   return found;
 }
 
@@ -107,7 +108,7 @@ export class Hasher {
     return copy;
   }
 
-  /** Only a SHAKE minds the length. Call it once. */
+  /** Finishes the hash, and may be called only once. Only SHAKE uses the length. */
   finish(length = 0): Uint8Array {
     const handle = this.#handle;
     if (!handle) {

@@ -1,4 +1,4 @@
-// Making keys and primes.
+// Generates keys and primes.
 
 import { invalidArgType, invalidArgValue, outOfRange } from '../errors.ts';
 import { bytesOf } from '../types.ts';
@@ -7,7 +7,7 @@ import { resultNames } from '../util/functions.ts';
 import { validateBoolean, validateInteger, validateObject, validateString } from '../validators.ts';
 import { callBack, isBinary, maxInt32, maxUint32, toBigInt, toBinary } from './arguments.ts';
 import { requireCurve } from './curves.ts';
-import { mapTask, shortTask, type Task, taskOp } from './faults.ts';
+import { mapTask, shortTask, type Task, taskOp } from './errors.ts';
 import { type KeyOptions, keyWriter } from './key-formats.ts';
 import { type KeyObject, toKeyObject } from './key-object.ts';
 import { type Jwk, newKeyPair, publicHalf } from './material.ts';

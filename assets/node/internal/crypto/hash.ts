@@ -8,7 +8,7 @@ import type { TransformCallback, TransformOptions } from '../stream/duplex.ts';
 import { validateInteger, validateString } from '../validators.ts';
 import { copyOf, encode, maxUint32, noBytes, toData } from './arguments.ts';
 import { digestOnce, digestSize, findDigest, Hasher, requireDigest } from './digests.ts';
-import { fault } from './faults.ts';
+import { cryptoError } from './errors.ts';
 import { secretOf } from './key-formats.ts';
 import { hide, LazyStream } from './lazy-stream.ts';
 
@@ -31,7 +31,7 @@ const finalized = (): Error => nodeError(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Di
 function outputLength(name: string, wanted: unknown, argument: string): number {
   if (wanted === undefined) return digestSize(name);
   validateInteger(wanted, argument, 0, maxUint32);
-  if (wanted !== digestSize(name) && !name.startsWith('shake')) throw fault('not XOF or invalid length');
+  if (wanted !== digestSize(name) && !name.startsWith('shake')) throw cryptoError('not XOF or invalid length');
   return wanted;
 }
 
@@ -40,7 +40,7 @@ function finish(own: State): Uint8Array {
   return own.result;
 }
 
-class Digesting extends LazyStream {
+class DigestStream extends LazyStream {
   declare [state]: State;
 
   update(data: unknown, encoding?: string): this {
@@ -63,7 +63,7 @@ class Digesting extends LazyStream {
   }
 }
 
-class HashMethods extends Digesting {
+class HashMethods extends DigestStream {
   copy(options?: HashOptions): HashMethods {
     if (this[state].digested) throw finalized();
     return new Hash(this, options);
@@ -94,7 +94,7 @@ function initHash(self: HashMethods, algorithm: unknown, options?: HashOptions):
 
 export const Hash = callable('Hash', HashMethods, initHash);
 
-class HmacMethods extends Digesting {
+class HmacMethods extends DigestStream {
   digest(encoding?: string): string | Buffer {
     const own = this[state];
     const result = own.digested || own.result ? copyOf(noBytes) : finish(own);
@@ -112,7 +112,7 @@ function initHmac(self: HmacMethods, algorithm: unknown, key: unknown, options?:
 
 export const Hmac = callable('Hmac', HmacMethods, initHmac);
 
-/** Scripts call this in tight loops, so it goes round the constructor's slow way of taking any call. */
+/** Scripts call this in tight loops, so it bypasses the constructor's slow handling of calls without `new`. */
 export function createHash(algorithm: string, options?: HashOptions): HashMethods {
   const made = Object.create(Hash.prototype);
   initHash(made, algorithm, options);

@@ -59,7 +59,7 @@ function checkFormat(format: unknown, name: string): void {
 
 /**
  * Reads a key in any form. Where a public key will do, a private one may come back.
- * The functions that make a KeyObject are choosier about being given one.
+ * The functions that make a KeyObject are stricter about taking a KeyObject as input.
  */
 export function readKey(given: unknown, wantPrivate: boolean, making = false): Jwk {
   const direct = typeof given === 'string' || isBinary(given) || materials.has(given as object);
@@ -95,7 +95,7 @@ function incompatible(encoding: unknown, reason: string): Error {
   return nodeError(Error, 'ERR_CRYPTO_INCOMPATIBLE_KEY_OPTIONS', `The selected key encoding ${encoding} ${reason}.`);
 }
 
-/** Checks the options for writing a key, which errors call `name`, and returns what writes it. */
+/** Checks the options for writing a key, which errors call `name`, and returns the function that writes it. */
 export function keyWriter(
   options: KeyOptions,
   kty: string,

@@ -26,7 +26,7 @@ import { adoptMaterial } from './web/import.ts';
 const keyType: unique symbol = Symbol('kKeyType');
 
 /** Scripts never see a Material, so only this module can make a key. */
-class Permit {
+class KeyHandle {
   readonly material: Material;
 
   constructor(material: Material) {
@@ -39,7 +39,7 @@ export class KeyObject {
 
   constructor(type: KeyType, handle: unknown) {
     if (type !== 'secret' && type !== 'public' && type !== 'private') throw invalidArgValue('type', type);
-    if (!(handle instanceof Permit)) throw invalidArgType('handle', 'of type object', handle);
+    if (!(handle instanceof KeyHandle)) throw invalidArgType('handle', 'of type object', handle);
     this[keyType] = type;
     materials.set(this, handle.material);
     keyBrands.keyObjects.add(this);
@@ -106,7 +106,7 @@ const classes = { secret: SecretKeyObject, public: PublicKeyObject, private: Pri
 
 export function toKeyObject(material: Material): KeyObject {
   const type = typeOf(material);
-  return new classes[type](type, new Permit(material));
+  return new classes[type](type, new KeyHandle(material));
 }
 
 export function createSecretKey(key: unknown, encoding?: string): KeyObject {

@@ -1,4 +1,5 @@
-// Hashes and ciphers are streams, but few scripts use them so, and setting one up costs more than hashing.
+// Hashes and ciphers are streams, but few scripts use them as streams. Setting a stream up costs more than hashing, so
+// it is put off until its first use.
 
 import { initTransform, Transform, type TransformOptions } from '../stream/duplex.ts';
 
@@ -11,7 +12,7 @@ const states = ['_readableState', '_writableState'] as const;
 for (const name of states) {
   Object.defineProperty(LazyStream.prototype, name, {
     get(this: LazyStream): unknown {
-      if (!Object.hasOwn(this, '_options')) return undefined; // A prototype is being looked at.
+      if (!Object.hasOwn(this, '_options')) return undefined; // The receiver is a prototype, not an instance.
       for (const each of states) this[each] = undefined as never;
       initTransform(this, { ...this._options, decodeStrings: false });
       return this[name];

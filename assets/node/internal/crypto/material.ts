@@ -2,7 +2,7 @@
 
 import { Buffer } from '../buffer/buffer.ts';
 import { toBigInt } from './arguments.ts';
-import { op, taskOp } from './faults.ts';
+import { op, taskOp } from './errors.ts';
 
 export type KeyType = 'secret' | 'public' | 'private';
 

@@ -1,14 +1,14 @@
 // Random values, and comparing in constant time.
 
 import { Buffer } from '../buffer/buffer.ts';
-import { invalidArgType, outOfRange } from '../errors.ts';
+import { invalidArgType, outOfRange, plainCodedError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { nextTick } from '../loop.ts';
 import { bytesOf, typedArrayName } from '../types.ts';
 import { validateBoolean, validateFunction, validateNumber, validateObject } from '../validators.ts';
 import { domException } from '../web/interface.ts';
 import { callBack, isBinary, maxInt32 } from './arguments.ts';
-import { nativeError, shortTask } from './faults.ts';
+import { shortTask } from './errors.ts';
 
 const fill = hostSync<[bytes: Uint8Array], void>('crypto.fill');
 const below = hostSync<[limit: number], number>('crypto.below');
@@ -113,11 +113,15 @@ export function getRandomValues<Target>(array: Target): Target {
 function comparand(value: unknown, name: string): Uint8Array {
   if (isBinary(value)) return bytesOf(value);
   const message = `The "${name}" argument must be an instance of ArrayBuffer, Buffer, TypedArray, or DataView.`;
-  throw nativeError(TypeError, 'ERR_INVALID_ARG_TYPE', message);
+  throw plainCodedError(TypeError, 'ERR_INVALID_ARG_TYPE', message);
 }
 
 export function timingSafeEqual(buf1: unknown, buf2: unknown): boolean {
   const [a, b] = [comparand(buf1, 'buf1'), comparand(buf2, 'buf2')];
   if (a.length === b.length) return equalBytes(a, b);
-  throw nativeError(RangeError, 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', 'Input buffers must have the same byte length');
+  throw plainCodedError(
+    RangeError,
+    'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH',
+    'Input buffers must have the same byte length',
+  );
 }

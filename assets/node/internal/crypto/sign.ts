@@ -1,7 +1,7 @@
 // Signatures, and RSA encryption.
 
 import { asBuffer, type Buffer } from '../buffer/buffer.ts';
-import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
+import { invalidArgType, invalidArgValue, nodeError, plainCodedError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
 import type { Callback } from '../stream/types.ts';
 import { Writable, type WritableOptions } from '../stream/writable.ts';
@@ -10,7 +10,7 @@ import { validateString } from '../validators.ts';
 import { callBack, encode, isBinary, noBytes, toBinary, toData } from './arguments.ts';
 import { constants } from './constants.ts';
 import { digestOnce, findDigest, Hasher, requireDigest } from './digests.ts';
-import { fault, nativeError, op, shortTask } from './faults.ts';
+import { cryptoError, op, shortTask } from './errors.ts';
 import { readKey } from './key-formats.ts';
 import { hide } from './lazy-stream.ts';
 import type { Jwk } from './material.ts';
@@ -50,7 +50,7 @@ function signing(key: Jwk, hash: string, message: Uint8Array, options: SignOptio
 }
 
 function signingOfData(key: Jwk, hash: string | undefined, data: Uint8Array, options: SignOptions): Signing {
-  if (key.crv === 'Ed25519' && hash !== undefined) throw fault('invalid digest');
+  if (key.crv === 'Ed25519' && hash !== undefined) throw cryptoError('invalid digest');
   if (key.kty === 'OKP') return signing(key, '', data, options);
   return signing(key, hash ?? 'sha256', digestOnce(hash ?? 'sha256', undefined, 0, data), options);
 }
@@ -108,7 +108,7 @@ export function verify(
 
 const state: unique symbol = Symbol('state');
 
-class Absorbing extends Writable {
+class HashingStream extends Writable {
   declare [state]: { hasher?: Hasher };
 
   update(data: unknown, encoding?: string): this {
@@ -122,35 +122,35 @@ class Absorbing extends Writable {
   }
 }
 
-function hasherOf(self: Absorbing): Hasher {
+function hasherOf(self: HashingStream): Hasher {
   const { hasher } = self[state];
-  if (!hasher) throw nativeError(Error, 'ERR_CRYPTO_INVALID_STATE', 'Not initialised');
+  if (!hasher) throw plainCodedError(Error, 'ERR_CRYPTO_INVALID_STATE', 'Not initialised');
   return hasher;
 }
 
-function finish(self: Absorbing, key: Jwk, options: SignOptions): Signing {
+function finish(self: HashingStream, key: Jwk, options: SignOptions): Signing {
   if (key.crv === 'Ed25519')
-    throw nativeError(Error, 'ERR_CRYPTO_UNSUPPORTED_OPERATION', 'Unsupported crypto operation');
+    throw plainCodedError(Error, 'ERR_CRYPTO_UNSUPPORTED_OPERATION', 'Unsupported crypto operation');
   const hasher = hasherOf(self);
   self[state].hasher = undefined;
   return signing(key, hasher.name, hasher.finish(), options);
 }
 
-function initAbsorbing(self: Absorbing, algorithm: unknown, options?: WritableOptions): void {
+function initAbsorbing(self: HashingStream, algorithm: unknown, options?: WritableOptions): void {
   validateString(algorithm, 'algorithm');
   const name = findDigest(algorithm);
-  if (name === undefined) throw nativeError(TypeError, 'ERR_CRYPTO_INVALID_DIGEST', 'Invalid digest');
+  if (name === undefined) throw plainCodedError(TypeError, 'ERR_CRYPTO_INVALID_DIGEST', 'Invalid digest');
   hide(self, state, { hasher: new Hasher(name) });
   Writable.call(self, options);
 }
 
-class SignMethods extends Absorbing {
+class SignMethods extends HashingStream {
   sign(key: SignOptions, encoding?: string): string | Buffer {
     return encode(signOp(...finish(this, signingKey(key), key)), encoding);
   }
 }
 
-class VerifyMethods extends Absorbing {
+class VerifyMethods extends HashingStream {
   verify(key: SignOptions, signature: unknown, encoding?: string): boolean {
     const [signer, bytes] = [readKey(key, false), toBinary(signature, 'signature', encoding)];
     return verifyOp(...finish(this, signer, key), bytes);
@@ -176,7 +176,7 @@ function useRSA(operation: string, options: EncryptOptions, buffer: unknown, def
   validateString(oaepHash, 'key.oaepHash');
   const [label, data] = [toBinary(oaepLabel, 'key.oaepLabel', encoding), toBinary(buffer, 'buffer', encoding)];
   const hash = findDigest(oaepHash);
-  if (hash === undefined) throw nativeError(Error, 'ERR_OSSL_EVP_INVALID_DIGEST', 'Invalid digest used');
+  if (hash === undefined) throw plainCodedError(Error, 'ERR_OSSL_EVP_INVALID_DIGEST', 'Invalid digest used');
   return asBuffer(transformRSA(operation, JSON.stringify(key), data, padding || defaultPadding, hash, label));
 }
 

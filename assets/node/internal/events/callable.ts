@@ -1,3 +1,5 @@
+// Node's older classes can be called without `new`. This file gives ours the same form.
+
 type Shape = abstract new (...args: never[]) => object;
 
 /** The statics of a class, with a constructor that also works without `new`. */

@@ -1,3 +1,5 @@
+// The EventEmitter class.
+
 import { invalidArgType, nodeError, outOfRange } from '../errors.ts';
 import { inspect } from '../inspect/inspect.ts';
 import { nextTick } from '../loop.ts';

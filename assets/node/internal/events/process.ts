@@ -5,7 +5,10 @@ interface Process {
   env: Record<string, string | undefined>;
 }
 
-/** `process` is itself built on events and streams, so they reach it late instead of importing it. */
+/**
+ * `process` is itself built on events and streams, so those modules get it from the global object when they need it,
+ * instead of importing it.
+ */
 export function currentProcess(): Process {
   return (globalThis as unknown as { process: Process }).process;
 }

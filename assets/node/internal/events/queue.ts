@@ -1,4 +1,4 @@
-/** First in, first out. The engine's `Array.prototype.shift` moves every element, which this avoids. */
+/** A first-in, first-out queue. The engine's `Array.prototype.shift` moves every element, which this avoids. */
 export class Queue<T> {
   length = 0;
   #items: (T | undefined)[] = [];

@@ -1,3 +1,5 @@
+// The terminal colours and styles of util.inspect.
+
 export type Stylize = (text: string, style: string) => string;
 
 type Codes = [on: number, off: number];

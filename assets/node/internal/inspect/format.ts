@@ -6,7 +6,7 @@ import { defaultOptions, type InspectOptions } from './options.ts';
 import { numberText } from './primitives.ts';
 import { natives } from '../natives.ts';
 
-/** Whether a script has said how this object turns into a string. */
+/** Whether a script has defined this object's conversion to a string. */
 function hasOwnConversion(value: object): boolean {
   let holder: object | null = value;
   while (natives.classOf(holder) === 'Proxy') holder = natives.proxyDetails(holder as object)[0];
@@ -63,7 +63,7 @@ function substitute(letter: string, value: unknown, options: InspectOptions | un
   }
 }
 
-/** format, for arguments that are already in an array. */
+/** Works like format, for arguments that are already in an array. */
 export function formatList(args: readonly unknown[], options?: InspectOptions): string {
   const first = args[0];
   let text = '';

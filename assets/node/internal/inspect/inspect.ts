@@ -1,3 +1,6 @@
+// The entry points of util.inspect. inspector.ts walks the value, shapes.ts picks what to show, and layout.ts breaks
+// the lines.
+
 import { colored, colors, plain, styles } from './colors.ts';
 import { Inspector } from './inspector.ts';
 import { customInspect, defaultOptions, type InspectOptions, type Resolved } from './options.ts';
@@ -27,7 +30,7 @@ Object.defineProperty(inspect, 'defaultOptions', {
 inspect.colors = colors;
 inspect.styles = styles;
 
-/** For a class's custom inspection: shows `name { fields }`, or `[name]` where it lies too deep. */
+/** For a class's custom inspection: shows `name { fields }`, or `[name]` past the depth limit. */
 export function inspectAs(name: string, fields: object, depth: number | null, options: InspectOptions): string {
   return depth !== null && depth < 0 ? `[${name}]` : `${name} ${inspect(fields, { ...options, depth })}`;
 }

@@ -48,7 +48,7 @@ export class Inspector implements Walk {
     if (typeof value === 'object' ? value === null : typeof value !== 'function') {
       return showPrimitive(value, this.settings, this.indent, this.settings.stylize);
     }
-    // Looking through a proxy must not spring its traps.
+    // Looking through a proxy must not call its traps.
     let target = value as object;
     let kind = classOf(target);
     while (kind === 'Proxy') {
@@ -223,7 +223,7 @@ export class Inspector implements Walk {
     try {
       descriptor = Object.getOwnPropertyDescriptor(holder, key) ?? { enumerable: true };
     } catch {
-      // Only a module's export that is not yet initialised refuses to be described.
+      // Only a module's export that is not yet initialised throws when its descriptor is read.
       return `${stylize(String(key), 'name')}: ${stylize('<uninitialized>', 'special')}`;
     }
     let name: string;

@@ -1,4 +1,4 @@
-// What an object is called: its constructor and its tag.
+// Finds the name under which inspect shows an object: its constructor and its tag.
 
 import { isEnumerable } from '../types.ts';
 
@@ -67,7 +67,7 @@ export function title({ name, tag }: Identity, kind: string, size = ''): string 
 const functionSource = Function.prototype.toString;
 
 function isClass(value: object): boolean {
-  // Only a class has a read-only prototype among functions with source, and the test spares copying the source.
+  // Only a class has a read-only prototype among functions with source, and this test avoids copying the source.
   if (Object.getOwnPropertyDescriptor(value, 'prototype')?.writable !== false) return false;
   return functionSource.call(value).startsWith('class');
 }
@@ -78,11 +78,11 @@ export function functionTitle(value: { name: unknown }, { name, tag }: Identity,
     const ownName = (Object.hasOwn(value, 'name') && value.name) || '(anonymous)';
     if (name === null) return `[class ${String(ownName)}${shownTag} extends [null prototype]]`;
     const parent = Object.getPrototypeOf(value).name;
-    const maker = name === 'Function' ? '' : ` [${name}]`;
-    return `[class ${String(ownName)}${maker}${shownTag}${parent ? ` extends ${parent}` : ''}]`;
+    const constructorLabel = name === 'Function' ? '' : ` [${name}]`;
+    return `[class ${String(ownName)}${constructorLabel}${shownTag}${parent ? ` extends ${parent}` : ''}]`;
   }
   const type = kind.endsWith('Function') && /^(Async|Generator)/.test(kind) ? kind : 'Function';
   const ownName = value.name === '' ? ' (anonymous)' : `: ${String(value.name)}`;
-  const maker = name === null || name === type ? '' : ` ${name}`;
-  return `[${type}${name === null ? ' (null prototype)' : ''}${ownName}]${maker}${shownTag}`;
+  const constructorLabel = name === null || name === type ? '' : ` ${name}`;
+  return `[${type}${name === null ? ' (null prototype)' : ''}${ownName}]${constructorLabel}${shownTag}`;
 }

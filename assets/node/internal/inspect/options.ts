@@ -1,3 +1,5 @@
+// The options of util.inspect and their defaults.
+
 import type { Stylize } from './colors.ts';
 
 export interface Settings {

@@ -1,3 +1,5 @@
+// Formats strings, numbers and the other primitive values for util.inspect.
+
 import type { Stylize } from './colors.ts';
 import type { Resolved } from './options.ts';
 

@@ -141,9 +141,9 @@ function promiseContents(promise: Promise<unknown>, walk: Walk, level: number): 
 function boxShape(box: object, kind: string, { name, tag }: Identity, walk: Walk): Shape {
   const { settings } = walk;
   const keys = kind === 'String' ? namedKeys(box as unknown[], settings.showHidden) : ownKeys(box, settings.showHidden);
-  const maker = name === kind ? '' : ` (${name ?? 'null prototype'})`;
+  const constructorLabel = name === kind ? '' : ` (${name ?? 'null prototype'})`;
   const primitive = showPrimitive(unbox(box, kind), settings, walk.indent, plain);
-  const base = `[${kind}${maker}: ${primitive}]${tag !== '' && tag !== name ? ` [${tag}]` : ''}`;
+  const base = `[${kind}${constructorLabel}: ${primitive}]${tag !== '' && tag !== name ? ` [${tag}]` : ''}`;
   return { open: '{', keys, base: keys.length === 0 ? settings.stylize(base, kind.toLowerCase()) : base };
 }
 

@@ -4,9 +4,12 @@ import { hostSync } from '../host.ts';
 
 const measure = hostSync<[text: string], number>('text.width');
 
-// A string sequence (such as a hyperlink) up to its terminator, or a control sequence up to its final byte.
-const escapeSequence =
-  /[\x1b\x9b][[\]()#;?]*(?:(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)|(?:\d{1,4}(?:[;:]\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~])/g;
+const introducer = /[\x1b\x9b][[\]()#;?]*/;
+/** A string sequence, such as a hyperlink, runs up to its terminator. */
+const stringSequence = /(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)/;
+/** A control sequence runs up to its final byte. */
+const controlSequence = /(?:\d{1,4}(?:[;:]\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~]/;
+const escapeSequence = new RegExp(`${introducer.source}(?:${stringSequence.source}|${controlSequence.source})`, 'g');
 const beyondPrintableASCII = /[^ -~]/;
 
 export const stripEscapes = (text: string): string => text.replace(escapeSequence, '');

@@ -8,7 +8,7 @@ import { defineMethods } from './methods.ts';
 
 const sleep = hostSync<[milliseconds: number], void>('process.sleep');
 
-/** Stands for every integer array. The operators used here work on BigInts alike. */
+/** This type stands for every integer array. The operators used here work on BigInts alike. */
 type Cells = Int32Array;
 
 const toInteger = (value: unknown): number => Math.trunc(value as number) || 0;

@@ -24,7 +24,7 @@ function removeNewerMethods(realm: Realm): void {
   for (const [owner, names] of newer) for (const name of names.split(' ')) Reflect.deleteProperty(owner, name);
 }
 
-/** The engine's own leaves a result negative when the width is a whole number of its limbs. */
+/** The engine's BigInt.asUintN leaves a result negative when the width is a whole number of its limbs. */
 function fixAsUintN(realm: Realm): void {
   const { asIntN } = realm.BigInt;
   const range64 = 1n << 64n;
@@ -45,7 +45,7 @@ export function fixRealm(realm: Realm): void {
   defineMethods(realm, { Atomics: atomics });
 }
 
-/** It runs once the Node layer is loaded, so the layer's top-level code sees the engine's own. */
+/** This runs after the Node layer has loaded, so the layer's top-level code sees the engine's unchanged built-ins. */
 export function matchNodeBuiltIns(): void {
   fixRealm(globalThis);
   delayCollection();

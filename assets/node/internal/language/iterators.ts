@@ -1,5 +1,5 @@
-// The engine's lazy iterator helpers throw when they close a source that has no return method, as
-// those of arrays, maps and sets have not. So such a source is given one.
+// The engine's lazy iterator helpers throw when they close a source that has no return method, and
+// the iterators of arrays, maps and sets have none. This file gives such a source one.
 
 import { defineMethods } from './methods.ts';
 

@@ -1,3 +1,5 @@
+// The table in which `require` finds Node's built-in modules.
+
 import { natives } from '../natives.ts';
 import { unsupportedObject } from '../unsupported.ts';
 
@@ -41,5 +43,5 @@ export const builtinNames = (): string[] => [
   ...[...needsPrefix].map((name) => `node:${name}`),
 ];
 
-/** Reaches a module that is itself built on the caller. */
+/** Returns a built-in module at run time, for a caller that the module itself imports. */
 export const lateBuiltin = <Exports>(name: string): Exports => builtins.get(name) as Exports;

@@ -1,3 +1,5 @@
+// The CommonJS loader: the Module class, its cache and `require`. The host resolves names and compiles files.
+
 import { invalidArgValue, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { onRejection } from '../loop.ts';
@@ -60,7 +62,7 @@ export class Module {
 
     const module = new Module(filename, parent);
     Module._cache[filename] = module;
-    // Not a catch and a rethrow, which would hide where an uncaught error came from.
+    // This uses finally, because a catch and a rethrow would hide where an uncaught error came from.
     try {
       module.load(filename);
     } finally {

@@ -1,4 +1,5 @@
-// What the host's made-up ES modules import, to reach built-in and CommonJS ones.
+// The host generates an ES module for each built-in or CommonJS module that is imported. Those modules import this
+// file.
 
 import { natives } from '../natives.ts';
 import { builtins, lateBuiltin } from './builtins.ts';

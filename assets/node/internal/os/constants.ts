@@ -1,4 +1,4 @@
-// Linux's numbers, whatever the host.
+// The constants have their values on Linux, on every host.
 
 export const table = <Values extends object>(values: Values): Values => Object.assign(Object.create(null), values);
 

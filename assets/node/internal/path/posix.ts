@@ -1,3 +1,5 @@
+// The functions of path.posix.
+
 import process from '../../process.ts';
 import { validateString } from '../validators.ts';
 import { matches } from './glob.ts';

@@ -1,4 +1,4 @@
-// What the two flavours of path have in common. Each passes text whose separators are all '/'.
+// The code that path.posix and path.win32 share. Each passes text whose separators are all '/'.
 
 import { validateObject, validateString } from '../validators.ts';
 
@@ -10,7 +10,7 @@ export interface ParsedPath {
   name: string;
 }
 
-/** Drops the empty and '.' segments, and applies '..'. Above a root there is nothing to climb to. */
+/** Drops the empty and '.' segments, and applies '..'. A '..' at the root is dropped. */
 export function simplify(path: string, rooted: boolean): string[] {
   const kept: string[] = [];
   for (const segment of path.split('/')) {

@@ -1,3 +1,5 @@
+// The functions of path.win32.
+
 import process from '../../process.ts';
 import { validateString } from '../validators.ts';
 import { matches } from './glob.ts';

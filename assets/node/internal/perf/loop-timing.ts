@@ -2,7 +2,8 @@
 
 import { now } from '../clock.ts';
 import { loopTimes } from '../loop.ts';
-import { type Inspect, inspectCustom } from '../url/web-idl.ts';
+import { customInspect } from '../inspect/options.ts';
+import { type Inspect } from '../url/web-idl.ts';
 
 interface Utilization {
   idle: number;
@@ -48,7 +49,7 @@ class PerformanceNodeTiming {
     return { ...this };
   }
 
-  [inspectCustom](_: number, options: object, inspect: Inspect): string {
+  [customInspect](_: number, options: object, inspect: Inspect): string {
     return `PerformanceNodeTiming ${inspect(this.toJSON(), options)}`;
   }
 }

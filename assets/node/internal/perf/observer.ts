@@ -1,4 +1,4 @@
-// The performance timeline and those who watch it.
+// The performance timeline and its observers.
 
 import { setImmediate } from '../../timers.ts';
 import { invalidArgType, invalidArgValue } from '../errors.ts';

@@ -1,3 +1,5 @@
+// The global `performance` object.
+
 import { now } from '../clock.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { unsupported } from '../unsupported.ts';

@@ -1,3 +1,5 @@
+// The process.env object.
+
 import { hostSync } from '../host.ts';
 
 const setZone = hostSync<[name: string], void>('process.setZone');

@@ -1,4 +1,4 @@
-// What the process does about uncaught exceptions and unhandled rejections.
+// Handles uncaught exceptions and unhandled rejections.
 
 import { describeThrown } from '../../../common/thrown.ts';
 import process, { captureCallback } from '../../process.ts';
@@ -48,7 +48,7 @@ function unhandled(reason: unknown, promise: object): void {
 
 function describeReason(reason: unknown): string {
   if (typeof reason !== 'object' || reason === null) return String(reason);
-  // As V8 names an object without running its code.
+  // V8 names an object in this way, which runs none of its code.
   const isPlain = reason.toString === Object.prototype.toString && typeof reason.constructor === 'function';
   return isPlain ? `#<${reason.constructor.name}>` : Object.prototype.toString.call(reason);
 }

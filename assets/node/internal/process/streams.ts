@@ -1,3 +1,5 @@
+// The streams process.stdin, process.stdout and process.stderr.
+
 import { Readable, Writable } from '../../stream.ts';
 import { readStdin, writeOutput } from '../stdio.ts';
 
@@ -16,7 +18,7 @@ function outputStream(fd: 1 | 2): Writable {
   });
   const state = stream._writableState;
   const writeInFull = stream.write;
-  // Plain text, which is all that console writes, skips the stream's machinery.
+  // Plain text, which is all that console writes, bypasses the stream's buffering.
   stream.write = function write(chunk, encoding, callback): boolean {
     if (typeof chunk !== 'string' || encoding !== undefined || state.corked > 0 || state.ending || state.length > 0) {
       return writeInFull.call(stream, chunk, encoding, callback);

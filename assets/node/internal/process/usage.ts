@@ -1,4 +1,4 @@
-// The process's clocks and meters.
+// The process's clocks, and its figures for memory and CPU time.
 
 import { now } from '../clock.ts';
 import { invalidArgType, outOfRange } from '../errors.ts';

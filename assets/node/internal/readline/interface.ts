@@ -1,4 +1,4 @@
-// Reading lines from a stream. Line editing on a terminal is not here: no job has a terminal.
+// Reading lines from a stream. Line editing is left out, because no job has a terminal.
 
 import { StringDecoder } from '../../string_decoder.ts';
 import { now } from '../clock.ts';

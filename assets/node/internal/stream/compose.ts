@@ -1,3 +1,5 @@
+// stream.compose, which joins several streams into one duplex.
+
 import { AbortError, invalidArgValue } from '../errors.ts';
 import { missingArguments } from '../web/interface.ts';
 import { Duplex } from './duplex.ts';

@@ -1,3 +1,5 @@
+// The Duplex, Transform and PassThrough classes.
+
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
 import { adoptMethods, initStream } from './base.ts';

@@ -1,3 +1,5 @@
+// The coded errors that streams raise.
+
 import { describeReceived, invalidArgType, type NodeError, nodeError } from '../errors.ts';
 
 const messages = {

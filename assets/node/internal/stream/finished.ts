@@ -1,3 +1,5 @@
+// Waits for the end of a stream: stream.finished, and the abort signals and disposal that build on it.
+
 import { invalidArgType } from '../errors.ts';
 import { abortError } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
@@ -30,7 +32,7 @@ function notAStream(value: unknown): Error {
   return invalidArgType('stream', 'an instance of ReadableStream, WritableStream, or Stream', value);
 }
 
-/** Reports, perhaps more than once, that the wanted sides are done. Returns what stops the watching. */
+/** Reports, perhaps more than once, that the wanted sides are done. It returns a function that stops watching. */
 function watchNodeStream(stream: AnyStream, options: FinishedOptions, report: Callback): () => void {
   const wantsEnd = options.readable ?? hasReadableSide(stream);
   const wantsFinish = options.writable ?? hasWritableSide(stream);
@@ -98,7 +100,7 @@ function watchNodeStream(stream: AnyStream, options: FinishedOptions, report: Ca
   };
 }
 
-/** Calls back once, when a stream has ended, finished or failed. Returns what removes its listeners. */
+/** Calls back once, when a stream has ended, finished or failed. It returns a function that removes its listeners. */
 export function finished(stream: unknown, options: FinishedOptions | Callback | null, callback?: Callback): () => void {
   const settings = typeof options === 'function' || arguments.length === 2 ? {} : (options ?? {});
   const given = arguments.length === 2 ? options : callback;
@@ -166,7 +168,7 @@ export function addAbortSignal<T>(signal: AbortSignal, stream: T): T {
   return stream;
 }
 
-/** What `await using` does to a stream. `complete` says whether its work was done. */
+/** Implements Symbol.asyncDispose for a stream. `complete` says whether its work was done. */
 export async function disposeStream(stream: AnyStream, complete: boolean): Promise<void> {
   const reason = complete || isDestroyed(stream) ? null : abortError(undefined);
   stream.destroy?.(reason);

@@ -1,3 +1,5 @@
+// Readable.from, which reads an iterable.
+
 import { Buffer } from '../buffer/buffer.ts';
 import { invalidArgType } from '../errors.ts';
 import { nextTick } from '../loop.ts';
@@ -7,7 +9,7 @@ import { isThenable } from './status.ts';
 
 type Source = Partial<AsyncIterable<unknown> & Iterable<unknown>>;
 
-/** Makes a stream, with `create`, whose readable side gives what an iterable does. */
+/** Calls `create` for a stream whose readable side gives the items of an iterable. */
 export function streamOfIterable<S extends Readable>(
   create: (options: ReadableOptions<Readable>) => S,
   iterable: unknown,

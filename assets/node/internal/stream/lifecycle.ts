@@ -1,4 +1,4 @@
-// The start and the end of a stream's life, which its two sides go through together.
+// Constructs and destroys streams. The readable and the writable side go through both steps together.
 
 import { AbortError } from '../errors.ts';
 import type { EventEmitter } from '../events/emitter.ts';
@@ -8,7 +8,7 @@ import { isDestroyed, isReadable, isWritable } from './status.ts';
 import type { AnyStream, Callback, SideFields } from './types.ts';
 
 /** A stream that can be constructed and destroyed. */
-export interface Living extends EventEmitter {
+export interface Destroyable extends EventEmitter {
   _readableState?: SideFields;
   _writableState?: SideFields;
   _construct?(callback: Callback): void;
@@ -18,32 +18,32 @@ export interface Living extends EventEmitter {
 
 type Flag = 'constructed' | 'destroyed' | 'errorEmitted' | 'closed' | 'closeEmitted';
 
-function mark(stream: Living, flag: Flag, value = true): void {
+function mark(stream: Destroyable, flag: Flag, value = true): void {
   if (stream._readableState) stream._readableState[flag] = value;
   if (stream._writableState) stream._writableState[flag] = value;
 }
 
-function either(stream: Living, flag: Flag | 'emitClose' | 'autoDestroy'): boolean {
+function either(stream: Destroyable, flag: Flag | 'emitClose' | 'autoDestroy'): boolean {
   return Boolean(stream._readableState?.[flag] || stream._writableState?.[flag]);
 }
 
-function mainState(stream: Living): SideFields {
+function mainState(stream: Destroyable): SideFields {
   return (stream._writableState ?? stream._readableState) as SideFields;
 }
 
-export function recordError(stream: Living, error: unknown): void {
+export function recordError(stream: Destroyable, error: unknown): void {
   if (!error) return;
   if (stream._readableState) stream._readableState.errored ||= error;
   if (stream._writableState) stream._writableState.errored ||= error;
 }
 
-function emitError(stream: Living, error: unknown): void {
+function emitError(stream: Destroyable, error: unknown): void {
   if (either(stream, 'errorEmitted')) return;
   mark(stream, 'errorEmitted');
   stream.emit('error', error);
 }
 
-function tearDown(stream: Living, error: unknown, callback: Callback | undefined): void {
+function tearDown(stream: Destroyable, error: unknown, callback: Callback | undefined): void {
   let done = false;
   const finish: Callback = (outcome) => {
     if (done) return;
@@ -64,7 +64,7 @@ function tearDown(stream: Living, error: unknown, callback: Callback | undefined
   }
 }
 
-export function destroyStream(stream: Living, error: unknown, callback?: Callback): void {
+export function destroyStream(stream: Destroyable, error: unknown, callback?: Callback): void {
   if (either(stream, 'destroyed')) {
     if (typeof callback === 'function') callback();
     return;
@@ -77,7 +77,7 @@ export function destroyStream(stream: Living, error: unknown, callback?: Callbac
 }
 
 /** Reports an error in the way that the stream's autoDestroy asks for. */
-export function failStream(stream: Living, error: unknown, later = false): void {
+export function failStream(stream: Destroyable, error: unknown, later = false): void {
   if (either(stream, 'destroyed')) return;
   if (either(stream, 'autoDestroy')) {
     stream.destroy(error);
@@ -104,7 +104,7 @@ export function reviveStream(stream: AnyStream): void {
 }
 
 /** Holds the stream back until its _construct, if it has one, has called back. */
-export function constructStream(stream: Living, start: () => void): void {
+export function constructStream(stream: Destroyable, start: () => void): void {
   if (typeof stream._construct !== 'function') return;
   mark(stream, 'constructed', false);
   let answered = false;

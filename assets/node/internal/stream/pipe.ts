@@ -1,7 +1,9 @@
+// Connects a readable stream to a writable one, with backpressure, for pipe and unpipe.
+
 import { currentProcess } from '../events/process.ts';
 import { nextTick } from '../loop.ts';
 import { listenFirst } from './base.ts';
-import { failStream, type Living } from './lifecycle.ts';
+import { failStream, type Destroyable } from './lifecycle.ts';
 import type { ReadableState } from './readable-state.ts';
 import type { AnyStream } from './types.ts';
 
@@ -54,7 +56,7 @@ export function connect(source: Source, target: AnyStream, end: boolean): void {
     target.removeListener('error', onError);
     if (target.listenerCount('error') > 0) return;
     const targetState = target._writableState ?? target._readableState;
-    if (targetState && !targetState.errorEmitted) failStream(target as Living, error);
+    if (targetState && !targetState.errorEmitted) failStream(target as Destroyable, error);
     else target.emit('error', error);
   }
 

@@ -1,3 +1,5 @@
+// stream.pipeline, which connects streams, iterables and functions, and destroys all of them on an error.
+
 import { invalidArgType } from '../errors.ts';
 import { abortError } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
@@ -107,7 +109,7 @@ async function copyToWeb(source: AsyncIterable<unknown>, target: WebWritable, en
   }
 }
 
-/** One run of a pipeline: it counts the links still at work, and tears all down at the first error. */
+/** One run of a pipeline: it counts the stages that are still running, and destroys all of them at the first error. */
 class Pipeline {
   #done: Done;
   #controller = new AbortController();
@@ -141,7 +143,7 @@ class Pipeline {
     nextTick(() => this.#done(this.#error, this.#value));
   }
 
-  /** Counts a piece of work, and returns what it must call when it is over. */
+  /** Counts a piece of work, and returns the callback for its end. */
   #expect(): Callback {
     this.#unfinished++;
     return (error) => this.#report(error, --this.#unfinished === 0);

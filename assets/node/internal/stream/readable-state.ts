@@ -1,4 +1,4 @@
-// The machinery of the readable side: the buffer, when to call _read, and when to emit.
+// The state machine of the readable side: the buffer, when to call _read, and when to emit.
 
 import { Buffer } from '../buffer/buffer.ts';
 import { StringDecoder } from '../../string_decoder.ts';
@@ -7,11 +7,11 @@ import { Queue } from '../events/queue.ts';
 import { nextTick } from '../loop.ts';
 import { SideState, type StreamOptions, viewToBuffer } from './base.ts';
 import { invalidChunk, streamError } from './errors.ts';
-import { failStream, type Living } from './lifecycle.ts';
+import { failStream, type Destroyable } from './lifecycle.ts';
 import type { AnyStream } from './types.ts';
 
 /** What the state needs of its stream. */
-interface Readable extends Living {
+interface Readable extends Destroyable {
   _read(size: number): void;
   read(size?: number): unknown;
   resume(): unknown;
@@ -22,7 +22,7 @@ type Options = StreamOptions<never> & { encoding?: string | null };
 const largestRead = 2 ** 30;
 
 export class ReadableState extends SideState {
-  /** False for the switched-off side of a duplex. */
+  /** It is false for the disabled side of a duplex. */
   readable: boolean | undefined;
   buffer = new Queue<unknown>();
   pipes: AnyStream[] = [];
@@ -151,7 +151,7 @@ export class ReadableState extends SideState {
     return false;
   }
 
-  /** Has 'readable' emitted in the next tick. */
+  /** Schedules the 'readable' event for the next tick. */
   announce(): void {
     this.needReadable = false;
     if (this.emittedReadable) return;
@@ -186,7 +186,7 @@ export class ReadableState extends SideState {
     });
   }
 
-  /** Carries on after _construct. */
+  /** Continues once _construct has called back. */
   start(): void {
     if (this.needReadable) this.readAhead();
   }
@@ -220,8 +220,8 @@ export class ReadableState extends SideState {
       if (this.length === 0) this.#scheduleEnd();
       return null;
     }
-    const hungry = this.needReadable || this.length === 0 || this.length - size < this.highWaterMark;
-    if (hungry && !this.ended && !this.reading && !this.destroyed && !this.errored && this.constructed) {
+    const wantsMore = this.needReadable || this.length === 0 || this.length - size < this.highWaterMark;
+    if (wantsMore && !this.ended && !this.reading && !this.destroyed && !this.errored && this.constructed) {
       this.#askSource();
       if (!this.reading) size = this.#available(wanted);
     }
@@ -312,7 +312,7 @@ export class ReadableState extends SideState {
     });
   }
 
-  /** Settles the mode again after 'readable' listeners were removed. */
+  /** Chooses between flowing and paused again, after 'readable' listeners were removed. */
   reviewMode(): void {
     const stream = this.#stream;
     this.readableListening = stream.listenerCount('readable') > 0;

@@ -1,3 +1,5 @@
+// The Readable class. Its buffering is in readable-state.ts.
+
 import { StringDecoder } from '../../string_decoder.ts';
 import { callable } from '../events/callable.ts';
 import { captureRejectionSymbol, EventEmitter, type EventName, type Listener } from '../events/emitter.ts';

@@ -1,4 +1,4 @@
-// Questions about a stream of any origin: ours, a package's own copy of the classes, or a web stream.
+// Predicates for a stream of any origin: ours, a package's own copy of the classes, or a web stream.
 
 import type { AnyStream } from './types.ts';
 

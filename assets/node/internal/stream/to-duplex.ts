@@ -1,4 +1,4 @@
-// Duplex.from: whatever can give or take chunks, as one stream.
+// Duplex.from, which turns anything that produces or consumes chunks into one stream.
 
 import { AbortError, invalidArgType } from '../errors.ts';
 import { abortError } from '../events/waiting.ts';
@@ -24,7 +24,7 @@ import {
 import type { AnyStream, Callback } from './types.ts';
 import { readableFromWeb, writableFromWeb } from './web-adapters.ts';
 
-/** Has the writable side of `duplex` feed `target`. It finishes when `last` does. */
+/** Connects the writable side of `duplex` to `target`. It finishes when `last` does. */
 export function forwardWrites(duplex: Duplex, target: AnyStream, last: AnyStream): void {
   let afterDrain: Callback | undefined;
   let afterFinish: Callback | undefined;
@@ -45,7 +45,7 @@ export function forwardWrites(duplex: Duplex, target: AnyStream, last: AnyStream
   else finished(last, () => afterFinish?.());
 }
 
-/** Has the readable side of `duplex` give what `source` does. */
+/** Connects `source` to the readable side of `duplex`. */
 export function forwardReads(duplex: Duplex, source: AnyStream): void {
   let wanted = false;
   const drain = () => {

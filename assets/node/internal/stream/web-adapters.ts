@@ -1,4 +1,4 @@
-// toWeb and fromWeb.
+// The toWeb and fromWeb methods, which convert between Node's streams and web streams.
 
 import { Buffer } from '../buffer/buffer.ts';
 import { AbortError, invalidArgType } from '../errors.ts';
@@ -121,7 +121,7 @@ export function duplexToWeb(
   };
 }
 
-/** One web stream behind a Node stream: the methods that drive it, and how to let go of it. */
+/** One web stream behind a Node stream: the methods that drive it, and the one that releases it. */
 interface Side<Methods> {
   methods: Methods;
   stop(error: unknown): Promise<unknown> | undefined;

@@ -1,10 +1,10 @@
-// The machinery of the writable side: one write at a time, the rest queued, then _final and 'finish'.
+// The state machine of the writable side: one write at a time, the rest queued, then _final and 'finish'.
 
 import { Queue } from '../events/queue.ts';
 import { nextTick } from '../loop.ts';
 import { SideState, type StreamOptions } from './base.ts';
 import { alreadyDestroyed, streamError } from './errors.ts';
-import { failStream, type Living, recordError } from './lifecycle.ts';
+import { failStream, type Destroyable, recordError } from './lifecycle.ts';
 import type { Callback, ReadableFields } from './types.ts';
 
 export interface QueuedWrite {
@@ -14,7 +14,7 @@ export interface QueuedWrite {
 }
 
 /** What the state needs of its stream. */
-interface Writable extends Living {
+interface Writable extends Destroyable {
   _readableState?: ReadableFields;
   _write(chunk: unknown, encoding: string, callback: Callback): void;
   _writev?(writes: QueuedWrite[], callback: Callback): void;
@@ -26,7 +26,7 @@ type Options = StreamOptions<never> & { decodeStrings?: boolean };
 export function ignore(): void {}
 
 export class WritableState extends SideState {
-  /** False for the switched-off side of a duplex. */
+  /** It is false for the disabled side of a duplex. */
   writable: boolean | undefined;
   decodeStrings: boolean;
   corked = 0;
@@ -38,7 +38,7 @@ export class WritableState extends SideState {
   prefinished = false;
   finished = false;
   bufferProcessing = false;
-  /** Callbacks still owed, which 'finish' waits for. */
+  /** The number of callbacks that have not been called yet. 'finish' waits for them. */
   pendingcb = 0;
   writelen = 0;
   writecb: Callback | null = null;
@@ -68,7 +68,7 @@ export class WritableState extends SideState {
     return this.#queue.length;
   }
 
-  /** Starts or queues a write, and says whether more is welcome. */
+  /** Starts or queues a write, and returns whether the buffer has room for more. */
   submit(chunk: unknown, encoding: string, callback: Callback): boolean {
     const size = this.objectMode ? 1 : (chunk as string).length;
     this.pendingcb++;
@@ -114,7 +114,7 @@ export class WritableState extends SideState {
     } else if (callback !== ignore || (!this.#batch && (this.objectMode || (this.needDrain && this.length === 0)))) {
       this.#acknowledgeLater(callback);
     } else {
-      // Nobody is waiting to hear, so the commonest write costs no tick.
+      // No callback is waiting, so the most common kind of write needs no tick.
       this.pendingcb--;
     }
   }
@@ -152,7 +152,7 @@ export class WritableState extends SideState {
     return this.#queue.length > 0 || this.#endCallbacks.length > 0;
   }
 
-  /** Tells the queued writes and the callbacks of end() that they will not happen. */
+  /** Calls the callbacks of the queued writes, and those of end(), with an error. */
   rejectQueued(): void {
     if (this.writing) return;
     for (const { chunk, callback } of this.#queue.takeAll()) {
@@ -197,7 +197,7 @@ export class WritableState extends SideState {
     this.writing = this.sync = true;
   }
 
-  /** Carries on after _construct. */
+  /** Continues once _construct has called back. */
   start(): void {
     if (!this.writing) this.flush();
     if (this.ending) this.tryFinish(false);

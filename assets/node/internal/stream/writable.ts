@@ -1,3 +1,5 @@
+// The Writable class. Its buffering is in writable-state.ts.
+
 import { Buffer } from '../buffer/buffer.ts';
 import { nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
@@ -18,7 +20,7 @@ export interface WritableOptions<Self = Writable> extends StreamOptions<Self> {
   final?(this: Self, callback: Callback): void;
 }
 
-/** Returns whether more is welcome, or the error for a stream that takes no more. */
+/** Returns whether the buffer has room for more, or the error for a stream that takes no more. */
 function accept(
   stream: Writable,
   data: unknown,

@@ -1,3 +1,5 @@
+// Converts between paths and file: URLs.
+
 import { Buffer } from '../../buffer.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { resolve } from '../path/posix.ts';

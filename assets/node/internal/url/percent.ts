@@ -1,3 +1,5 @@
+// Percent-encoding and its decoding.
+
 import { Buffer } from '../../buffer.ts';
 import { hostSync } from '../host.ts';
 

@@ -1,7 +1,11 @@
+// The URLSearchParams class.
+
 import { nodeError } from '../errors.ts';
 import { validateFunction } from '../validators.ts';
 import { formEncode, percentDecode } from './percent.ts';
-import { exposeInterface, type Inspect, inspectCustom, requireArguments, wellFormed } from './web-idl.ts';
+import { customInspect } from '../inspect/options.ts';
+import { defineInterface } from '../web/interface.ts';
+import { type Inspect, requireArguments, wellFormed } from './web-idl.ts';
 
 type Pair = [name: string, value: string];
 type InspectOptions = { depth?: number | null; breakLength?: number; stylize(text: string, style: string): string };
@@ -52,7 +56,7 @@ class SearchParamsIterator<Item> {
     return { value: this.#pick(pair), done: false };
   }
 
-  [inspectCustom](depth: number, options: InspectOptions, inspect: Inspect): string {
+  [customInspect](depth: number, options: InspectOptions, inspect: Inspect): string {
     if (depth < 0) return options.stylize('[Object]', 'special');
     const items = this.#pairs().slice(this.#index).map(this.#pick);
     const shown = items.map((item) => inspect(item, deeper(depth, options)));
@@ -61,9 +65,9 @@ class SearchParamsIterator<Item> {
   }
 }
 Object.setPrototypeOf(SearchParamsIterator.prototype, Iterator.prototype);
-exposeInterface(SearchParamsIterator.prototype, 'URLSearchParams Iterator');
+defineInterface({ prototype: SearchParamsIterator.prototype, name: 'URLSearchParams Iterator' });
 
-/** Makes params follow a URL's query, and tell it of their own changes. */
+/** Ties the params to a URL's query, and has them report their own changes to the URL. */
 export let attach: (params: URLSearchParams, query: string, changed: () => void) => void;
 
 export class URLSearchParams {
@@ -154,7 +158,7 @@ export class URLSearchParams {
     return new SearchParamsIterator(() => this.#pairs, pick) as unknown as IterableIterator<Item>;
   }
 
-  [inspectCustom](depth: number, options: InspectOptions, inspect: Inspect): string {
+  [customInspect](depth: number, options: InspectOptions, inspect: Inspect): string {
     if (depth < 0) return options.stylize('[Object]', 'special');
     const show = (pair: Pair, how: object): string => `${inspect(pair[0], how)} => ${inspect(pair[1], how)}`;
     const shown = this.#pairs.map((pair) => show(pair, deeper(depth, options)));
@@ -171,7 +175,7 @@ function matcher(name: unknown, value?: unknown): (pair: Pair) => boolean {
   return (pair) => pair[0] === wantedName && (wantedValue === undefined || pair[1] === wantedValue);
 }
 
-exposeInterface(URLSearchParams.prototype, 'URLSearchParams');
+defineInterface(URLSearchParams);
 Object.defineProperty(URLSearchParams.prototype, Symbol.iterator, {
   value: URLSearchParams.prototype.entries,
   writable: true,

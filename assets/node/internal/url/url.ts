@@ -1,9 +1,13 @@
+// The URL class. The host parses and edits a URL, and this class keeps the resulting properties.
+
 import { nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { natives } from '../natives.ts';
 import { createObjectURL, revokeObjectURL } from '../web/object-urls.ts';
 import { attach, URLSearchParams } from './search-params.ts';
-import { exposeInterface, type Inspect, inspectCustom, requireArguments } from './web-idl.ts';
+import { customInspect } from '../inspect/options.ts';
+import { defineInterface } from '../web/interface.ts';
+import { type Inspect, requireArguments } from './web-idl.ts';
 
 /** The host returns a URL as the values of these properties. */
 const names = natives.constants.urlParts as Name[];
@@ -185,14 +189,15 @@ export class URL {
     return this.#part(0);
   }
 
-  [inspectCustom](depth: number, options: object, inspect: Inspect): string {
+  [customInspect](depth: number, options: object, inspect: Inspect): string {
     if (depth < 0) return `${this.constructor.name} {}`;
     const shown = Object.fromEntries(names.slice(0, -1).map((name) => [name, this[name]]));
-    return `${this.constructor.name} ${inspect({ ...shown, searchParams: this.searchParams, hash: this.hash }, options)}`;
+    const { searchParams, hash } = this;
+    return `${this.constructor.name} ${inspect({ ...shown, searchParams, hash }, options)}`;
   }
 }
 
-exposeInterface(URL.prototype, 'URL');
+defineInterface(URL);
 
 /** Accepts other implementations too, as Node does, but not the legacy Url. */
 export function isURL(value: unknown): value is URL {

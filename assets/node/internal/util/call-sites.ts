@@ -1,4 +1,4 @@
-// Where the running function was called from.
+// Finds the callers of the running function.
 
 export interface CallSite {
   functionName: string;

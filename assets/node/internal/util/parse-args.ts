@@ -1,3 +1,5 @@
+// util.parseArgs.
+
 import process from '../../process.ts';
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
 import { validateBoolean, validateObject, validateString } from '../validators.ts';
@@ -96,7 +98,9 @@ function checkUsage(token: OptionToken, options: Options, allowNegative: boolean
   const negated = allowNegative && name.startsWith('no-') ? lookUp(options, name.slice(3)) : undefined;
   const option = lookUp(options, name) ?? (negated?.type === 'boolean' ? negated : undefined);
   if (option === undefined) {
-    const hint = `. To specify a positional argument starting with a '-', place it at the end of the command after '--', as in '-- ${JSON.stringify(rawName)}`;
+    const hint =
+      ". To specify a positional argument starting with a '-', place it at the end of the command " +
+      `after '--', as in '-- ${JSON.stringify(rawName)}`;
     throw nodeError(
       TypeError,
       'ERR_PARSE_ARGS_UNKNOWN_OPTION',

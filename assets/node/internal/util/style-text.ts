@@ -1,3 +1,5 @@
+// util.styleText.
+
 import process from '../../process.ts';
 import { invalidArgType, invalidArgValue } from '../errors.ts';
 import { colors } from '../inspect/colors.ts';

@@ -1,3 +1,5 @@
+// The AbortController and AbortSignal classes.
+
 import { setTimeout } from '../../timers.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { validateInteger } from '../validators.ts';
@@ -96,7 +98,7 @@ export class AbortController {
   }
 }
 
-/** Calls `listener` when a signal that has not yet aborted does. Returns what removes it. */
+/** Calls `listener` when a signal that has not yet aborted does. It returns a function that removes the listener. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   signal.addEventListener('abort', listener, { once: true, [unstoppable]: true });
   return () => signal.removeEventListener('abort', listener);

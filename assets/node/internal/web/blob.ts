@@ -1,3 +1,5 @@
+// The Blob and File classes.
+
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
 import { TextDecoder, TextEncoder } from './encoding.ts';
 import { defineInterface, missingArguments } from './interface.ts';

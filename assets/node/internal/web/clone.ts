@@ -1,4 +1,4 @@
-// structuredClone, after the HTML standard's serialisation steps, without the bytes in between.
+// structuredClone, after the HTML standard's serialisation steps, but without an intermediate serialised form.
 
 import { cloneKey } from '../crypto/key-object.ts';
 import { nodeError } from '../errors.ts';
@@ -9,8 +9,11 @@ import { Blob, File } from './blob.ts';
 import { DOMException } from './dom-exception.ts';
 import { missingArguments } from './interface.ts';
 
-/** The method of an object that can be in a transfer list: it returns its successor, and a function that makes the change. */
-export const handOver: unique symbol = Symbol('hand over');
+/**
+ * An object that can be in a transfer list has this method. It returns the new object, and a function that completes
+ * the transfer.
+ */
+export const transferSteps: unique symbol = Symbol('transfer steps');
 
 type Fields = Record<string, unknown>;
 type ViewClass = new (buffer: ArrayBufferLike, byteOffset: number, length: number) => object;
@@ -174,7 +177,7 @@ function checkTransferable(item: unknown, earlier: Set<unknown>): void {
   if (Object(item) !== item) throw nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', 'Value is not an object');
   if (isMarkedAsUntransferable(item)) throw cloneError('Cannot transfer object of unsupported type.');
   const isMemory = natives.classOf(item) === 'ArrayBuffer';
-  if (!isMemory && !(handOver in (item as object))) {
+  if (!isMemory && !(transferSteps in (item as object))) {
     const tag = tagOf(item as object);
     if (transferOnly.has(tag) || tag === 'AbortSignal') unsupported(`transferring a ${tag}`);
     throw cloneError('Found invalid value in transferList.');
@@ -183,7 +186,7 @@ function checkTransferable(item: unknown, earlier: Set<unknown>): void {
     throw cloneError(`Transfer list contains duplicate ${isMemory ? 'ArrayBuffer' : 'MessagePort'}`);
 }
 
-/** Copies a value. What is in `transfer` is given up only once the copy has succeeded. */
+/** Copies a value. What is in `transfer` is detached only once the copy has succeeded. */
 export function cloneWithTransfer(
   value: unknown,
   transfer: Iterable<unknown>,
@@ -195,11 +198,11 @@ export function cloneWithTransfer(
     items.add(item as object);
   }
   const commits = Array.from(items, (item) => {
-    if (!(handOver in item)) {
+    if (!(transferSteps in item)) {
       cloner.copy(item);
       return () => (item as ArrayBuffer).transfer(0);
     }
-    const [successor, commit] = (item[handOver] as () => [object, () => void])();
+    const [successor, commit] = (item[transferSteps] as () => [object, () => void])();
     cloner.copies.set(item, successor);
     return commit;
   });

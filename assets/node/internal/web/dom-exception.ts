@@ -1,4 +1,4 @@
-// The engine's own DOMException, which lacks only Node's form of the second argument: { name, cause }.
+// This wraps the engine's own DOMException, which lacks only Node's form of the second argument: { name, cause }.
 
 export interface DOMException extends Error {
   readonly code: number;

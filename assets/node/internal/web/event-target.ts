@@ -1,3 +1,5 @@
+// The Event, CustomEvent and EventTarget classes.
+
 import { now } from '../clock.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { defaults, warnOfLeak } from '../events/emitter.ts';

@@ -2,6 +2,7 @@
 
 import { nodeError } from '../errors.ts';
 import { inspect } from '../inspect/inspect.ts';
+import { customInspect } from '../inspect/options.ts';
 
 /** Passed to the constructors that scripts may not call. */
 export const internalUse: unique symbol = Symbol('internal');
@@ -44,7 +45,7 @@ export function defineInterface<T extends object>(
     const remaining = typeof options.depth === 'number' ? options.depth - 1 : null;
     return `${this.constructor.name} ${inspect(shown?.(this), { ...options, depth: remaining })}`;
   }
-  Object.defineProperty(prototype, Symbol.for('nodejs.util.inspect.custom'), {
+  Object.defineProperty(prototype, customInspect, {
     value: show,
     writable: true,
     configurable: true,

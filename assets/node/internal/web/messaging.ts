@@ -2,7 +2,7 @@
 
 import { setImmediate } from '../../timers.ts';
 import { inspectAs, customInspect, type InspectOptions } from '../inspect/inspect.ts';
-import { cloneWithTransfer, handOver, structuredClone } from './clone.ts';
+import { cloneWithTransfer, transferSteps, structuredClone } from './clone.ts';
 import { defineEventHandler, Event, type EventInit, EventTarget, listenersOf, tableOf } from './event-target.ts';
 import { checkInternalUse, defineInterface, domException, internalUse, missingArguments } from './interface.ts';
 
@@ -128,7 +128,7 @@ export class MessagePort extends EventTarget {
     peer.receive('close');
   }
 
-  // Nothing but this script can send, so a port that waits alone does not hold it up, referenced or not.
+  // Nothing but this script can send, so a waiting port never keeps it alive, even if the port is referenced.
   ref(): void {
     this.#referenced = true;
   }
@@ -215,7 +215,7 @@ export class MessagePort extends EventTarget {
     return this;
   }
 
-  [handOver](): [MessagePort, () => void] {
+  [transferSteps](): [MessagePort, () => void] {
     const end = this.#end;
     const successor = new MessagePort(internalUse, end);
     const commit = (): void => {

@@ -1,3 +1,5 @@
+// The global `navigator` object.
+
 import process from '../../process.ts';
 import { unsupportedObject } from '../unsupported.ts';
 import { checkInternalUse, internalUse } from './interface.ts';

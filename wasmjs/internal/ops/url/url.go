@@ -1,4 +1,5 @@
-// Package url is the host's side of the URL class: parsing and editing by the WHATWG standard.
+// Package url is the host's side of the URL class: it parses and edits URLs by the WHATWG standard, with
+// the whatwg-url library. A URL has no state here: each op takes its text and returns all of its properties.
 package url
 
 import (
@@ -113,7 +114,8 @@ func tooLong(text string) bool {
 	if end := strings.IndexAny(text, "?#"); end >= 0 {
 		text = text[:end]
 	}
-	return len(text) > maxStructure && (!strings.HasPrefix(text, "data:") || strings.IndexAny(text[len("data:"):], "/\t\n\r") == 0)
+	return len(text) > maxStructure &&
+		(!strings.HasPrefix(text, "data:") || strings.IndexAny(text[len("data:"):], "/\t\n\r") == 0)
 }
 
 func errTooLong() error {

@@ -10,7 +10,7 @@ import (
 
 // QuickJS compiles `for await` with the exits of a plain `for of`: it does not await return(), and
 // calls it even when the iterator has ended or failed. This pass teaches its compiler to emit the
-// specification's AsyncIteratorClose, so that every kind of code is served and no source is touched.
+// specification's AsyncIteratorClose, so that it applies to all code and no source is rewritten.
 //
 // Within a loop, the operand stack holds the iterator, its next method and a catch offset.
 
@@ -117,7 +117,7 @@ func (r *rewriter) awaitIteratorClose() error {
 	const isAsync = 2 // The parameter.
 	thrown, ignored, failed, fetched, more, end := e.newLabel(), e.newLabel(), e.newLabel(), e.newLabel(),
 		e.newLabel(), e.newLabel()
-	// Later places come first, so that each search finds QuickJS's own emission and not an added one.
+	// The edits go from last to first, so that each search finds QuickJS's own emission and not an added one.
 	return errors.Join(
 		e.before(abi.OpIteratorClose,
 			code{get(isAsync), open(wasm.If)},

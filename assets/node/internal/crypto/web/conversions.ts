@@ -1,15 +1,16 @@
-// Web IDL's conversions of arguments, with Node's wording. `what` names the value in an error.
+// Web IDL's conversions of arguments, with Node's messages. `what` names the value in an error.
 
+import { plainCodedError } from '../../errors.ts';
 import { bytesOf } from '../../types.ts';
 import { unsupported } from '../../unsupported.ts';
 import { domException } from '../../web/interface.ts';
 import { isBinary } from '../arguments.ts';
-import { isSandboxError, nativeError } from '../faults.ts';
+import { isSandboxError } from '../errors.ts';
 import { type Key, keyOf } from './crypto-key.ts';
 
 export type Conversion<To> = (value: unknown, what: string) => To;
 
-const invalid = (message: string, code = 'ERR_INVALID_ARG_TYPE'): Error => nativeError(TypeError, code, message);
+const invalid = (message: string, code = 'ERR_INVALID_ARG_TYPE'): Error => plainCodedError(TypeError, code, message);
 
 export const dataError = (message: string): Error => domException(message, 'DataError');
 export const syntaxError = (message: string): Error => domException(message, 'SyntaxError');
@@ -98,14 +99,15 @@ export const toDictionary: Conversion<Record<string, unknown>> = (value, what) =
 
 export function missingMember(type: string, member: string): Error {
   return invalid(
-    `Failed to normalize algorithm: passed algorithm can not be converted to '${type}' because '${member}' is required in '${type}'.`,
+    `Failed to normalize algorithm: passed algorithm can not be converted to '${type}' ` +
+      `because '${member}' is required in '${type}'.`,
     'ERR_MISSING_OPTION',
   );
 }
 
 const ordinals = ['1st', '2nd', '3rd', '4th', '5th', '6th', '7th'];
 
-/** Checks that a method has its arguments, and returns what converts one of them. */
+/** Checks that a method has its arguments, and returns a function that converts one of them. */
 export function argumentsOf(
   method: string,
   args: unknown[],

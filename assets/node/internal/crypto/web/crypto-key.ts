@@ -1,3 +1,5 @@
+// The CryptoKey class of WebCrypto.
+
 import { keyBrands } from '../../types.ts';
 import { checkInternalUse, defineInterface, internalUse } from '../../web/interface.ts';
 import { type KeyType, type Material, materials, sameMaterial, typeOf } from '../material.ts';
@@ -11,7 +13,7 @@ export interface KeyAlgorithm {
   hash?: { name: string };
 }
 
-/** The truth about a key. A script gets copies, which it may change. */
+/** The internal state of a key. A script gets copies, which it may change. */
 export interface Key {
   material: Material;
   algorithm: KeyAlgorithm;
@@ -64,7 +66,7 @@ defineInterface(CryptoKey, ({ type, extractable, algorithm, usages }) => ({ type
 
 export const toCryptoKey = (key: Key): CryptoKey => new CryptoKey(internalUse, key);
 
-/** Whether two CryptoKeys are the same but for their identity. */
+/** Whether two CryptoKeys hold the same key and attributes. */
 export function sameCryptoKey(a: object, b: object): boolean {
   const [first, second] = [keyOf(a), keyOf(b)];
   if (!first || !second) return false;

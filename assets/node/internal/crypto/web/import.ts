@@ -50,7 +50,7 @@ function describeSecret({ name, hash, length }: Params, secret: Uint8Array): Key
   return { name, length: bits, hash };
 }
 
-/** A key's algorithm attribute. It fails if the material does not suit. */
+/** A key's algorithm attribute. It throws if the key material does not fit the algorithm. */
 export function describe(params: Params, material: Material): KeyAlgorithm {
   const { name, hash, namedCurve } = params;
   const { kty } = algorithms[name];
@@ -78,7 +78,7 @@ function checkPurpose(name: string, type: KeyType, extractable: boolean, usages:
   checkUsages(name, type, usages);
 }
 
-/** For KeyObject's toCryptoKey. */
+/** Implements KeyObject.prototype.toCryptoKey. */
 export function adoptMaterial(
   material: Material,
   algorithm: unknown,

@@ -7,7 +7,7 @@ import { Ciphering, wrapKey } from '../ciphering.ts';
 import { constants } from '../constants.ts';
 import { hkdfOp, pbkdf2Op } from '../derive.ts';
 import { digestOnce, digestSize } from '../digests.ts';
-import type { Task } from '../faults.ts';
+import type { Task } from '../errors.ts';
 import { newRSAKey } from '../generate.ts';
 import { agree, type Jwk, modulusLength, newKeyPair, publicHalf, typeOf } from '../material.ts';
 import { equalBytes, randomBuffer } from '../random.ts';

@@ -1,11 +1,11 @@
 // Crypto and SubtleCrypto.
 
 import { Buffer } from '../../buffer/buffer.ts';
-import { nodeError } from '../../errors.ts';
+import { nodeError, plainCodedError } from '../../errors.ts';
 import { unsupportedFunction, unsupportedFunctions } from '../../unsupported.ts';
 import { checkInternalUse, defineInterface, internalUse } from '../../web/interface.ts';
 import { digestOnce } from '../digests.ts';
-import { nativeError, nextTurn } from '../faults.ts';
+import { nextTurn } from '../errors.ts';
 import { getRandomValues, randomUUID } from '../random.ts';
 import { hashOf, normalize, type Params } from './algorithms.ts';
 import {
@@ -204,7 +204,7 @@ export class Crypto {
   getRandomValues<Target>(array: Target): Target {
     checkThis(this, webcrypto, 'Crypto');
     if (arguments.length === 0)
-      throw nativeError(
+      throw plainCodedError(
         TypeError,
         'ERR_MISSING_ARGS',
         "Failed to execute 'getRandomValues' on 'Crypto': 1 argument required, but only 0 present.",

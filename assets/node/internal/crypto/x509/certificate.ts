@@ -9,7 +9,7 @@ import { validateString } from '../../validators.ts';
 import { toBigInt } from '../arguments.ts';
 import { opensslCurveName } from '../curves.ts';
 import { digestOnce } from '../digests.ts';
-import { fault } from '../faults.ts';
+import { cryptoError } from '../errors.ts';
 import { type KeyObject, toKeyObject } from '../key-object.ts';
 import { decodeKey, encodePoint, fromBase64, type Jwk, materials, publicHalf, sameMaterial } from '../material.ts';
 import { type Decoded, decode, type Name } from './decoded.ts';
@@ -72,7 +72,7 @@ export class X509Certificate {
       throw invalidArgType('buffer', 'of type string or an instance of Buffer, TypedArray, or DataView', buffer);
     }
     const decoded = decode(typeof buffer === 'string' ? Buffer.from(buffer) : bytesOf(buffer));
-    if (decoded === null) throw fault('no start line');
+    if (decoded === null) throw cryptoError('no start line');
     this.#decoded = decoded;
     this.#raw = Buffer.from(decoded.raw, 'base64');
   }
@@ -235,7 +235,8 @@ export class X509Certificate {
   [customInspect](depth: number, options: { depth?: number | null }): unknown {
     if (depth < 0) return this;
     const fields = Object.fromEntries(inspected.map((name) => [name, this[name as keyof this]]));
-    return `X509Certificate ${inspect(fields, { ...options, depth: options.depth == null ? null : options.depth - 1 })}`;
+    const remaining = options.depth == null ? null : options.depth - 1;
+    return `X509Certificate ${inspect(fields, { ...options, depth: remaining })}`;
   }
 
   #fingerprint(hash: string): string {

@@ -50,7 +50,7 @@ export function methodOf(
   return (...args) => method.apply(owner, args);
 }
 
-/** The same, made to return a promise whatever the method does. */
+/** Reads a method in the same way, and wraps it to return a promise whatever the method does. */
 export function stepOf(owner: object, ownerName: string, name: string): Step {
   const method = methodOf(owner, ownerName, name);
   return async (...args) => method?.(...args);

@@ -1,3 +1,5 @@
+// The CompressionStream and DecompressionStream classes, which wrap the streams of node:zlib.
+
 import { nodeError } from '../../errors.ts';
 import { duplexToWeb } from '../../stream/web-adapters.ts';
 import { classes, type ZlibClass } from '../../zlib/streams.ts';
@@ -12,7 +14,7 @@ const formats = new Map<string, [compress: ZlibClass, decompress: ZlibClass]>([
   ['brotli', [classes.BrotliCompress, classes.BrotliDecompress]],
 ]);
 
-/** The standard has bad data fail with a TypeError. */
+/** The standard requires a TypeError for bad data. */
 function asTypeError(error: unknown): unknown {
   const { errno, code } = (error ?? {}) as { errno?: number; code?: string };
   return errno === undefined ? error : Object.assign(new TypeError(undefined, { cause: error }), { code });

@@ -1,55 +1,58 @@
+// The public controller classes of readable streams.
+
 import { invalidArgType } from '../../errors.ts';
 import { checkInternalUse, defineInterface, internalUse, invalidState } from '../interface.ts';
-import type { ByteFeed } from './byte-feed.ts';
-import type { Feed } from './readable-core.ts';
+import type { ByteControllerCore } from './byte-controller-core.ts';
+import type { ControllerCore } from './readable-core.ts';
 
 export function checkView(value: unknown, name: string): asserts value is ArrayBufferView {
   if (!ArrayBuffer.isView(value)) throw invalidArgType(name, 'an instance of Buffer, TypedArray, or DataView', value);
 }
 
-function checkOpen(feed: Feed): void {
-  if (!feed.open) throw invalidState('Controller is already closed');
+function checkOpen(controllerCore: ControllerCore): void {
+  if (!controllerCore.open) throw invalidState('Controller is already closed');
 }
 
-function checkBytesOpen(feed: Feed): void {
-  if (feed.stream.state !== 'readable' && !feed.closeRequested) throw invalidState('ReadableStream is already closed');
-  checkOpen(feed);
+function checkBytesOpen(controllerCore: ControllerCore): void {
+  if (controllerCore.stream.state !== 'readable' && !controllerCore.closeRequested)
+    throw invalidState('ReadableStream is already closed');
+  checkOpen(controllerCore);
 }
 
 export class ReadableStreamDefaultController {
-  #feed: Feed;
+  #controllerCore: ControllerCore;
 
-  constructor(token: typeof internalUse, feed: Feed) {
+  constructor(token: typeof internalUse, controllerCore: ControllerCore) {
     checkInternalUse(token);
-    this.#feed = feed;
+    this.#controllerCore = controllerCore;
   }
 
   get desiredSize(): number | null {
-    return this.#feed.desiredSize;
+    return this.#controllerCore.desiredSize;
   }
 
   close(): void {
-    checkOpen(this.#feed);
-    this.#feed.close();
+    checkOpen(this.#controllerCore);
+    this.#controllerCore.close();
   }
 
   enqueue(chunk?: unknown): void {
-    checkOpen(this.#feed);
-    this.#feed.enqueue(chunk);
+    checkOpen(this.#controllerCore);
+    this.#controllerCore.enqueue(chunk);
   }
 
   error(error?: unknown): void {
-    this.#feed.stream.fail(error);
+    this.#controllerCore.stream.fail(error);
   }
 }
 
 export class ReadableStreamBYOBRequest {
-  #feed: ByteFeed;
+  #controllerCore: ByteControllerCore;
   #offer: { view: Uint8Array | null };
 
-  constructor(token: typeof internalUse, feed: ByteFeed, offer: { view: Uint8Array | null }) {
+  constructor(token: typeof internalUse, controllerCore: ByteControllerCore, offer: { view: Uint8Array | null }) {
     checkInternalUse(token);
-    this.#feed = feed;
+    this.#controllerCore = controllerCore;
     this.#offer = offer;
   }
 
@@ -59,13 +62,13 @@ export class ReadableStreamBYOBRequest {
 
   respond(bytesWritten: number): void {
     this.#check(this.#offer.view);
-    this.#feed.respond(bytesWritten);
+    this.#controllerCore.respond(bytesWritten);
   }
 
   respondWithNewView(view: ArrayBufferView): void {
     checkView(view, 'view');
     this.#check(view);
-    this.#feed.respond(view.byteLength, view);
+    this.#controllerCore.respond(view.byteLength, view);
   }
 
   #check(view: ArrayBufferView | null): void {
@@ -75,38 +78,38 @@ export class ReadableStreamBYOBRequest {
 }
 
 export class ReadableByteStreamController {
-  #feed: ByteFeed;
+  #controllerCore: ByteControllerCore;
 
-  constructor(token: typeof internalUse, feed: ByteFeed) {
+  constructor(token: typeof internalUse, controllerCore: ByteControllerCore) {
     checkInternalUse(token);
-    this.#feed = feed;
+    this.#controllerCore = controllerCore;
   }
 
   get byobRequest(): ReadableStreamBYOBRequest | null {
-    const offer = this.#feed.currentOffer();
+    const offer = this.#controllerCore.currentOffer();
     if (!offer) return null;
-    offer.holder ??= new ReadableStreamBYOBRequest(internalUse, this.#feed, offer);
+    offer.holder ??= new ReadableStreamBYOBRequest(internalUse, this.#controllerCore, offer);
     return offer.holder as ReadableStreamBYOBRequest;
   }
 
   get desiredSize(): number | null {
-    return this.#feed.desiredSize;
+    return this.#controllerCore.desiredSize;
   }
 
   close(): void {
-    checkBytesOpen(this.#feed);
-    this.#feed.close();
+    checkBytesOpen(this.#controllerCore);
+    this.#controllerCore.close();
   }
 
   enqueue(chunk: ArrayBufferView): void {
     checkView(chunk, 'buffer');
     if (chunk.byteLength === 0) throw invalidState('chunk ArrayBuffer is zero-length or detached');
-    checkBytesOpen(this.#feed);
-    this.#feed.enqueue(chunk);
+    checkBytesOpen(this.#controllerCore);
+    this.#controllerCore.enqueue(chunk);
   }
 
   error(error?: unknown): void {
-    this.#feed.stream.fail(error);
+    this.#controllerCore.stream.fail(error);
   }
 }
 

@@ -1,7 +1,9 @@
+// ReadableStream's pipeTo.
+
 import { type AbortSignal, onAbort } from '../abort.ts';
 import { invalidState } from '../interface.ts';
 import { ignore, soon } from './common.ts';
-import { type ReadableCore, ReaderCore, ValueFeed } from './readable-core.ts';
+import { type ReadableCore, ReaderCore, DefaultControllerCore } from './readable-core.ts';
 import { type WritableCore, WriterCore } from './writable-core.ts';
 
 export interface PipeOptions {
@@ -77,9 +79,9 @@ export function pipe(source: ReadableCore, target: WritableCore, options: PipeOp
   async function step(): Promise<boolean> {
     if (target.backpressure) await writer.ready.promise;
     if (stopping) return false;
-    const { feed } = source;
-    if (feed instanceof ValueFeed && !feed.empty) {
-      feed.drainInto(write, () => target.state === 'writable' && !target.backpressure);
+    const { controllerCore } = source;
+    if (controllerCore instanceof DefaultControllerCore && !controllerCore.empty) {
+      controllerCore.drainInto(write, () => target.state === 'writable' && !target.backpressure);
       return true;
     }
     return new Promise((resolve, reject) => {

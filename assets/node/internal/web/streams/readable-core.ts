@@ -1,3 +1,5 @@
+// The state and the algorithms of a readable stream, its readers and its default controller.
+
 import { Queue } from '../../events/queue.ts';
 import type { WebStatus } from '../../stream/status.ts';
 import { invalidState } from '../interface.ts';
@@ -21,7 +23,7 @@ export class ReadableCore implements WebStatus {
   error: unknown;
   disturbed = false;
   reader: ReaderCore | undefined;
-  feed!: Feed;
+  controllerCore!: ControllerCore;
   /** The ReadableStream that scripts see. */
   facade: object | undefined;
   #closed: Latch | undefined;
@@ -56,7 +58,7 @@ export class ReadableCore implements WebStatus {
 
   fail(error: unknown): void {
     if (this.state !== 'readable') return;
-    this.feed.discard();
+    this.controllerCore.discard();
     this.state = 'errored';
     this.error = error;
     this.#closed?.reject(error);
@@ -69,8 +71,8 @@ export class ReadableCore implements WebStatus {
     if (this.state === 'errored') return Promise.reject(this.error);
     this.close();
     for (const request of this.reader?.requests.takeAll() ?? []) request.close();
-    this.feed.discard();
-    return this.feed.source.cancel(reason).then(ignore);
+    this.controllerCore.discard();
+    return this.controllerCore.source.cancel(reason).then(ignore);
   }
 }
 
@@ -94,7 +96,7 @@ export class ReaderCore {
     stream.disturbed = true;
     if (stream.state === 'closed') request.close();
     else if (stream.state === 'errored') request.error(stream.error);
-    else stream.feed.read(request);
+    else stream.controllerCore.read(request);
   }
 
   failAll(closedWith: unknown, readsWith: unknown): void {
@@ -105,15 +107,15 @@ export class ReaderCore {
   release(): void {
     const { stream } = this;
     if (!stream) return;
-    stream.feed.release();
+    stream.controllerCore.release();
     stream.reader = undefined;
     this.stream = undefined;
     this.failAll(invalidState('Reader released'), this.requests.length > 0 && invalidState('Releasing reader'));
   }
 }
 
-/** What stands behind a controller: the queue, and the decision when to pull from the source. */
-export abstract class Feed {
+/** The state behind a public controller: the queue, and the decision when to pull from the source. */
+export abstract class ControllerCore {
   stream: ReadableCore;
   source: Source;
   highWaterMark: number;
@@ -126,7 +128,7 @@ export abstract class Feed {
     this.stream = stream;
     this.source = source;
     this.highWaterMark = highWaterMark;
-    stream.feed = this;
+    stream.controllerCore = this;
   }
 
   abstract get queuedSize(): number;
@@ -178,7 +180,7 @@ export abstract class Feed {
     );
   }
 
-  /** After something was taken from the queue. */
+  /** Is called after a chunk was taken from the queue. */
   protected refill(): void {
     if (this.closeRequested && this.empty) this.stream.close();
     else this.pullIfNeeded();
@@ -187,7 +189,7 @@ export abstract class Feed {
   abstract get empty(): boolean;
 }
 
-export class ValueFeed extends Feed {
+export class DefaultControllerCore extends ControllerCore {
   #queue = new SizedQueue();
   #size: Sizing['size'];
 
@@ -215,7 +217,7 @@ export class ValueFeed extends Feed {
     request.chunk(chunk);
   }
 
-  /** Hands over queued chunks while they are welcome, and only then turns to the source. */
+  /** Hands over queued chunks while the consumer takes them, and only then pulls from the source. */
   drainInto(take: (chunk: unknown) => void, welcome: () => boolean): void {
     while (!this.empty && welcome()) take(this.#queue.shift());
     if (this.stream.state === 'readable') this.refill();

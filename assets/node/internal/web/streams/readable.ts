@@ -1,13 +1,15 @@
+// The public ReadableStream class and its readers.
+
 import { invalidArgType, invalidArgValue, outOfRange } from '../../errors.ts';
 import { asyncIteratorPrototype } from '../../events/waiting.ts';
 import { webStatus } from '../../stream/status.ts';
 import { validateAbortSignal, validateInteger, validateObject } from '../../validators.ts';
 import { defineInterface, internalUse, invalidState } from '../interface.ts';
-import { ByteFeed } from './byte-feed.ts';
+import { ByteControllerCore } from './byte-controller-core.ts';
 import { ignore, methodOf, notIterable, type Sizing, type Strategy, sizingOf, stepOf } from './common.ts';
 import { checkView, ReadableByteStreamController, ReadableStreamDefaultController } from './controllers.ts';
 import { type PipeOptions, pipe } from './pipe.ts';
-import { ReadableCore, ReaderCore, type ReadRequest, type Source, ValueFeed } from './readable-core.ts';
+import { ReadableCore, ReaderCore, type ReadRequest, type Source, DefaultControllerCore } from './readable-core.ts';
 import { tee } from './tee.ts';
 import { WritableStream } from './writable.ts';
 
@@ -34,20 +36,28 @@ function attachSource(core: ReadableCore, given: UnderlyingSource<never>, strate
     cancel: stepOf(given, 'source', 'cancel'),
   };
   if (type === undefined) {
-    controller = new ReadableStreamDefaultController(internalUse, new ValueFeed(core, source, sizingOf(strategy, 1)));
+    controller = new ReadableStreamDefaultController(
+      internalUse,
+      new DefaultControllerCore(core, source, sizingOf(strategy, 1)),
+    );
   } else {
     if (strategy?.size !== undefined) throw invalidArgValue('strategy.size', strategy.size);
     if (autoAllocateChunkSize === 0) throw invalidArgValue('source.autoAllocateChunkSize', autoAllocateChunkSize);
-    const feed = new ByteFeed(core, source, sizingOf(strategy, 0).highWaterMark, autoAllocateChunkSize);
-    controller = new ReadableByteStreamController(internalUse, feed);
+    const controllerCore = new ByteControllerCore(
+      core,
+      source,
+      sizingOf(strategy, 0).highWaterMark,
+      autoAllocateChunkSize,
+    );
+    controller = new ReadableByteStreamController(internalUse, controllerCore);
   }
-  core.feed.start();
+  core.controllerCore.start();
 }
 
-/** A stream over a source of our own, which drives the feed directly. */
+/** A stream over a source of our own, which drives the controller's core directly. */
 export function createReadable(source: Source, sizing: Sizing): ReadableStream {
   const core = new ReadableCore();
-  new ValueFeed(core, source, sizing).start();
+  new DefaultControllerCore(core, source, sizing).start();
   return new ReadableStream(core);
 }
 
@@ -140,8 +150,8 @@ export class ReadableStream<T = unknown> {
         const step = await iterator.next();
         if (Object(step) !== step)
           throw invalidState('The promise returned by the iterator.next() method must fulfill with an object');
-        if (step.done) stream.#core.feed.close();
-        else stream.#core.feed.enqueue(await step.value);
+        if (step.done) stream.#core.controllerCore.close();
+        else stream.#core.controllerCore.enqueue(await step.value);
       },
       async cancel(reason) {
         await iterator.return?.(reason);
@@ -223,7 +233,7 @@ class Reader {
 
   constructor(stream: ReadableStream, byob: boolean) {
     if (!(stream instanceof ReadableStream)) throw invalidArgType('stream', 'an instance of ReadableStream', stream);
-    if (byob && !stream.locked && !(stream[webStatus].feed instanceof ByteFeed)) {
+    if (byob && !stream.locked && !(stream[webStatus].controllerCore instanceof ByteControllerCore)) {
       throw invalidArgValue('stream', stream, 'must be a byte stream');
     }
     this.#core = new ReaderCore(stream[webStatus], byob);
@@ -269,7 +279,7 @@ export class ReadableStreamBYOBReader extends Reader {
     if (!stream) return detached();
     stream.disturbed = true;
     if (stream.state === 'errored') throw stream.error;
-    return promisedRead((request) => (stream.feed as ByteFeed).readInto(view, min, request));
+    return promisedRead((request) => (stream.controllerCore as ByteControllerCore).readInto(view, min, request));
   }
 }
 
@@ -280,8 +290,8 @@ Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, {
 });
 
 defineInterface(ReadableStream, (stream) => {
-  const { state, feed } = stream[webStatus];
-  return { locked: stream.locked, state, supportsBYOB: feed instanceof ByteFeed };
+  const { state, controllerCore } = stream[webStatus];
+  return { locked: stream.locked, state, supportsBYOB: controllerCore instanceof ByteControllerCore };
 });
 defineInterface(ReadableStreamDefaultReader, (reader) => {
   const { stream, requests } = coreOf(reader);

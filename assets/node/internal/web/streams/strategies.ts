@@ -1,3 +1,5 @@
+// The two queuing strategies.
+
 import { nodeError } from '../../errors.ts';
 import { validateObject } from '../../validators.ts';
 import { defineInterface } from '../interface.ts';

@@ -1,11 +1,13 @@
-import { ByteFeed } from './byte-feed.ts';
+// ReadableStream's tee.
+
+import { ByteControllerCore } from './byte-controller-core.ts';
 import { sizingOf, soon } from './common.ts';
-import { ReadableCore, ReaderCore, type Source, ValueFeed } from './readable-core.ts';
+import { ReadableCore, ReaderCore, type Source, DefaultControllerCore } from './readable-core.ts';
 
 /** Two streams that each give all that `stream` does. Each branch of a byte stream has its own copy. */
 export function tee(stream: ReadableCore): ReadableCore[] {
   const reader = new ReaderCore(stream);
-  const isBytes = stream.feed instanceof ByteFeed;
+  const isBytes = stream.controllerCore instanceof ByteControllerCore;
   const branches = [new ReadableCore(), new ReadableCore()];
   const reasons = new Map<ReadableCore, unknown>();
   const cancelled = Promise.withResolvers<unknown>();
@@ -15,16 +17,16 @@ export function tee(stream: ReadableCore): ReadableCore[] {
   function distribute(chunk: unknown): void {
     readAgain = false;
     const chunks = [chunk, isBytes ? (chunk as Uint8Array).slice() : chunk];
-    for (const [i, branch] of branches.entries()) branch.feed.enqueue(chunks[i]);
+    for (const [i, branch] of branches.entries()) branch.controllerCore.enqueue(chunks[i]);
     reading = false;
     if (readAgain) pull();
   }
 
   function closeBranches(): void {
     reading = false;
-    for (const { feed } of branches) {
-      feed.close();
-      if (feed instanceof ByteFeed && feed.currentOffer()) feed.respond(0);
+    for (const { controllerCore } of branches) {
+      controllerCore.close();
+      if (controllerCore instanceof ByteControllerCore && controllerCore.currentOffer()) controllerCore.respond(0);
     }
     if (reasons.size < 2) cancelled.resolve(undefined);
   }
@@ -54,7 +56,10 @@ export function tee(stream: ReadableCore): ReadableCore[] {
         return cancelled.promise;
       },
     };
-    (isBytes ? new ByteFeed(branch, source, 0) : new ValueFeed(branch, source, sizingOf(undefined, 1))).start();
+    (isBytes
+      ? new ByteControllerCore(branch, source, 0)
+      : new DefaultControllerCore(branch, source, sizingOf(undefined, 1))
+    ).start();
   }
   reader.closed.promise.catch((error) => {
     for (const branch of branches) branch.fail(error);

@@ -1,3 +1,5 @@
+// The TextEncoderStream and TextDecoderStream classes.
+
 import { TextDecoder, TextEncoder } from '../encoding.ts';
 import { defineInterface } from '../interface.ts';
 import type { ReadableStream } from './readable.ts';

@@ -1,3 +1,5 @@
+// The TransformStream class and its controller.
+
 import { webStatus } from '../../stream/status.ts';
 import { validateObject } from '../../validators.ts';
 import { checkInternalUse, defineInterface, internalUse, invalidState } from '../interface.ts';
@@ -42,7 +44,7 @@ class TransformCore {
       close: () =>
         this.#endOutput(
           () => flush(this.#controller),
-          () => this.output.feed.close(),
+          () => this.output.controllerCore.close(),
         ),
       abort: (reason) =>
         this.#endOutput(
@@ -133,19 +135,19 @@ class TransformCore {
   }
 
   enqueue(chunk: unknown): void {
-    const { feed } = this.output;
-    if (!feed.open) throw invalidState('Unable to enqueue');
+    const { controllerCore } = this.output;
+    if (!controllerCore.open) throw invalidState('Unable to enqueue');
     try {
-      feed.enqueue(chunk);
+      controllerCore.enqueue(chunk);
     } catch (error) {
       this.#failInput(error);
       throw this.output.error;
     }
-    if (!feed.wantsMore && !this.backpressure) this.#setBackpressure(true);
+    if (!controllerCore.wantsMore && !this.backpressure) this.#setBackpressure(true);
   }
 
   terminate(): void {
-    this.output.feed.close();
+    this.output.controllerCore.close();
     this.#failInput(invalidState('TransformStream has been terminated'));
   }
 }
@@ -159,7 +161,7 @@ export class TransformStreamDefaultController {
   }
 
   get desiredSize(): number | null {
-    return this.#core.output.feed.desiredSize;
+    return this.#core.output.controllerCore.desiredSize;
   }
 
   enqueue(chunk?: unknown): void {

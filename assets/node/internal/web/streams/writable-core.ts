@@ -1,3 +1,5 @@
+// The state and the algorithms of a writable stream and its writer.
+
 import { Queue } from '../../events/queue.ts';
 import type { WebStatus } from '../../stream/status.ts';
 import { AbortController } from '../abort.ts';

@@ -1,3 +1,5 @@
+// The public WritableStream class, its writer and its controller.
+
 import { invalidArgType, invalidArgValue, nodeError } from '../../errors.ts';
 import { webStatus } from '../../stream/status.ts';
 import { validateObject } from '../../validators.ts';

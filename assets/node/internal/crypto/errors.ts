@@ -1,12 +1,8 @@
-// The failures that Node's C++ and OpenSSL report, and the ops that raise them by name.
+// The errors that Node's C++ and OpenSSL report, and the wrappers that turn a failed op into one of them.
 
+import { plainCodedError } from '../errors.ts';
 import { type HostArgument, hostAsync, hostSync } from '../host.ts';
 import { Semaphore } from '../semaphore.ts';
-
-/** Unlike Node's errors from JavaScript, these leave their code out of the stack. */
-export function nativeError(Base: ErrorConstructor, code: string, message: string): Error {
-  return Object.assign(new Base(message), { code });
-}
 
 const codePrefixes: Record<string, string> = {
   'rsa routines': 'RSA_',
@@ -51,7 +47,7 @@ const nodeErrors: Record<string, [Base: ErrorConstructor, message: string, code?
   'malformed signature': [Error, 'Malformed signature', 'ERR_CRYPTO_OPERATION_FAILED'],
 };
 
-export function fault(reason: string): Error {
+export function cryptoError(reason: string): Error {
   if (reason in opensslErrors) {
     const [number, library, stacked] = opensslErrors[reason];
     const message = `error:${number}:${library}::${reason}`;
@@ -59,12 +55,12 @@ export function fault(reason: string): Error {
     return Object.assign(new Error(message), stacked && { opensslErrorStack: [message] }, { library, reason, code });
   }
   const [Base, message, code] = nodeErrors[reason] ?? [Error, `The operation failed: ${reason}`];
-  return code ? nativeError(Base, code, message) : new Base(message);
+  return code ? plainCodedError(Base, code, message) : new Base(message);
 }
 
-function reword(error: unknown): never {
+function rethrowAsNodeError(error: unknown): never {
   const { code, message } = error as { code?: string; message: string };
-  throw code === 'CRYPTO_FAULT' ? fault(message) : error;
+  throw code === 'CRYPTO_FAULT' ? cryptoError(message) : error;
 }
 
 /** Whether an error is the sandbox's own, which must reach the script as it is. */
@@ -77,12 +73,12 @@ export function op<Args extends HostArgument[], Result>(name: string): (...args:
     try {
       return call(...args);
     } catch (error) {
-      return reword(error);
+      return rethrowAsNodeError(error);
     }
   };
 }
 
-/** Long work with its arguments checked, to be done at once or beside the script. */
+/** Long work with its arguments checked, which can run synchronously or in the background. */
 export interface Task<Result> {
   now(): Result;
   later(): Promise<Result>;
@@ -99,7 +95,7 @@ export function taskOp<Args extends HostArgument[], Result>(name: string): (...a
     const kept = turn ? (args.map((arg) => (arg instanceof Uint8Array ? new Uint8Array(arg) : arg)) as Args) : args;
     const result = turn ? turn.then(() => later(...kept)) : later(...kept);
     result.then(leaveHost, leaveHost);
-    return result.catch(reword);
+    return result.catch(rethrowAsNodeError);
   }
   return (...args) => ({ now: () => now(...args), later: () => queue(args) });
 }
@@ -111,7 +107,7 @@ export function mapTask<From, To>(task: Task<From>, convert: (result: From) => T
 /** Resolves in the turn of the event loop in which Node's thread pool would answer at the earliest. */
 export const nextTurn: () => Promise<void> = hostAsync<[], void>('crypto.turn');
 
-/** Short work as a task. It is done at once either way, since the script may then change its input. */
+/** Wraps short work as a task. The work is done at once either way, since the script may then change its input. */
 export function shortTask<Result>(work: () => Result): Task<Result> {
   async function later(): Promise<Result> {
     try {
@@ -126,7 +122,7 @@ export function shortTask<Result>(work: () => Result): Task<Result> {
 const close = hostSync<[handle: number], void>('crypto.close');
 const abandoned = new FinalizationRegistry(close);
 
-/** State on the host, which is freed by hand or else when the script forgets it. */
+/** A handle to state on the host. It is freed explicitly, or else when it is garbage collected. */
 export class Handle {
   readonly id: number;
 

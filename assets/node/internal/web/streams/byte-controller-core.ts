@@ -1,7 +1,9 @@
+// The state behind a ReadableByteStreamController, which fills the buffers that readers bring.
+
 import { invalidArgValue, nodeError } from '../../errors.ts';
 import { Queue } from '../../events/queue.ts';
 import { invalidState } from '../interface.ts';
-import { Feed, type ReadableCore, type ReadRequest, type Source } from './readable-core.ts';
+import { ControllerCore, type ReadableCore, type ReadRequest, type Source } from './readable-core.ts';
 
 type ViewClass = (new (
   buffer: ArrayBuffer,
@@ -34,7 +36,7 @@ function badResponse(name: string, value: unknown): Error {
   return nodeError(RangeError, 'ERR_INVALID_ARG_VALUE', invalidArgValue(name, value).message);
 }
 
-export class ByteFeed extends Feed {
+export class ByteControllerCore extends ControllerCore {
   queuedSize = 0;
   /** The source's view of the first target. It is withdrawn, and its holder told, whenever that changes. */
   offer: { view: Uint8Array | null; holder?: object } | undefined;
@@ -51,7 +53,7 @@ export class ByteFeed extends Feed {
     return this.queuedSize === 0;
   }
 
-  currentOffer(): ByteFeed['offer'] {
+  currentOffer(): ByteControllerCore['offer'] {
     if (!this.offer && this.#targets.length > 0) {
       const { buffer, offset, length, filled } = this.#targets.first;
       this.offer = { view: new Uint8Array(buffer, offset + filled, length - filled) };
