@@ -97,3 +97,6 @@ export function namedKeys(list: ArrayLike<unknown>, hidden = false): (string | s
 
 /** The key objects of the crypto modules, which add theirs here so that util.types need not import them. */
 export const keyBrands = { keyObjects: new WeakSet<object>(), cryptoKeys: new WeakSet<object>() };
+
+/** The global objects of vm contexts. They are proxies here but not in Node, so no script may be told that. */
+export const contextGlobals = new WeakSet<object>();

@@ -38,6 +38,9 @@ run('Object.create(this).a = 1; typeof a', 'Object.assign(this, { b: 1 }); b', '
 run('var { a, b: [c] } = { a: 1, b: [2] }; for (var i = 0; i < 3; i++); with ({}) var w = 4; [a, c, i, w]');
 run('try { var a = 1; null.x; } finally { a = 2; }');
 run('Object.freeze(this)');
+run('var x = 1; y = 2', 'let x = 3', 'let y = 4; y', 'let Math = 5; Math', 'var y');
+run('/(a)/.test("a"); RegExp.$1', 'Object.prototype.toString.call(this)');
+console.log(vm.runInNewContext('this', { a: 1 }), require('node:util').types.isProxy(vm.runInNewContext('this')));
 
 const forwarding = new Proxy({}, { defineProperty: Reflect.defineProperty });
 console.log(Reflect.defineProperty(forwarding, 'a', { value: 1, writable: true, configurable: false }));

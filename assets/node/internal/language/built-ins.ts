@@ -41,6 +41,7 @@ export function fixRealm(realm: Realm): void {
   removeNewerMethods(realm);
   fixAsUintN(realm);
   fixArrayFromAsync(realm.Array);
+  addLastMatch(realm.RegExp);
   fixIteratorHelpers(realm.Iterator.prototype);
   defineMethods(realm, { Atomics: atomics });
 }
@@ -49,5 +50,4 @@ export function fixRealm(realm: Realm): void {
 export function matchNodeBuiltIns(): void {
   fixRealm(globalThis);
   delayCollection();
-  addLastMatch();
 }

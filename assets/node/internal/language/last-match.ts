@@ -29,7 +29,7 @@ function lastMatch(): Match {
   return { groups: exec.call(sticky, input) ?? [''], input, index };
 }
 
-export function addLastMatch(): void {
+export function addLastMatch(owner: RegExpConstructor): void {
   const readers: [names: string[], read: (match: Match) => string | undefined][] = [
     [['input', '$_'], ({ input }) => input],
     [['lastMatch', '$&'], ({ groups }) => groups[0]],
@@ -40,6 +40,6 @@ export function addLastMatch(): void {
   for (let n = 1; n <= 9; n++) readers.push([[`$${n}`], ({ groups }) => groups[n]]);
   for (const [names, read] of readers) {
     const get = (): string => read(lastMatch()) ?? '';
-    for (const name of names) Object.defineProperty(RegExp, name, { get, set() {}, configurable: true });
+    for (const name of names) Object.defineProperty(owner, name, { get, set() {}, configurable: true });
   }
 }

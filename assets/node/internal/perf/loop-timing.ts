@@ -3,7 +3,7 @@
 import { now } from '../clock.ts';
 import { loopTimes } from '../loop.ts';
 import { customInspect } from '../inspect/options.ts';
-import { type Inspect } from '../url/web-idl.ts';
+import type { Inspect } from '../url/web-idl.ts';
 
 interface Utilization {
   idle: number;

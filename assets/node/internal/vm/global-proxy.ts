@@ -1,6 +1,8 @@
 // The global object of a context. As in Node, a variable is looked for first on the object that the script gave to
 // createContext (the sandbox), and then on the realm's own global object. A change is made to both.
 
+import { contextGlobals } from '../types.ts';
+
 type Bag = Record<PropertyKey, unknown>;
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor: describe, ownKeys, set } = Reflect;
@@ -64,5 +66,6 @@ export function createGlobalProxy(global: Bag, sandbox: Bag): Bag {
 
   const proxy = new Proxy(global, handler);
   global.globalThis = proxy;
+  contextGlobals.add(proxy);
   return proxy;
 }

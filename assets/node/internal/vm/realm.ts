@@ -26,6 +26,7 @@ export function createRealm(sandbox?: object): [realm: number, global: object] {
   for (const name of ['InternalError', 'queueMicrotask', 'performance', 'atob', 'btoa', 'DOMException']) {
     delete global[name];
   }
+  delete global[Symbol.toStringTag];
   // V8 gives each context a console that writes only to a debugger.
   const silent = ['log', 'info', 'warn', 'error', 'debug', 'dir', 'table', 'trace'].map((name) => [name, () => {}]);
   const shared = { console: Object.fromEntries(silent), Intl: main.Intl, WebAssembly: main.WebAssembly };

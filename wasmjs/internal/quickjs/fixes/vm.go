@@ -1,10 +1,12 @@
 package fixes
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -37,35 +39,56 @@ func (r *rewriter) allowWritableInDefineTrap() error {
 // declareThroughProxy makes `var x` call the defineProperty trap with a descriptor that has no value. QuickJS would
 // add the property to the proxy object itself, where it would hide the traps.
 func (r *rewriter) declareThroughProxy() error {
-	const realm, object, name, flags = 0, 1, 2, 3
-	const hasConfigurable = 1 << 8
+	var declare uint32
+	redeclared := bytes.Index(r.out.Data, []byte("redeclaration of '%s'\x00"))
+	errWrite := r.write(func(m *asm.Module) { declare = writeDeclareGlobal(m, redeclared) })
 	add, errAdd := r.Find("add_property")
-	define, errDefine := r.Find("JS_DefineProperty")
 	f, err := r.function("JS_CallInternal")
-	if err := errors.Join(errAdd, errDefine, err); err != nil {
+	if err := errors.Join(errWrite, errAdd, err); err != nil {
 		return err
 	}
-	undefined := wasm.With(wasm.I64Const, abi.ValueUndefined)
-	declare := r.addHelper("declare_global", wasm.Type{Params: words(4), Results: words(1)},
-		code{get(object), wasm.With(wasm.I32Load16U, abi.ObjectClass), i32(abi.ClassProxy), op(wasm.I32Ne)},
-		code{open(wasm.If)}, parameters(4), code{call(add), op(wasm.Return), op(wasm.End)},
-		code{get(realm), get(realm), wasm.With(wasm.I64Load, abi.ContextGlobal), get(name), undefined, undefined,
-			undefined},
-		// A variable that eval declares can be deleted.
-		code{get(flags), i32(abi.PropertyConfigurable), op(wasm.I32And)},
-		code{i32(abi.PropertyConfigurable | hasConfigurable), op(wasm.I32Mul), call(define)},
-		code{i32(0), op(wasm.I32LtS), open(wasm.If), i32(0), op(wasm.Return), op(wasm.End)},
-		// The caller stores the initial value at the address that we return. Free room on the stack takes it.
-		code{wasm.With(wasm.GlobalGet, abi.StackPointer), i32(8), op(wasm.I32Sub)},
-	)
 	// This is the only call whose flags depend on the kind of declaration.
-	for i := 1; i < len(f.Body); i++ {
+	for i := 1; i < len(f.Body) && redeclared >= 0; i++ {
 		if f.Body[i-1].Op == wasm.Select && f.Body[i].Op == wasm.Call && f.Body[i].Value == int64(add) {
-			f.Body[i] = declare
+			f.Body[i] = call(declare)
 			return nil
 		}
 	}
 	return errors.New("JS_CallInternal does not declare global variables in the expected way")
+}
+
+// writeDeclareGlobal writes a function that stands in for add_property, and returns its index. `redeclared` is the
+// address of the message for a name that is declared twice.
+func writeDeclareGlobal(m *asm.Module, redeclared int) uint32 {
+	const hasConfigurable, descriptorSize = 1 << 8, 32
+	f := m.New("declare_global", "iiii:i")
+	realm, holder, name, flags := f.Params[0], f.Params[1], f.Params[2], f.Params[3]
+	global, stack := f.Let(realm.Load64(abi.ContextGlobal)), asm.Global(abi.StackPointer)
+	failed, undefined := asm.Int(0), asm.Long(abi.ValueUndefined)
+	add := m.Call("add_property", realm, holder, name, flags)
+	f.ReturnIf(global.Low().Load16(abi.ObjectClass).IsNot(abi.ClassProxy), add)
+
+	// Another object holds `let`, `const` and classes. Their names must not be those of a `var`, which QuickJS has
+	// looked for on the proxy object itself. The proxy's target has them.
+	f.If(holder.Ne(global.Low()), func() {
+		descriptor := f.Let(stack.Plus(-descriptorSize))
+		f.Set(stack, descriptor)
+		target := global.Low().Load(abi.ObjectOpaque).Load64(abi.ProxyTarget)
+		found := f.Let(m.Call("JS_GetOwnProperty", realm, descriptor, target, name).Is(1))
+		f.If(found, func() { f.Do(m.Call("js_free_desc", realm, descriptor)) })
+		f.Set(stack, descriptor.Plus(descriptorSize))
+		f.ReturnIf(found.And(descriptor.Load(0).Mask(abi.PropertyConfigurable).Not()).Not(), add)
+		f.Do(m.Call("JS_ThrowSyntaxErrorAtom", realm, asm.Int(redeclared), name))
+		f.Return(failed)
+	})
+
+	// Only a variable that eval declares is configurable.
+	fields := flags.Mask(abi.PropertyConfigurable).Mul(asm.Int(abi.PropertyConfigurable | hasConfigurable))
+	defined := m.Call("JS_DefineProperty", realm, global, name, undefined, undefined, undefined, fields)
+	f.ReturnIf(defined.IsNegative(), failed)
+	// The caller stores the initial value at the address that we return. Free room on the stack takes it.
+	f.Return(stack.Plus(-8))
+	return f.Index
 }
 
 // reportUndeclaredThroughProxy makes reading a variable throw if the proxy does not have it. QuickJS would take the
