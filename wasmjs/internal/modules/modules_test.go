@@ -10,7 +10,8 @@ func TestScanExports(t *testing.T) {
 	for code, want := range map[string]string{
 		`exports.a = 1; module.exports.b = 2; exports["c d"] = 3; x.exports.no = 4`: "a,b,c d|",
 		`exports.same == 1`: "|",
-		`module.exports = { a, b: c, "d": e, f: 1 + 2, g }`:                                                    "a,b,d|",
+		`module.exports = { a, b: c, "d": e, f: 1 + 2, g }`: "a,b,d|",
+
 		`module.exports = { ...require("./x"), y }`:                                                            "y|./x",
 		`if (p) module.exports = require("./a"); else module.exports = require("./b")`:                         "|./b",
 		`Object.defineProperty(exports, "v", { enumerable: true, get: function () { return m.v; } })`:          "v|",
