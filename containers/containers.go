@@ -1,6 +1,11 @@
 // Package containers is the Docker backend: it runs a job under the real Node, in a container
 // with no network, no capabilities and no root.
 //
+// The container's main process is an agent (assets/agent), which the host reaches through the container's
+// standard input and output. Over that one connection go the script and its output, every network
+// connection, which the host dials under the job's permissions, and every file, which the host serves
+// through the job's workspace. A container is used by one job or session, and then removed.
+//
 //	docker, err := containers.New(containers.Options{})
 //	defer docker.Close()
 //	sandbox, err := jsandbox.New(jsandbox.Options{Docker: docker})
@@ -32,12 +37,12 @@ type Options struct {
 	WarmFor time.Duration
 	// StoreVolume names the volume that caches npm packages. Default: "jsandbox-packages".
 	StoreVolume string
-	// Logger is told of faults that fail no job. Default: silence.
+	// Logger is told of errors that fail no job. Default: silence.
 	Logger *slog.Logger
 }
 
 // Backend runs jobs in containers. It is safe for concurrent use, and may serve many sandboxes.
-// Its maker closes it, after them.
+// The caller of [New] closes it, after those sandboxes.
 type Backend struct {
 	driver *driver
 }
@@ -46,13 +51,15 @@ type Backend struct {
 // that starts later is noticed.
 func New(options Options) (*Backend, error) {
 	if options.Processes != 0 && options.Processes < minProcesses {
-		return nil, job.Errorf(job.CodeInvalidInput, "a limit of %d processes is too low for Node: allow %d or more", options.Processes, minProcesses)
+		return nil, job.Errorf(job.CodeInvalidInput, "a limit of %d processes is too low for Node: allow %d or more",
+			options.Processes, minProcesses)
 	}
 	options.Processes = cmp.Or(options.Processes, 512)
 	options.WarmFor = cmp.Or(options.WarmFor, 10*time.Minute)
 	options.StoreVolume = cmp.Or(options.StoreVolume, "jsandbox-packages")
 	if !regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`).MatchString(options.StoreVolume) {
-		return nil, job.Errorf(job.CodeInvalidInput, "%q is not a volume name, as jsandbox-packages is", options.StoreVolume)
+		return nil,
+			job.Errorf(job.CodeInvalidInput, "%q is not a volume name, as jsandbox-packages is", options.StoreVolume)
 	}
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)

@@ -51,7 +51,8 @@ type driver struct {
 var _ backend.Containers = (*driver)(nil)
 
 func newDriver(options Options, settings engine.Settings) *driver {
-	d := &driver{options: options, finder: &engine.Finder{Settings: settings}, owner: rand.Text(), sources: sync.OnceValues(bundle)}
+	d := &driver{options: options, finder: &engine.Finder{Settings: settings}, owner: rand.Text(),
+		sources: sync.OnceValues(bundle)}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.pool.driver, d.store.driver = d, d
 	return d
@@ -120,33 +121,33 @@ func (d *driver) Containers() int { return int(d.count.Load()) }
 // Secrets implements backend.Containers.
 func (d *driver) Secrets() []string { return d.finder.Settings.Secrets() }
 
-// recipe is all that a container is made from. Containers of one recipe are interchangeable.
-type recipe struct {
+// template is all that a container is made from. Containers of one template are interchangeable.
+type template struct {
 	engine *engine.Engine
 	image  string
 	limits job.Limits
 	layout layout.Layout
 }
 
-func (r recipe) key() string {
+func (r template) key() string {
 	return fmt.Sprintf("%p %q %v %#v", r.engine, r.image, r.limits, r.layout)
 }
 
-func newRecipe(ctx context.Context, docker *engine.Engine, spec backend.Spec) (recipe, error) {
+func newTemplate(ctx context.Context, docker *engine.Engine, spec backend.Spec) (template, error) {
 	facts, err := docker.Facts(ctx)
 	if err != nil {
-		return recipe{}, err
+		return template{}, err
 	}
 	var mounts []workspace.Mount
 	if spec.Workspace != nil {
 		mounts = spec.Workspace.Mounts()
 	}
 	all := spec.Limits.Or(job.DefaultLimits())
-	r := recipe{
+	r := template{
 		engine: docker, image: cmp.Or(spec.Image, job.DefaultImage),
 		limits: job.Limits{Memory: all.Memory, CPUs: all.CPUs, Disk: all.Disk, Files: all.Files},
 	}
-	r.layout, err = layout.Plan(mounts, r.limits, layout.ThisHost(facts), spec.Optional)
+	r.layout, err = layout.Plan(mounts, r.limits, layout.ThisHost(facts))
 	return r, err
 }
 
@@ -156,7 +157,7 @@ func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Instan
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := newRecipe(ctx, docker, spec)
+	wanted, err := newTemplate(ctx, docker, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -168,12 +169,14 @@ func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Instan
 		return nil, err
 	}
 	d.pool.refill(wanted, container.Done())
+	container.Use(spec.Workspace)
 	return container, nil
 }
 
 // create makes a container. If ctx ends first, one that has been begun is left to the pool: a job
 // that the embedded engine won still warms the way for the next.
-func (d *driver) create(ctx context.Context, r recipe, mayPull bool, progress func(job.Progress)) (*guest.Container, error) {
+func (d *driver) create(ctx context.Context, r template, mayPull bool, progress func(job.Progress)) (*guest.Container,
+	error) {
 	image, err := r.engine.Inspect(ctx, r.image)
 	if image == nil && err == nil && mayPull {
 		if err = r.engine.Pull(ctx, r.image, progress); err == nil {
@@ -203,7 +206,7 @@ type pending struct {
 
 // begin makes a container in the background, and looks after it until it is removed. With a nil
 // image it looks that up itself.
-func (d *driver) begin(r recipe, image *engine.Image) *pending {
+func (d *driver) begin(r template, image *engine.Image) *pending {
 	ctx, discard := context.WithCancel(d.life)
 	p := &pending{key: r.key(), ready: make(chan struct{}), discard: discard, removed: make(chan struct{})}
 	started := d.background(func() {
@@ -212,7 +215,18 @@ func (d *driver) begin(r recipe, image *engine.Image) *pending {
 		defer d.count.Add(-1)
 		defer discard()
 		var instance *engine.Instance
-		instance, p.container, p.err = d.launch(ctx, r, image)
+		var gate *layout.Gate
+		if r.layout.Gated {
+			if gate, p.err = layout.NewGate(); p.err != nil {
+				p.err = job.Errorf(job.CodeInternal, "a temporary folder for the container could not be made: %v",
+					p.err)
+			} else {
+				defer gate.Remove()
+			}
+		}
+		if p.err == nil {
+			instance, p.container, p.err = d.launch(ctx, r, image, gate)
+		}
 		close(p.ready)
 		if p.err == nil {
 			select {
@@ -233,7 +247,8 @@ func (d *driver) begin(r recipe, image *engine.Image) *pending {
 	return p
 }
 
-func (d *driver) launch(ctx context.Context, r recipe, image *engine.Image) (*engine.Instance, *guest.Container, error) {
+func (d *driver) launch(ctx context.Context, r template, image *engine.Image, gate *layout.Gate) (*engine.Instance,
+	*guest.Container, error) {
 	sources, err := d.sources()
 	if err == nil && image == nil {
 		if image, err = r.engine.Inspect(ctx, r.image); image == nil && err == nil {
@@ -246,11 +261,15 @@ func (d *driver) launch(ctx context.Context, r recipe, image *engine.Image) (*en
 	d.sweep.Do(func() { d.background(func() { r.engine.Sweep(d.life) }) })
 	scratch := maps.Clone(r.layout.Scratch)
 	scratch[agentFolder] = agentFolderSize
-	instance, err := r.engine.Launch(ctx, image, engine.Blueprint{
+	binds := r.layout.Binds
+	if gate != nil {
+		binds = append([]engine.Bind{gate.Bind()}, binds...)
+	}
+	instance, err := r.engine.Launch(ctx, image, engine.ContainerSpec{
 		Owner: d.owner, Command: sources.Command(), User: r.layout.User,
 		Memory: guest.Memory(r.limits), CPUs: r.limits.CPUs, Processes: int64(d.options.Processes),
 		Scratch: scratch, Inodes: inodes + r.limits.Files, Store: d.options.StoreVolume,
-		Binds: r.layout.Binds, MaskedFolders: r.layout.MaskedFolders, MaskedFiles: r.layout.MaskedFiles,
+		Binds: binds,
 	})
 	if err != nil {
 		d.finder.Forget()
@@ -261,7 +280,7 @@ func (d *driver) launch(ctx context.Context, r recipe, image *engine.Image) (*en
 	}
 	container, err := guest.Start(ctx, instance, guest.Config{
 		Sources: sources, Image: r.image, ImageEnv: image.Env, Limits: r.limits, Layout: r.layout,
-		Processes: d.options.Processes, InstallScripts: d.options.InstallScripts,
+		Processes: d.options.Processes, InstallScripts: d.options.InstallScripts, Gate: gate,
 		Keep: func(packages []deps.Package) { d.store.keep(r.engine, image, packages) },
 	})
 	return instance, container, err
@@ -269,7 +288,7 @@ func (d *driver) launch(ctx context.Context, r recipe, image *engine.Image) (*en
 
 // probe starts a container only to learn its version of Node.
 func (d *driver) probe(ctx context.Context, docker *engine.Engine, image *engine.Image) (string, error) {
-	wanted, err := newRecipe(ctx, docker, backend.Spec{Image: image.Name})
+	wanted, err := newTemplate(ctx, docker, backend.Spec{Image: image.Name})
 	if err != nil {
 		return "", err
 	}

@@ -24,6 +24,7 @@ import (
 )
 
 func TestWarmContainerIsUsedOnce(t *testing.T) {
+	t.Parallel()
 	docker := dockertest.Backend(t, containers.Options{})
 	for range 3 {
 		b := newBox(t, boxOptions{docker: docker})
@@ -38,6 +39,7 @@ func TestWarmContainerIsUsedOnce(t *testing.T) {
 }
 
 func TestWarmContainerExpires(t *testing.T) {
+	t.Parallel()
 	docker := dockertest.Backend(t, containers.Options{WarmFor: time.Second})
 	b := newBox(t, boxOptions{docker: docker})
 	eventually(t, "a warm container is made", func() bool { return driverOf(docker).Containers() == 2 })
@@ -46,6 +48,7 @@ func TestWarmContainerExpires(t *testing.T) {
 }
 
 func TestDiagnose(t *testing.T) {
+	t.Parallel()
 	found, err := dockertest.Backend(t, containers.Options{}).Diagnose(t.Context(), dockertest.Image())
 	if err != nil || found.Version == "" || !found.ImagePresent || !strings.HasPrefix(found.NodeVersion, "v") {
 		t.Errorf("got %+v, %v", found, err)
@@ -53,10 +56,12 @@ func TestDiagnose(t *testing.T) {
 }
 
 func TestEngineComesAndGoes(t *testing.T) {
+	t.Parallel()
 	relay := dockertest.NewRelay(t)
 	docker := must(containers.New(containers.Options{Host: relay.Host, WarmFor: -1, StoreVolume: dockertest.Volume(t)}))
 	defer func() { _ = docker.Close() }()
-	wantError(t, driverOf(docker).Available(t.Context()), job.CodeDockerUnavailable, relay.Host+" (the configured host) is not running")
+	wantError(t, driverOf(docker).Available(t.Context()), job.CodeDockerUnavailable,
+		relay.Host+" (the configured host) is not running")
 	relay.Start()
 	eventually(t, "the engine is noticed", func() bool { return driverOf(docker).Available(t.Context()) == nil })
 
@@ -69,6 +74,7 @@ func TestEngineComesAndGoes(t *testing.T) {
 }
 
 func TestHungEngine(t *testing.T) {
+	t.Parallel()
 	silent := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer func() { _ = silent.Close() }()
 	docker := must(containers.New(containers.Options{Host: "tcp://" + silent.Addr().String()}))
@@ -84,10 +90,12 @@ func serveImage(t *testing.T) string {
 	_, _ = archive.Write(content)
 	_ = archive.Close()
 	digest := func(blob []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(blob)) }
-	config := fmt.Appendf(nil, `{"os":"linux","architecture":%q,"rootfs":{"type":"layers","diff_ids":[%q]}}`, runtime.GOARCH, digest(layer.Bytes()))
+	config := fmt.Appendf(nil, `{"os":"linux","architecture":%q,"rootfs":{"type":"layers","diff_ids":[%q]}}`,
+		runtime.GOARCH, digest(layer.Bytes()))
 	const oci = "application/vnd.oci.image."
 	manifest := fmt.Appendf(nil, `{"schemaVersion":2,"mediaType":"%smanifest.v1+json",
-		"config":{"mediaType":"%[1]sconfig.v1+json","size":%d,"digest":%q},"layers":[{"mediaType":"%[1]slayer.v1.tar","size":%[4]d,"digest":%q}]}`,
+		"config":{"mediaType":"%[1]sconfig.v1+json","size":%d,"digest":%q},
+			"layers":[{"mediaType":"%[1]slayer.v1.tar","size":%[4]d,"digest":%q}]}`,
 		oci, len(config), digest(config), layer.Len(), digest(layer.Bytes()))
 	paths := map[string][]byte{
 		"/v2/": {}, "/v2/empty/manifests/latest": manifest, "/v2/empty/manifests/" + digest(manifest): manifest,
@@ -121,7 +129,8 @@ func TestPull(t *testing.T) {
 	t.Cleanup(func() { _ = exec.Command(cli, "--host", found.Host, "rmi", "--force", image).Run() })
 	var last job.Progress
 	acquire := func(image string, optional bool) error {
-		_, err := driverOf(docker).Acquire(t.Context(), backend.Spec{Image: image, Optional: optional, Progress: func(p job.Progress) { last = p }})
+		_, err := driverOf(docker).Acquire(t.Context(),
+			backend.Spec{Image: image, Optional: optional, Progress: func(p job.Progress) { last = p }})
 		return err
 	}
 	t.Setenv("DOCKER_HOST", found.Host)
@@ -129,7 +138,8 @@ func TestPull(t *testing.T) {
 	wantError(t, acquire(image, false), job.CodeNotFound, "may not be pulled")
 
 	auth := base64.StdEncoding.EncodeToString([]byte("ann:open:sesame"))
-	t.Setenv("DOCKER_CONFIG", writeFiles(t, t.TempDir(), map[string]string{"config.json": fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, registry, auth)}))
+	t.Setenv("DOCKER_CONFIG", writeFiles(t, t.TempDir(),
+		map[string]string{"config.json": fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, registry, auth)}))
 	wantError(t, acquire(image, true), job.CodeNotFound, "not on this machine")
 	wantError(t, acquire(registry+"/absent", false), job.CodeNotFound, "was not found")
 	wantError(t, acquire("Not An Image", false), job.CodeInvalidInput, "not an image name")

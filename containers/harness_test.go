@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/jsandbox/jsandbox/containers"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/dockertest"
+	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -26,6 +28,29 @@ type box struct {
 	workspace *workspace.Workspace
 	// template is copied for each attempt.
 	template backend.Attempt
+	// reads holds what the guest has been given of the user's data.
+	reads *readLog
+	// onOutput, if set, is called whenever the guest prints.
+	onOutput func()
+}
+
+type readLog struct {
+	mu    sync.Mutex
+	paths []string
+}
+
+func (l *readLog) add(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.paths = append(l.paths, path)
+}
+
+// take returns the paths that were read since the last call.
+func (l *readLog) take() (paths []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	paths, l.paths = l.paths, nil
+	return paths
 }
 
 type boxOptions struct {
@@ -55,6 +80,7 @@ func newBox(t *testing.T, options boxOptions) *box {
 		options.docker = dockertest.Backend(t, containers.Options{WarmFor: -1})
 	}
 	limits := options.workspace.Limits.Or(job.DefaultLimits())
+	options.workspace.Undo = journal.NewStore(journal.Options{CacheDir: t.TempDir()})
 	files := must(workspace.New(options.workspace))
 	t.Cleanup(files.Close)
 	network := must(netpolicy.New(options.network))
@@ -66,8 +92,9 @@ func newBox(t *testing.T, options boxOptions) *box {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = container.Close() })
-	return &box{t: t, container: container.(dockerInstance), workspace: files, template: backend.Attempt{
-		Network: network, Limits: limits,
+	reads := &readLog{}
+	return &box{t: t, container: container.(dockerInstance), workspace: files, reads: reads, template: backend.Attempt{
+		Network: network, Limits: limits, GuardsReads: true, UserRead: reads.add,
 		Env: map[string]string{"HOME": workspace.HomeDir, "PATH": "/usr/local/bin:/usr/bin:/bin"},
 	}}
 }
@@ -90,13 +117,17 @@ type result struct {
 const stopWord = "stop me"
 
 type watchedOutput struct {
-	text bytes.Buffer
-	stop context.CancelFunc
+	text     bytes.Buffer
+	stop     context.CancelFunc
+	onOutput func()
 }
 
 func (w *watchedOutput) Write(p []byte) (int, error) {
 	if w.text.Write(p); bytes.Contains(p, []byte(stopWord)) {
 		w.stop()
+	}
+	if w.onOutput != nil {
+		w.onOutput()
 	}
 	return len(p), nil
 }
@@ -105,19 +136,20 @@ func (b *box) attempt(code string, do func(context.Context, *backend.Attempt) ba
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.t.Context(), time.Minute)
 	defer cancel()
-	attempt, run := b.template, workspace.Run{Packages: b.template.Packages}
+	attempt, run := b.template, workspace.Run{Packages: b.template.Packages, BeforeUserRead: b.reads.add}
 	if code != "" {
 		attempt.Program = must(source.Prepare(code, source.Options{Value: job.IgnoreValue}))
+		run.Module = attempt.Program.Module
 		run.Script, run.PackageJSON = attempt.Program.Code, `{"type":"commonjs"}`
 		if attempt.Program.Module {
 			run.PackageJSON = `{"type":"module"}`
 		}
 	}
-	stdout, stderr := &watchedOutput{stop: cancel}, &bytes.Buffer{}
+	stdout, stderr := &watchedOutput{stop: cancel, onOutput: b.onOutput}, &bytes.Buffer{}
 	attempt.FS, attempt.Stdout, attempt.Stderr = must(b.workspace.Begin(run)), stdout, stderr
 	outcome := do(ctx, &attempt)
 	files := must(attempt.FS.Commit(workspace.CommitOptions{CutShort: outcome.Stopped != nil}))
-	return result{Outcome: outcome, t: b.t, stdout: stdout.text.String(), stderr: stderr.String(), files: append(files, outcome.Files...)}
+	return result{Outcome: outcome, t: b.t, stdout: stdout.text.String(), stderr: stderr.String(), files: files}
 }
 
 func (b *box) run(code string) result {
@@ -127,7 +159,9 @@ func (b *box) run(code string) result {
 
 func (b *box) serve(code string, port int) result {
 	b.t.Helper()
-	return b.attempt(code, func(ctx context.Context, a *backend.Attempt) backend.Outcome { return b.container.Serve(ctx, a, port) })
+	return b.attempt(code, func(ctx context.Context, a *backend.Attempt) backend.Outcome {
+		return b.container.Serve(ctx, a, port)
+	})
 }
 
 func (b *box) shell(command string) result {
@@ -141,7 +175,8 @@ func (b *box) shell(command string) result {
 func (r result) prints(lines ...string) result {
 	r.t.Helper()
 	if want := strings.Join(lines, "\n"); r.ExitCode != 0 || strings.TrimSuffix(r.stdout, "\n") != want {
-		r.t.Errorf("exit %d, stopped %v, thrown %+v\nstderr: %s\nstdout: %.2000s\n  want: %s", r.ExitCode, r.Stopped, r.Thrown, r.stderr, r.stdout, want)
+		r.t.Errorf("exit %d, stopped %v, thrown %+v\nstderr: %s\nstdout: %.2000s\n  want: %s", r.ExitCode, r.Stopped,
+			r.Thrown, r.stderr, r.stdout, want)
 	}
 	return r
 }
@@ -149,7 +184,16 @@ func (r result) prints(lines ...string) result {
 func (r result) stops(code job.ErrorCode, text string) result {
 	r.t.Helper()
 	if r.Stopped == nil || r.Stopped.Code != code || !strings.Contains(r.Stopped.Message, text) {
-		r.t.Errorf("stopped by %#v, want %s with %q\nexit %d, thrown %+v\nstderr: %.2000s", r.Stopped, code, text, r.ExitCode, r.Thrown, r.stderr)
+		r.t.Errorf("stopped by %#v, want %s with %q\nexit %d, thrown %+v\nstderr: %.2000s", r.Stopped, code, text,
+			r.ExitCode, r.Thrown, r.stderr)
+	}
+	return r
+}
+
+func (r result) warns(text string) result {
+	r.t.Helper()
+	if !strings.Contains(r.stderr, text) {
+		r.t.Errorf("stderr is %.500q, and lacks %q", r.stderr, text)
 	}
 	return r
 }
@@ -171,7 +215,8 @@ func writeFiles(t *testing.T, dir string, files map[string]string) string {
 	t.Helper()
 	for name, content := range files {
 		name = filepath.Join(dir, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755),
+			os.WriteFile(name, []byte(content), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -196,7 +241,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("it never came to pass that %s", what)
+			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxWarm is how many recipes have a warm container. Each has at most one.
+	// maxWarm is how many templates have a warm container. Each has at most one.
 	maxWarm = 3
 	// refillDelay keeps the making of the next container from slowing a short job.
 	refillDelay = 150 * time.Millisecond
@@ -32,7 +32,7 @@ type warmed struct {
 
 // take returns nil if there is no warm container. It waits for one that is still being made, which
 // is sooner than starting another.
-func (p *pool) take(ctx context.Context, r recipe) (*guest.Container, error) {
+func (p *pool) take(ctx context.Context, r template) (*guest.Container, error) {
 	key := r.key()
 	found := p.remove(func(each *pending) bool { return each.key == key })
 	if found == nil {
@@ -58,8 +58,8 @@ func (p *pool) await(ctx context.Context, made *pending) (*guest.Container, erro
 	}
 }
 
-// refill starts the next container of a recipe, soon or when the job that took the last has ended.
-func (p *pool) refill(r recipe, jobEnded <-chan struct{}) {
+// refill starts the next container of a template, soon or when the job that took the last has ended.
+func (p *pool) refill(r template, jobEnded <-chan struct{}) {
 	p.driver.background(func() {
 		select {
 		case <-jobEnded:
@@ -74,7 +74,8 @@ func (p *pool) add(key string, supply func() *pending) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	life := p.driver.options.WarmFor
-	if life < 0 || p.driver.life.Err() != nil || slices.ContainsFunc(p.warm, func(each warmed) bool { return each.key == key }) {
+	if life < 0 || p.driver.life.Err() != nil ||
+		slices.ContainsFunc(p.warm, func(each warmed) bool { return each.key == key }) {
 		return false
 	}
 	if len(p.warm) == maxWarm {

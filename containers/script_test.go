@@ -14,12 +14,14 @@ import (
 )
 
 func TestScriptSeesOnlyItsJob(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.template.Args, b.template.Env["GREETING"] = []string{"a", "--b"}, "hi"
 	b.run(`import os from 'node:os';
 		console.log(Object.keys(process.env).sort().join(), process.argv.slice(1).join(), process.execArgv.length);
 		console.log(process.cwd(), os.homedir(), os.userInfo().username, require('node:path').sep);
-		console.log(Intl.DateTimeFormat().resolvedOptions().locale, new Date(0).getHours(), process.listenerCount('uncaughtException'));
+		console.log(Intl.DateTimeFormat().resolvedOptions().locale, new Date(0).getHours(),
+			process.listenerCount('uncaughtException'));
 		console.log(JSON.stringify(require('node:fs').readFileSync('/dev/stdin', 'utf8')));`,
 	).prints("GREETING,HOME,PATH /workspace/index.js,a,--b 0", "/workspace /home/sandbox sandbox /", "en-US 0 0", `""`)
 	b.run(`module.exports = 1; console.log(require.main === module, __filename)`).prints("true /workspace/index.js")
@@ -29,6 +31,7 @@ func TestScriptSeesOnlyItsJob(t *testing.T) {
 }
 
 func TestContainerIsLockedDown(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.shell(`id -u; grep -E '^(CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status
 		touch /usr/x 2>/dev/null || echo image is read-only
@@ -40,6 +43,7 @@ func TestContainerIsLockedDown(t *testing.T) {
 }
 
 func TestEndings(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	for _, test := range []struct {
 		code, stdout, thrown string
@@ -50,7 +54,8 @@ func TestEndings(t *testing.T) {
 		{`setTimeout(() => { throw 5 })`, "", ": Uncaught 5", 1},
 		{`process.on('exit', (code) => console.log(code)); throw new Error('x')`, "1\n", "Error: x", 1},
 		{`process.on('uncaughtException', (e) => console.log(e.message)); throw new Error('seen')`, "seen\n", "", 0},
-		{`process.on('uncaughtException', () => { throw new Error('again') }); throw new Error('x')`, "", "Error: again", 7},
+		{`process.on('uncaughtException', () => { throw new Error('again') }); throw new Error('x')`, "",
+			"Error: again", 7},
 		{`console.log('x'.repeat(1e6)); process.exit(3)`, strings.Repeat("x", 1e6) + "\n", "", 3},
 		{`process.kill(process.pid, 'SIGKILL')`, "", "", 137},
 	} {
@@ -58,11 +63,14 @@ func TestEndings(t *testing.T) {
 		if got.Thrown != nil {
 			thrown = got.Thrown.Name + ": " + got.Thrown.Message
 		}
-		if got.stdout != test.stdout || thrown != test.thrown || got.ExitCode != test.exit || got.stderr != "" || got.Stopped != nil {
-			t.Errorf("%s\ngave stdout %.40q, thrown %q, exit %d, stderr %q, stopped %v", test.code, got.stdout, thrown, got.ExitCode, got.stderr, got.Stopped)
+		if got.stdout != test.stdout || thrown != test.thrown || got.ExitCode != test.exit || got.stderr != "" ||
+			got.Stopped != nil {
+			t.Errorf("%s\ngave stdout %.40q, thrown %q, exit %d, stderr %q, stopped %v", test.code, got.stdout,
+				thrown, got.ExitCode, got.stderr, got.Stopped)
 		}
 	}
-	for code, own := range map[string]bool{`/(?<n>a)(?<n>b)/`: true, `require('fs'); /(?<n>a)(?<n>b)/`: true, `JSON.parse('{')`: false, `eval('(')`: false} {
+	for code, own := range map[string]bool{`/(?<n>a)(?<n>b)/`: true, `require('fs'); /(?<n>a)(?<n>b)/`: true,
+		`JSON.parse('{')`: false, `eval('(')`: false} {
 		if got := b.run(code); got.Thrown == nil || got.Thrown.Syntax != own {
 			t.Errorf("%s threw %+v, want Syntax = %v", code, got.Thrown, own)
 		}
@@ -70,6 +78,7 @@ func TestEndings(t *testing.T) {
 }
 
 func TestGlobalsAndValue(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.template.Setup = json.RawMessage(`{"input":{"n":2},"functions":["echo","fail"],"value":"return","config":"c"}`)
 	b.template.Prelude = `({ config }) => { globalThis.fromPrelude = config }`
@@ -80,7 +89,8 @@ func TestGlobalsAndValue(t *testing.T) {
 		return args, nil
 	}
 	got := b.run(`const many = await Promise.all(Array.from({ length: 2000 }, (_, i) => echo(i)));
-		console.log(many.every(([n], i) => n === i), (await echo('é'.repeat(2e6)))[0].length, await fail().catch((e) => e.message));
+		console.log(many.every(([n], i) => n === i), (await echo('é'.repeat(2e6)))[0].length,
+			await fail().catch((e) => e.message));
 		globalThis['__jsandbox' + 'Return']([input.n, fromPrelude])`).prints("true 2000000 refused")
 	if string(got.Value) != `[2,"c"]` || got.PeakMemory == 0 {
 		t.Errorf("value %s, peak memory %d", got.Value, got.PeakMemory)
@@ -88,6 +98,7 @@ func TestGlobalsAndValue(t *testing.T) {
 }
 
 func TestShell(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	got := b.shell("echo \"$(echo a) `echo b`\"; echo oops > /dev/stderr; exit 4")
 	if got.stdout != "a b\n" || got.stderr != "oops\n" || got.ExitCode != 4 {
@@ -97,11 +108,13 @@ func TestShell(t *testing.T) {
 	b.shell("a\x00b").stops(job.CodeInvalidInput, "NUL")
 	b.shell(`sleep 600 & echo $! > /tmp/pid; echo started`).prints("started")
 	b.shell(`kill -0 $(cat /tmp/pid) && echo alive`).prints("alive")
-	b.shell(`for p in /proc/[0-9]*; do [ "$(cat $p/comm 2>/dev/null)" = node ] && kill -9 ${p#/proc/}; done; true`).prints()
+	b.shell(`for p in /proc/[0-9]*; do [ "$(cat $p/comm 2>/dev/null)" = node ] && kill -9 ${p#/proc/}; done; ` +
+		`true`).prints()
 	b.run(`console.log('the session outlives killall node')`).prints("the session outlives killall node")
 }
 
 func TestKillEndsChildrenAndSparesTheSession(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.shell(`sleep 600 & echo $! > /tmp/earlier`).prints()
 	got := b.run(`import fs from 'node:fs'; import { spawn } from 'node:child_process';
@@ -109,16 +122,19 @@ func TestKillEndsChildrenAndSparesTheSession(t *testing.T) {
 		fs.writeFileSync('files/whole.txt', 'whole');
 		fs.writeSync(fs.openSync('files/half.txt', 'w'), 'ha');
 		process.on('SIGTERM', () => {});
-		console.log('`+stopWord+`'); for (;;);`).stops(job.CodeCanceled, "").changes("whole.txt created whole")
+		console.log('`+stopWord+`'); for (;;);`).stops(job.CodeCanceled, "").changes("half.txt created ha",
+		"whole.txt created whole")
 	if got.stdout != stopWord+"\n" {
 		t.Errorf("output before the kill: %q", got.stdout)
 	}
-	b.shell(`kill -0 $(cat /tmp/child) 2>/dev/null || echo dead; kill -0 $(cat /tmp/earlier) && echo alive; ls files`).prints("dead", "alive", "whole.txt")
+	b.shell(`kill -0 $(cat /tmp/child) 2>/dev/null || echo dead; kill -0 $(cat /tmp/earlier) && echo alive; `+
+		`ls files`).prints("dead", "alive", "half.txt", "whole.txt")
 	b.shell(`echo `+stopWord+`; yes`).stops(job.CodeCanceled, "")
 	b.run(`console.log('on')`).prints("on")
 }
 
 func TestAgentThatDoesNotConfirmAKillLosesItsContainer(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.template.Setup = json.RawMessage(`{"functions":["armed"]}`)
 	stopAgent := func(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
@@ -137,6 +153,7 @@ func TestAgentThatDoesNotConfirmAKillLosesItsContainer(t *testing.T) {
 }
 
 func TestGuestThatEndsTheAgent(t *testing.T) {
+	t.Parallel()
 	b := newBox(t, boxOptions{})
 	b.run(`process.kill(process.ppid, 'SIGKILL'); for (;;);`).stops(job.CodeExit, "container ended")
 	if !b.container.Lost() {
@@ -145,7 +162,9 @@ func TestGuestThatEndsTheAgent(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	b := newBox(t, boxOptions{workspace: workspace.Config{Limits: job.Limits{Memory: 96 << 20, Disk: 4 << 20, Files: 50}}})
+	t.Parallel()
+	b := newBox(t,
+		boxOptions{workspace: workspace.Config{Limits: job.Limits{Memory: 96 << 20, Disk: 4 << 20, Files: 50}}})
 	for _, code := range []string{
 		`const all = []; for (;;) all.push(Buffer.alloc(1 << 20, 1))`,
 		`const all = []; for (;;) all.push({ n: all.length })`,
@@ -155,10 +174,12 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"/tmp/big", "files/big", "big"} {
-		b.run(`import fs from 'node:fs'; for (let i = 0; i < 20; i++) fs.appendFileSync('`+name+`', Buffer.alloc(1 << 20))`).stops(job.CodeLimit, "disk limit of 4 MiB")
+		b.run(`import fs from 'node:fs'; for (let i = 0; i < 20; `+
+			`i++) fs.appendFileSync('`+name+`', Buffer.alloc(1 << 20))`).stops(job.CodeLimit, "disk limit of 4 MiB")
 		b.shell("rm -f " + name).prints()
 	}
-	b.run(`import fs from 'node:fs'; for (let i = 0; i < 80; i++) fs.writeFileSync('/tmp/f' + i, '')`).stops(job.CodeLimit, "file limit of 50")
+	b.run(`import fs from 'node:fs'; for (let i = 0; i < 80; i++) fs.writeFileSync('/tmp/f' + i, `+
+		`'')`).stops(job.CodeLimit, "file limit of 50")
 	b.run(`console.log('on')`).prints("on")
 }
 
@@ -166,7 +187,8 @@ func TestForkBombIsContained(t *testing.T) {
 	b := newBox(t, boxOptions{})
 	b.shell(`bomb() { while :; do sleep 600 & done; }; bomb & bomb & sleep 600`).stops(job.CodeLimit, "512 processes")
 	b.run(`import { spawn } from 'node:child_process';
-		for (;;) spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).on('error', () => {})`).stops(job.CodeLimit, "512 processes")
+		for (;;) spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).on('error',
+			() => {})`).stops(job.CodeLimit, "512 processes")
 	b.shell(`cat /proc/[0-9]*/comm 2>/dev/null | grep -c sleep || true`).prints("0")
 	b.run(`console.log('on')`).prints("on")
 }

@@ -1,8 +1,8 @@
 package containers
 
 import (
-	"bytes"
 	"context"
+	"io"
 	"sync"
 	"time"
 
@@ -17,7 +17,7 @@ const storeTimeout = 5 * time.Minute
 // container over the channel, and is stored meanwhile for the next.
 type store struct {
 	driver *driver
-	// writing lets one batch be written at a time, so that one pack at a time is in memory.
+	// writing lets one batch be written at a time, since each needs a container.
 	writing sync.Mutex
 	// queued holds the keys of the packages that are on their way.
 	queued sync.Map
@@ -47,21 +47,15 @@ func (s *store) keep(docker *engine.Engine, image *engine.Image, packages []deps
 		}
 		ctx, cancel := context.WithTimeout(d.life, storeTimeout)
 		defer cancel()
-		err := docker.Keep(ctx, image, d.owner, d.options.StoreVolume, func(add func(string, []byte) error) error {
-			var pack bytes.Buffer
-			for _, each := range batch {
-				pack.Reset()
-				if err := guest.WritePack(&pack, each); err != nil {
-					return err
-				}
-				if err := add(each.Key, pack.Bytes()); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		var files []engine.StoreFile
+		for _, each := range batch {
+			write := func(out io.Writer) error { return guest.WritePack(out, each) }
+			files = append(files, engine.StoreFile{Name: each.Key, Write: write})
+		}
+		err := docker.Keep(ctx, image, d.owner, d.options.StoreVolume, files)
 		if err != nil && d.life.Err() == nil {
-			d.options.Logger.Warn("packages were not added to the store volume", "volume", d.options.StoreVolume, "error", err)
+			d.options.Logger.Warn("packages were not added to the store volume", "volume", d.options.StoreVolume,
+				"error", err)
 		}
 	})
 }

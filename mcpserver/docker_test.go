@@ -30,7 +30,8 @@ func testInstaller(t testing.TB) *npm.Client {
 		npmtest.Package{Name: "pure", Files: map[string]string{"index.js": "module.exports = 'pure'"}},
 		npmtest.Package{Name: "native", Files: map[string]string{"index.js": "", "binding.gyp": "{}"}},
 	)
-	installer, err := npm.New(npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), Environ: []string{}, ConfigFiles: []string{}})
+	installer, err := npm.New(npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), Environ: []string{},
+		ConfigFiles: []string{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,20 +98,25 @@ func TestRouting(t *testing.T) {
 	}{
 		{object{"code": "1"}, "wasm default", "wasm default"},
 		{object{"code": "1", "image": job.DefaultImage}, "wasm default", "wasm default"},
-		{object{"code": "1", "image": "docker.io/library/" + dockertest.Image()}, "docker image", "docker image docker_unavailable"},
+		{object{"code": "1", "image": "docker.io/library/" + dockertest.Image()}, "docker image",
+			"docker image docker_unavailable"},
 		{object{"code": "1", "backend": "docker"}, "docker requested", "docker requested docker_unavailable"},
 		{object{"code": "require('pure')", "dependencies": needs("pure")}, "docker dependencies", "wasm no_docker"},
-		{object{"code": "require('pure')", "dependencies": needs("pure"), "backend": "prefer-wasm"}, "wasm default", "wasm default"},
+		{object{"code": "require('pure')", "dependencies": needs("pure"), "backend": "prefer-wasm"}, "wasm default",
+			"wasm default"},
 		{object{"code": "require('pure')", "dependencies": needs("pure"), "fuel": 1e9}, "wasm fuel", "wasm fuel"},
-		{object{"code": "1", "dependencies": needs("native"), "backend": "prefer-wasm"}, "docker native_module", "docker native_module docker_unavailable"},
+		{object{"code": "1", "dependencies": needs("native"), "backend": "prefer-wasm"}, "docker native_module",
+			"docker native_module docker_unavailable"},
 		{object{"code": "import 'node:child_process'"}, "docker node_only", "wasm no_docker"},
 		{object{"code": spawns}, "docker unsupported", "wasm no_docker unsupported"},
-		{object{"code": "try { require('dgram').createSocket('udp4') } catch {}"}, "docker unsupported", "wasm no_docker"},
+		{object{"code": "try { require('dgram').createSocket('udp4') } catch {}"}, "docker unsupported",
+			"wasm no_docker"},
 	} {
 		for i, client := range []testClient{with, without} {
 			meta := client.call("run_js_ephemeral", row.args).Meta
 			code, _ := meta[metaError].(string)
-			if got, want := strings.TrimSpace(fmt.Sprint(meta[metaBackend], " ", meta[metaReason], " ", code)), []string{row.with, row.without}[i]; got != want {
+			if got, want := strings.TrimSpace(fmt.Sprint(meta[metaBackend], " ", meta[metaReason], " ", code)),
+				[]string{row.with, row.without}[i]; got != want {
 				t.Errorf("%v, Docker %v: got %q, want %q", row.args, i == 0, got, want)
 			}
 		}
@@ -123,18 +129,22 @@ func TestPromotionDoesNothingTwice(t *testing.T) {
 	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer web.Close()
 	dir := t.TempDir()
-	client := newTestClient(t, withDocker(t, Options{FilesDir: dir, Permissions: job.Permissions{Net: []string{web.Listener.Addr().String()}}}))
+	client := newTestClient(t, withDocker(t,
+		Options{FilesDir: dir, Permissions: job.Permissions{Net: []string{web.Listener.Addr().String()}}}))
 
 	const appends = `import fs from 'node:fs'; console.log('once'); fs.appendFileSync('files/log.txt', 'line\n');`
-	client.run(appends+spawns).want("", "output:\nonce\nshell\n", "log.txt was created").ran("docker", job.ReasonUnsupported)
+	client.run(appends+spawns).want("", "output:\nonce\nshell\n", "log.txt was created").ran("docker",
+		job.ReasonUnsupported)
 	// It ends only under Node, whose stack holds frames that the embedded engine lacks.
-	client.call("run_js_ephemeral", object{"code": appends + `while (!new Error().stack.includes('node:internal/modules/esm/module_job'));`}).
+	client.call("run_js_ephemeral",
+		object{"code": appends + `while (!new Error().stack.includes('node:internal/modules/esm/module_job'));`}).
 		want("", "output:\nonce\n", "log.txt was updated").ran("docker", job.ReasonSpeed)
 	if log, _ := os.ReadFile(filepath.Join(dir, "log.txt")); string(log) != "line\nline\n" {
 		t.Errorf("two scripts left %q", log)
 	}
 
-	client.run(`await fetch('`+web.URL+`');`+spawns).want("unsupported", "already opened a connection").ran("wasm", job.ReasonPinned)
+	client.run(`await fetch('`+web.URL+`');`+spawns).want("unsupported", "already opened a connection").ran("wasm",
+		job.ReasonPinned)
 	if requests.Load() != 1 {
 		t.Errorf("the script fetched %d times", requests.Load())
 	}
@@ -142,16 +152,21 @@ func TestPromotionDoesNothingTwice(t *testing.T) {
 
 func TestSessionMovesToDocker(t *testing.T) {
 	dir := t.TempDir()
-	server := newTestServer(t, withDocker(t, Options{FilesDir: dir, Sandbox: jsandbox.Options{Route: job.RoutePreferWasm, Installer: testInstaller(t)}}))
+	server := newTestServer(t, withDocker(t,
+		Options{FilesDir: dir, Sandbox: jsandbox.Options{Route: job.RoutePreferWasm, Installer: testInstaller(t)}}))
 	session := connectTo(t, server, nil).open(object{})
-	session.run(`import fs from 'node:fs'; for (const name of ['a', 'files/b', '/tmp/c', process.env.HOME + '/d']) fs.writeFileSync(name, name.at(-1))`,
+	session.run(`import fs from 'node:fs'; for (const name of ['a', 'files/b', '/tmp/c', `+
+		`process.env.HOME + '/d']) fs.writeFileSync(name, name.at(-1))`,
 		object{"dependencies": needs("pure")}).want("").ran("wasm", job.ReasonDefault)
 	if started := server.Sandbox().Stats().Containers; started != 0 {
 		t.Errorf("%d containers before one is needed", started)
 	}
-	session.shell(`cat a files/b /tmp/c ~/d; node -p "require('pure')"`).want("", "abcdpure").ran("docker", job.ReasonShell)
-	session.run(`console.log(require('pure'), require('fs').readFileSync('a', 'utf8'))`).want("", "pure a").ran("docker", job.ReasonSession)
-	session.shell("echo first", "echo second; echo why >&2; exit 9", "echo third").want("exit", "first\n\nsecond\n", "why", "status 9", "not run: 1")
+	session.shell(`cat a files/b /tmp/c ~/d; node -p "require('pure')"`).want("", "abcdpure").ran("docker",
+		job.ReasonShell)
+	session.run(`console.log(require('pure'), require('fs').readFileSync('a', 'utf8'))`).want("",
+		"pure a").ran("docker", job.ReasonSession)
+	session.shell("echo first", "echo second; echo why >&2; exit 9", "echo third").want("exit", "first\n\nsecond\n",
+		"why", "status 9", "not run: 1")
 
 	session.shell(`(until [ -e /tmp/go ]; do sleep 0.05; done; echo late > files/late.txt; touch /tmp/done) &`).want("")
 	session.shell(`touch /tmp/go; until [ -e /tmp/done ]; do sleep 0.05; done`).want("")
@@ -162,17 +177,19 @@ func TestSessionMovesToDocker(t *testing.T) {
 	session.shell("true").want("not_found")
 }
 
-func TestSessionOutlivesItsFaults(t *testing.T) {
+func TestSessionOutlivesItsFailures(t *testing.T) {
 	server := newTestServer(t, withDocker(t, Options{Sandbox: jsandbox.Options{Limits: job.Limits{Memory: 128 << 20}}}))
 	session := connectTo(t, server, nil).open(object{})
 	const noSleep = `! grep -qx sleep /proc/[0-9]*/comm && cat kept`
 	session.shell("echo kept > kept").want("")
-	session.run(`require('child_process').execSync('sleep 600')`, object{"timeout_ms": 1000}).want("timeout", "ETIMEDOUT")
+	session.run(`require('child_process').execSync('sleep 600')`, object{"timeout_ms": 1000}).want("timeout",
+		"ETIMEDOUT")
 	session.shell(noSleep).want("", "kept")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer time.AfterFunc(time.Second, cancel).Stop()
-	_, _ = session.CallTool(ctx, &mcp.CallToolParams{Name: "sandbox_exec", Arguments: object{"container_id": session.id, "commands": []string{"sleep 600 & sleep 600"}}})
+	_, _ = session.CallTool(ctx, &mcp.CallToolParams{Name: "sandbox_exec",
+		Arguments: object{"container_id": session.id, "commands": []string{"sleep 600 & sleep 600"}}})
 	session.shell(noSleep).want("", "kept")
 
 	session.run(`const all = []; for (;;) all.push(Buffer.alloc(1 << 20, 1))`).want("memory")
@@ -183,28 +200,34 @@ func TestSessionOutlivesItsFaults(t *testing.T) {
 	session.shell("true").want("not_found")
 }
 
-func TestServerFaults(t *testing.T) {
+func TestServerFailures(t *testing.T) {
 	client := newTestClient(t, withDocker(t, Options{}))
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = taken.Close() }()
-	client.call("sandbox_initialize", object{"port": taken.Addr().(*net.TCPAddr).Port}).want("invalid_input", "is taken")
-	client.call("sandbox_initialize", object{"image": dockertest.FreeAddress(t) + "/absent"}).want("not_found", "could not be pulled")
+	client.call("sandbox_initialize", object{"port": taken.Addr().(*net.TCPAddr).Port}).want("invalid_input",
+		"is taken")
+	client.call("sandbox_initialize", object{"image": dockertest.FreeAddress(t) + "/absent"}).want("not_found",
+		"could not be pulled")
 
 	session, port := client.open(object{}), netip.MustParseAddrPort(dockertest.FreeAddress(t)).Port()
-	session.run(`console.log('booting'); throw new Error('no config')`, object{"listenOnPort": port}).want("exception", "booting", "no config")
+	session.run(`console.log('booting'); throw new Error('no config')`,
+		object{"listenOnPort": port}).want("exception", "booting", "no config")
 	session.run(`console.log('done')`, object{"listenOnPort": port}).want("exit", "done", "without listening")
-	session.run(`setInterval(() => {}, 1000)`, object{"listenOnPort": port, "timeout_ms": 500}).want("timeout", "Nothing listened")
-	session.run(fmt.Sprintf(`console.log('up'); require('http').createServer().listen(%d)`, port), object{"listenOnPort": port}).
+	session.run(`setInterval(() => {}, 1000)`, object{"listenOnPort": port, "timeout_ms": 500}).want("timeout",
+		"Nothing listened")
+	session.run(fmt.Sprintf(`console.log('up'); require('http').createServer().listen(%d)`, port),
+		object{"listenOnPort": port}).
 		want("", "output:\nServer started in background")
 	session.shell("cat output.log").want("", "up\n")
 }
 
 func TestIdleSessionLeavesNoContainer(t *testing.T) {
 	docker := dockertest.Backend(t, containers.Options{WarmFor: -1})
-	server := newTestServer(t, Options{Sandbox: jsandbox.Options{Docker: docker, Image: dockertest.Image(), SessionTTL: 2 * time.Second}})
+	server := newTestServer(t,
+		Options{Sandbox: jsandbox.Options{Docker: docker, Image: dockertest.Image(), SessionTTL: 2 * time.Second}})
 	connectTo(t, server, nil).open(object{"port": netip.MustParseAddrPort(dockertest.FreeAddress(t)).Port()})
 	await(t, "the container is gone", func() bool { return server.Sandbox().Stats().Containers == 0 })
 }
@@ -216,11 +239,13 @@ func TestNativeModules(t *testing.T) {
 		"sharp": `import sharp from 'sharp';
 			await sharp({ create: { width: 8, height: 4, channels: 3, background: 'red' } }).png().toFile('out.png');`,
 		"@napi-rs/canvas": `import { createCanvas } from '@napi-rs/canvas'; import fs from 'node:fs';
-			const canvas = createCanvas(8, 4); canvas.getContext('2d').fillRect(0, 0, 4, 4); fs.writeFileSync('out.png', await canvas.encode('png'));`,
+			const canvas = createCanvas(8, 4); canvas.getContext('2d').fillRect(0, 0, 4, 4);
+				fs.writeFileSync('out.png', await canvas.encode('png'));`,
 	} {
 		// Nothing in the manifests says that they are native: the embedded engine finds out, and gives way.
 		for _, backend := range []string{"auto", "prefer-wasm"} {
-			got := client.on(backend, "run_js_ephemeral", object{"code": code, "dependencies": needs(name)}).want("", "out.png was created")
+			got := client.on(backend, "run_js_ephemeral", object{"code": code, "dependencies": needs(name)}).want("",
+				"out.png was created")
 			if got.Meta[metaBackend] != job.BackendDocker {
 				t.Errorf("%s ran on %v", name, got.Meta)
 			}

@@ -5,7 +5,7 @@ import { Duplex, type Readable, type Writable } from 'node:stream';
 const frame = { open: 1, data: 2, end: 3, reset: 4, credit: 5 } as const;
 const headerSize = 9;
 const maxPayload = 64 << 10;
-const hostWindow = 1 << 20;
+/** The host says what the window of each of its own streams is. */
 const agentWindow = 64 << 10;
 
 type Send = (kind: number, length?: number, payload?: Buffer) => void;
@@ -129,7 +129,7 @@ export class Channel {
       const length = bytes.readUInt32BE(5);
       const size = headerSize + (kind === frame.data ? length : 0);
       if (bytes.length < size) break;
-      if (kind === frame.open) this.#accept(this.#add(id, hostWindow));
+      if (kind === frame.open) this.#accept(this.#add(id, length));
       else this.#streams.get(id)?.receive(kind, length, bytes.subarray(headerSize, size));
       bytes = bytes.subarray(size);
     }

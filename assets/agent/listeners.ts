@@ -2,7 +2,7 @@
 // seen by the server.
 
 import { closeSync, openSync, readSync } from 'node:fs';
-import { attempt } from './files.ts';
+import { attempt } from './disk.ts';
 
 const listening = '0A';
 

@@ -4,10 +4,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { Channel, type Stream } from './channel.ts';
-import { attempt, Mirror } from './files.ts';
+import { attempt } from './disk.ts';
+import { Host } from './files/host.ts';
+import { Mirror } from './files/mirror.ts';
 import { Packages } from './packages.ts';
 import { type Hello, paths, type Request } from './protocol.ts';
-import { encodeMessage, readMessage, readRecord } from './records.ts';
+import { answerQuestions } from './questions.ts';
+import { encodeMessage, readMessage } from './records.ts';
 import { Runner } from './runner.ts';
 import { connectInbound, Tunnels } from './tunnels.ts';
 import { Usage } from './usage.ts';
@@ -17,30 +20,39 @@ interface Parts {
   usage: Usage;
   packages: Packages;
   runner: Runner;
+  tunnels: Tunnels;
 }
 
 let parts: Parts | undefined;
+/** The host opens this stream before it says hello. */
+let fileServer: Stream | undefined;
 
 async function greet(hello: Hello): Promise<object> {
   writeFileSync(paths.preload, hello.preload);
-  const mirror = new Mirror(hello.watched, hello.unwatched);
   const usage = new Usage(hello);
-  parts = { mirror, usage, packages: new Packages(), runner: new Runner(hello, usage, mirror) };
-  writeFileSync(paths.environment, JSON.stringify(await new Tunnels(channel).start(hello.installScripts)));
+  const mirror = new Mirror(hello, new Host(fileServer as Stream), usage);
+  const tunnels = new Tunnels(channel);
+  parts = { mirror, usage, tunnels, packages: new Packages(), runner: new Runner(hello, usage, mirror) };
+  answerQuestions(mirror, tunnels);
+  writeFileSync(paths.environment, JSON.stringify(await tunnels.start(hello.installScripts)));
   const isMusl = attempt(() => readFileSync('/proc/self/maps', 'latin1').includes('ld-musl'));
   return { node: process.version, cpu: process.arch, libc: isMusl ? 'musl' : 'glibc' };
 }
 
-async function answer(request: Exclude<Request, { op: 'connect' }>, stream: Stream): Promise<unknown> {
+async function answer(request: Exclude<Request, { op: 'connect' | 'files' }>, stream: Stream): Promise<unknown> {
   if (request.op === 'hello') return greet(request);
-  const { mirror, usage, packages, runner } = parts as Parts;
+  const { mirror, usage, packages, runner, tunnels } = parts as Parts;
   switch (request.op) {
-    case 'put':
-      return usage.provide(() => mirror.put(() => readRecord(stream)));
-    case 'collect':
-      return mirror.collect(stream);
+    case 'begin':
+      return mirror.begin(request, runner.isAlone());
+    case 'end':
+      return mirror.end();
+    case 'forget':
+      return mirror.forget();
+    case 'cut':
+      return tunnels.noteCut(request.failure);
     case 'install':
-      return usage.provide(() => packages.install(request.packages, stream));
+      return usage.providePackages(() => packages.install(request.packages, stream));
     case 'run':
       return runner.run(request, stream);
     case 'kill':
@@ -53,6 +65,10 @@ async function serve(stream: Stream): Promise<void> {
   try {
     const request = await readMessage<Request>(stream);
     if (request.op === 'connect') return connectInbound(stream, request.port);
+    if (request.op === 'files') {
+      fileServer = stream;
+      return;
+    }
     reply = await answer(request, stream);
   } catch (error) {
     const { message, code } = error as NodeJS.ErrnoException;

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stream } from './channel.ts';
-import { attempt } from './files.ts';
+import { attempt } from './disk.ts';
 import { paths } from './protocol.ts';
 import { encode, kinds, readRecord, write } from './records.ts';
 import type { Guest } from './spawn.ts';

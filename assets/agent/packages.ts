@@ -4,13 +4,70 @@
 import * as fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { Stream } from './channel.ts';
-import { attempt, type RecordSource, remove, stamp, unpack } from './files.ts';
-import { type Package, paths } from './protocol.ts';
-import { encodeMessage, readRecord, readRecordSync, write } from './records.ts';
+import { attempt, lstat, newHash, remove } from './disk.ts';
+import { type Package, type PackEntry, paths } from './protocol.ts';
+import {
+  type DataRecord,
+  decodeMessage,
+  encodeMessage,
+  headerOf,
+  kinds,
+  readRecord,
+  readRecordSync,
+  write,
+} from './records.ts';
+
+type RecordSource = () => Promise<DataRecord | undefined> | DataRecord | undefined;
+
+/** Makes a path, and again after clearing the way if that fails. */
+function make<Result>(path: string, create: () => Result): Result {
+  try {
+    return create();
+  } catch {
+    remove(path);
+    fs.mkdirSync(dirname(path), { recursive: true });
+    return create();
+  }
+}
+
+async function unpack(next: RecordSource, folder: string): Promise<void> {
+  let record = await next();
+  for (let entry = decodeMessage<PackEntry>(record); entry.type !== 'end'; entry = decodeMessage<PackEntry>(record)) {
+    const { type, mode } = entry;
+    const path = `${folder}/${entry.path}`;
+    record = await next();
+    if (type === 'folder') {
+      make(path, () => fs.mkdirSync(path, { recursive: true }));
+      continue;
+    }
+    const fd = make(path, () => fs.openSync(path, 'wx', mode));
+    try {
+      for (; record?.kind === kinds.data; record = await next()) fs.writeFileSync(fd, record.body);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}
+
+/** Passes on a pack's records, and throws at its end if they are not those that the host wrote. */
+function checked(next: () => DataRecord | undefined): RecordSource {
+  const hash = newHash();
+  return () => {
+    const record = next();
+    const entry = record?.kind === kinds.message ? decodeMessage<PackEntry>(record) : undefined;
+    if (entry?.type === 'end') {
+      if (entry.checksum !== hash.digest('base64')) throw new Error('the checksum differs');
+    } else if (record) {
+      hash.update(headerOf(record.kind, record.body.length)).update(record.body);
+    }
+    return record;
+  };
+}
 
 /** Tells whether a package is still the one that was put there. */
 function identity({ path, key }: Package): string {
-  return `${key} ${stamp(join(paths.workspace, path, 'package.json'))}`;
+  const stats = lstat(join(paths.workspace, path, 'package.json'));
+  return `${key} ${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
 function linkCommands({ path, bin }: Package): void {
@@ -56,10 +113,15 @@ export class Packages {
     const fd = attempt(() => fs.openSync(join(paths.store, each.key), 'r'));
     if (fd === undefined) return false;
     try {
-      await this.#place(each, () => readRecordSync(fd));
+      await this.#place(
+        each,
+        checked(() => readRecordSync(fd)),
+      );
       return true;
     } catch {
-      return false; // The pack is still being written.
+      // The pack is damaged, or still being written. The host sends the package, and stores it again.
+      remove(join(paths.workspace, each.path));
+      return false;
     } finally {
       fs.closeSync(fd);
     }
@@ -67,7 +129,7 @@ export class Packages {
 
   async #place(each: Package, next: RecordSource): Promise<void> {
     const folder = join(paths.workspace, each.path);
-    await unpack(next, { before: (entry) => `${folder}/${entry.path}` });
+    await unpack(next, folder);
     linkCommands(each);
     this.#installed.set(each.path, identity(each));
   }

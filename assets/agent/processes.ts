@@ -1,11 +1,11 @@
-// Finding and killing the processes of a run, wherever they have moved.
+// Finding, freezing and killing the processes of guests, wherever they have moved.
 
 import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt } from './files.ts';
+import { attempt } from './disk.ts';
 
-/** Bounds the search for open files, which must not delay the end of a fork bomb. */
-const processesSearched = 16;
+/** A thread in the middle of a long system call stops only after that. */
+const freezePatienceMs = 2000;
 
 interface Process {
   pid: number;
@@ -13,15 +13,23 @@ interface Process {
   session: number;
 }
 
+/** The fields of a stat file that follow the name, which may itself hold spaces. */
+function statFields(path: string): string[] | undefined {
+  const stat = attempt(() => fs.readFileSync(path, 'latin1'));
+  return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : undefined;
+}
+
 /** Lists the living processes of guests: all but the container's init and the agent. */
 function guestProcesses(): Map<number, Process> {
   const found = new Map<number, Process>();
   for (const name of fs.readdirSync('/proc')) {
     const pid = Number(name);
-    const stat = pid > 1 && pid !== process.pid && attempt(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1'));
-    if (!stat) continue;
-    const [state, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (state !== 'Z' && state !== 'X') found.set(pid, { pid, parent: Number(parent), session: Number(session) });
+    const fields = pid > 1 && pid !== process.pid && statFields(`/proc/${pid}/stat`);
+    if (!fields) continue;
+    const [state, parent, , session] = fields;
+    // A process whose first thread has ended can have others that are still writing.
+    const isDead = (state === 'Z' || state === 'X') && Number(fields[17]) <= 1;
+    if (!isDead) found.set(pid, { pid, parent: Number(parent), session: Number(session) });
   }
   return found;
 }
@@ -38,28 +46,62 @@ function outside(spared: Set<number>): number[] {
   return [...all.values()].filter((each) => !isSpared(each)).map(({ pid }) => pid);
 }
 
-export function signal(pid: number, name: NodeJS.Signals): void {
+function signal(pid: number, name: NodeJS.Signals): void {
   attempt(() => process.kill(pid, name));
 }
 
-function filesBeingWritten(pid: number): string[] {
-  return (attempt(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => {
-    const link = `/proc/${pid}/fd/${fd}`;
-    // The link's own mode tells how its file was opened.
-    return attempt(() => (fs.lstatSync(link).mode & 0o200 ? fs.readlinkSync(link) : undefined)) ?? [];
+function listed(folder: string): string[] {
+  return attempt(() => fs.readdirSync(folder)) ?? [];
+}
+
+let stoppers = 0;
+
+/** Stopping all at once is the one thing that no forking can outrun. */
+async function whileStopped<Result>(work: () => Promise<Result>): Promise<Result> {
+  stoppers++;
+  signal(-1, 'SIGSTOP');
+  try {
+    return await work();
+  } finally {
+    if (--stoppers === 0) signal(-1, 'SIGCONT');
+  }
+}
+
+/** A stopped thread is in state T. One that waits for a stopped child to start a program is in state D. */
+function isStill(pid: number): boolean {
+  return listed(`/proc/${pid}/task`).every((id) =>
+    /^[TtZXD]?$/.test(statFields(`/proc/${pid}/task/${id}/stat`)?.[0] ?? ''),
+  );
+}
+
+/** Runs work while no guest can change a file. */
+export function whileFrozen<Result>(work: () => Promise<Result>): Promise<Result> {
+  return whileStopped(async () => {
+    const deadline = performance.now() + freezePatienceMs;
+    let running = [...guestProcesses().keys()].filter((pid) => !isStill(pid));
+    for (; running.length > 0 && performance.now() < deadline; running = running.filter((pid) => !isStill(pid))) {
+      await sleep(1);
+    }
+    return work();
   });
 }
 
-/** Kills every guest process outside the spared sessions, and returns the files that they were writing. */
-export async function killAllBut(spared: Set<number>): Promise<string[]> {
-  // Stopping all at once is the one thing that no forking can outrun.
-  signal(-1, 'SIGSTOP');
-  let victims = outside(spared);
-  const open = victims.slice(0, processesSearched).flatMap(filesBeingWritten);
-  for (; victims.length > 0; victims = outside(spared)) {
-    for (const pid of victims) signal(pid, 'SIGKILL');
-    await sleep(2);
-  }
-  signal(-1, 'SIGCONT');
-  return open;
+/** Kills every guest process outside the spared sessions. */
+export function killAllBut(spared: Set<number>): Promise<void> {
+  return whileStopped(async () => {
+    for (let victims = outside(spared); victims.length > 0; victims = outside(spared)) {
+      for (const pid of victims) signal(pid, 'SIGKILL');
+      await sleep(2);
+    }
+  });
+}
+
+/** Whether a guest has this file open. */
+export function isOpen({ dev, ino }: fs.Stats): boolean {
+  return [...guestProcesses().keys()].some((pid) =>
+    listed(`/proc/${pid}/fd`).some((fd) => {
+      const stats = attempt(() => fs.statSync(`/proc/${pid}/fd/${fd}`));
+      return stats?.ino === ino && stats.dev === dev;
+    }),
+  );
 }

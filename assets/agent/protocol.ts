@@ -7,7 +7,6 @@ import type { Thrown } from '../common/thrown.ts';
 export const paths = {
   workspace: '/workspace',
   script: '/workspace/index.js',
-  manifest: '/workspace/package.json',
   modules: '/workspace/node_modules',
   log: '/workspace/output.log',
   home: '/home/sandbox',
@@ -16,11 +15,15 @@ export const paths = {
   socket: '/run/jsandbox/agent.sock',
   /** The variables that lead other programs to the tunnels. */
   environment: '/run/jsandbox/environment.json',
+  /** What the preload must know of the shared roots. */
+  fileSettings: '/run/jsandbox/files.json',
   store: '/run/jsandbox-store/packages',
 } as const;
 
 /** Marks the Node that waits for a job, as against those that a script or a shell starts. */
 export const awaitsJobVariable = 'JSANDBOX_AWAITS_JOB';
+/** Marks the processes of install scripts, which get none of the user's files. */
+export const installsVariable = 'JSANDBOX_INSTALLS';
 /** Tells the host under whose permissions a process dials. */
 export const runVariable = 'JSANDBOX_RUN';
 /** The descriptor on which that Node gets its job and reports. */
@@ -28,28 +31,49 @@ export const jobDescriptor = 3;
 
 export type Environment = Record<string, string | undefined>;
 
+/** A part of the host's workspace of which the container keeps a copy. */
+export interface RootSpec {
+  folder: string;
+  /** The one name in the folder that belongs to the root. Without it, all of them do. */
+  only?: string;
+  /** Other jobs and programs use these files too: FILES_DIR, or a granted path. */
+  shared: boolean;
+  /** Where the same files are mounted read-only, for those that are too large to copy. */
+  mount?: string;
+}
+
 export interface Hello {
   op: 'hello';
   preload: string;
   limits: { memory: number; disk: number; files: number };
   /** The folders whose content counts against the limits. */
   scratch: string[];
-  /** The folders whose changes go back to the host, and what is left out beneath them. */
-  watched: string[];
-  unwatched: string[];
+  roots: RootSpec[];
+  /** The paths beneath them that are the container's alone. */
+  excluded: string[];
   installScripts: boolean;
 }
 
-/** A change to one path. A file's content follows it in data records. */
-export interface Entry {
-  /** `dropped` is a file that a killed process had open, and `end` closes a series. */
-  type: 'file' | 'folder' | 'link' | 'gone' | 'dropped' | 'end';
+/** Starts a call, by bringing the working folder up to date. */
+export interface Begin {
+  op: 'begin';
+  /** The folders that are copied in once, and never saved. */
+  seeds: string[];
+  /** The files that the host has made for this run, such as its script. */
+  provided: string[];
+  /** A read of the user's files would cost the job its network. */
+  guardsReads: boolean;
+  /** Nothing will run: the call only saves what is left. */
+  final?: boolean;
+}
+
+/** One file or folder of a package. A file's content follows it in data records, and `end` closes the package. */
+export interface PackEntry {
+  type: 'file' | 'folder' | 'end';
   path: string;
   mode?: number;
-  size?: number;
-  /** In milliseconds. */
-  mtime?: number;
-  target?: string;
+  /** In `end`: the SHA-256 of all the records before it, in base64. */
+  checksum?: string;
 }
 
 export interface Package {
@@ -75,7 +99,9 @@ export interface Run {
   env: Environment;
   /** Exactly one of shell and script is set. */
   shell?: string;
-  script?: { args: string[]; setup: Setup; prelude: string; globalRequire: boolean; access: Access };
+  /** The shell runs install scripts. */
+  installs?: boolean;
+  script?: { path: string; args: string[]; setup: Setup; prelude: string; globalRequire: boolean; access: Access };
   /** Whether the rest of the stream is standard input. */
   stdin: boolean;
   /** Leave the script running once it listens on this port. */
@@ -85,7 +111,13 @@ export interface Run {
 export type Request =
   | Hello
   | Run
-  | { op: 'put' | 'collect' }
+  | Begin
+  /** `end` saves a call's changes, and `forget` drops those that the host has taken back. */
+  | { op: 'end' | 'forget' }
+  /** The rest of this stream is the agent's line to the host's file server. */
+  | { op: 'files' }
+  /** The network has been cut, which is why connections are about to close. */
+  | { op: 'cut'; failure: Failure }
   | { op: 'kill'; run: number }
   | { op: 'install'; packages: Package[] }
   | { op: 'connect'; port: number };
@@ -107,6 +139,7 @@ export interface Failure {
   message: string;
   name?: string;
   code?: string;
+  errno?: number;
   syscall?: string;
   host?: string;
   port?: number;
@@ -116,10 +149,48 @@ export interface Failure {
 export type Question =
   | { op: 'dial'; host: string; port: number }
   | { op: 'lookup'; host: string }
-  | { op: 'call'; name: string; args: string };
+  | { op: 'call'; name: string; args: string }
+  /** Asks about a tunnel, by the port on which it was offered. */
+  | { op: 'why closed'; via: number }
+  | { op: 'files'; need: Need };
 
-export interface Answer {
+/** What a process is about to do. Paths are absolute, and `follow` says whether a link at the end is followed. */
+export type Need =
+  /** It starts something that reads files unseen, such as another program. */
+  | { to: 'run'; command: string }
+  | ({ path: string; follow: boolean } & (
+      | { to: 'look' | 'list' | 'list all' | 'read' | 'read all' | 'import' }
+      /** `edit` writes into a file's content. `create` fails if the name is taken. `change` is all the rest. */
+      | { to: 'edit' | 'append' | 'create' | 'make folder' | 'remove folder' | 'remove all' | 'change' }
+      /** A copy names its source, without which it overwrites nothing. */
+      | { to: 'overwrite'; source?: string }
+      | { to: 'chmod'; mode: number }
+      | { to: 'symlink'; target: string }
+      /** It renames the path, or gives it a hard link. */
+      | { to: 'move'; destination: string }
+    ));
+
+export interface Provision {
   failure?: Failure;
+  /** For a placeholder: its true mode, or after `chmod` the mode to set in place of that. */
+  mode?: number;
+  /** The path from which to read a large file. */
+  instead?: string;
+  /** For how many milliseconds the same append, or a look at or read of one of `next`, need not be told. */
+  validMs?: number;
+  /** The names that follow in the folder's listing, each with its true mode if it is a placeholder. */
+  next?: [name: string, mode: number | null][];
+}
+
+export interface FileSettings {
+  /** The paths of the shared roots. */
+  roots: string[];
+  /** There may be symbolic links that lead into them from outside. */
+  hasLinks: boolean;
+  guardsReads: boolean;
+}
+
+export interface Answer extends Provision {
   /** For a dial: where to connect, and for a tunnel the address at its far end. */
   via?: { host: string; port: number };
   remote?: string;

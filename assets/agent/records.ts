@@ -12,13 +12,16 @@ export interface DataRecord {
   body: Buffer;
 }
 
+export function headerOf(kind: number, length: number): Buffer {
+  const header = Buffer.allocUnsafe(headerSize);
+  header[0] = kind;
+  header.writeUInt32BE(length, 1);
+  return header;
+}
+
 export function encode(kind: number, body: Buffer | string): Buffer {
   const bytes = typeof body === 'string' ? Buffer.from(body) : body;
-  const record = Buffer.allocUnsafe(headerSize + bytes.length);
-  record[0] = kind;
-  record.writeUInt32BE(bytes.length, 1);
-  bytes.copy(record, headerSize);
-  return record;
+  return Buffer.concat([headerOf(kind, bytes.length), bytes]);
 }
 
 export function encodeMessage(message: object): Buffer {

@@ -3,13 +3,14 @@
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stream } from './channel.ts';
+import { attempt } from './disk.ts';
 import { childEnvironment } from './environment.ts';
-import { attempt, type Mirror } from './files.ts';
+import type { Mirror } from './files/mirror.ts';
 import { listeners } from './listeners.ts';
 import { Output } from './output.ts';
 import { guestSessions, killAllBut } from './processes.ts';
-import type { Exceeded, Hello, Report, Run } from './protocol.ts';
-import { encodeMessage, readRecord } from './records.ts';
+import { type Exceeded, type Hello, installsVariable, paths, type Report, type Run } from './protocol.ts';
+import { encode, encodeMessage, kinds, readRecord } from './records.ts';
 import { type Ending, type Guest, startNode, startShell } from './spawn.ts';
 import { memoryKills, refusedForks, type Usage } from './usage.ts';
 
@@ -51,6 +52,10 @@ export class Runner {
     this.#endForkBomb();
     if (run.port !== undefined) await this.#endServer(run.port);
     await this.#killing;
+    if (run.shell !== undefined && !run.installs) {
+      const { failure } = await this.#mirror.provide({ to: 'run', command: run.shell });
+      if (failure) stream.write(encode(kinds.stderr, `jsandbox: ${failure.message}\n`));
+    }
     if (this.#canceled === run.id) return { exitCode: 1 };
     const taken = run.port === undefined ? [] : listeners(run.port).map(({ inode }) => inode);
     const earlier = this.#runs++ > 0 || !run.script ? guestSessions() : new Set<number>();
@@ -96,9 +101,15 @@ export class Runner {
     }
   }
 
+  /** Whether no process of an earlier run is left. */
+  isAlone(): boolean {
+    return this.#runs === 0 || [...guestSessions()].every((session) => session === this.#spare?.child.pid);
+  }
+
   /** Kills a run's processes, also if it has yet to start, and resolves once they are dead. */
   cancel(id: number): Promise<void> {
     this.#canceled = id;
+    this.#mirror.interrupt();
     return this.#kill();
   }
 
@@ -108,13 +119,16 @@ export class Runner {
   }
 
   #killAllBut(spared: Set<number>): Promise<void> {
-    this.#killing = this.#killing.then(async () => this.#mirror.drop(await killAllBut(spared)));
+    this.#killing = this.#killing.then(() => killAllBut(spared));
     return this.#killing;
   }
 
   async #start(run: Run): Promise<Guest> {
-    if (run.shell !== undefined) return startShell(run.shell, childEnvironment(run.env, run.id), run.stdin);
-    const spare = run.stdin ? undefined : this.#spare;
+    if (run.script === undefined) {
+      const env = run.installs ? { ...run.env, [installsVariable]: '1' } : run.env;
+      return startShell(run.shell ?? '', childEnvironment(env, run.id), run.stdin);
+    }
+    const spare = run.stdin || run.script.path !== paths.script ? undefined : this.#spare;
     if (spare?.control) {
       this.#spare = undefined;
       spare.control.write(encodeMessage(run));
@@ -122,7 +136,7 @@ export class Runner {
       if (await readRecord(spare.control)) return spare;
       discard(spare);
     }
-    const guest = startNode(this.#memory, run.stdin);
+    const guest = startNode(this.#memory, run.script.path, run.stdin);
     guest.control?.write(encodeMessage(run));
     return guest;
   }
@@ -130,7 +144,7 @@ export class Runner {
   #prepare(): void {
     if (this.#earlier || (this.#spare && isAlive(this.#spare))) return;
     if (this.#spare) discard(this.#spare);
-    this.#spare = attempt(() => startNode(this.#memory, false));
+    this.#spare = attempt(() => startNode(this.#memory, paths.script, false));
   }
 
   /** Ends background processes that have used up the process limit, since nothing could run beside them. */

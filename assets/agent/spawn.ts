@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import { Socket } from 'node:net';
 import { setPriority } from 'node:os';
 import type { Duplex, Readable } from 'node:stream';
-import { attempt } from './files.ts';
+import { attempt } from './disk.ts';
 import { awaitsJobVariable, type Environment, jobDescriptor, paths } from './protocol.ts';
 
 export interface Ending {
@@ -77,11 +77,11 @@ function start(program: string, args: string[], env: Environment, stdin: boolean
 }
 
 /** Starts a Node that gets as far as the preload, and waits there for its job. */
-export function startNode(memory: number, stdin: boolean): Guest {
+export function startNode(memory: number, script: string, stdin: boolean): Guest {
   const heap = `--max-old-space-size=${Math.max(16, Math.floor(memory / 2 ** 20))}`;
   const locale = 'en_US.UTF-8';
   const env = { ...process.env, HOME: paths.home, TZ: 'UTC', LC_ALL: locale, [awaitsJobVariable]: '1' };
-  return start(process.execPath, [heap, '--require', paths.preload, paths.script], env, stdin, true);
+  return start(process.execPath, [heap, '--require', paths.preload, script], env, stdin, true);
 }
 
 /** An argument may be no longer than this, on Linux. */

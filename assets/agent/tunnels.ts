@@ -6,7 +6,7 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import type { Duplex } from 'node:stream';
 import type { Channel, Stream } from './channel.ts';
 import { listeners } from './listeners.ts';
-import { type Answer, type Environment, type Failure, paths, type Question } from './protocol.ts';
+import type { Answer, Environment, Failure, Question } from './protocol.ts';
 import { proxy } from './proxy.ts';
 import { encode, encodeMessage, kinds, readMessage, readRecord } from './records.ts';
 import { splice } from './splice.ts';
@@ -14,6 +14,7 @@ import { splice } from './splice.ts';
 /** Below the host's own bound on streams. Further questions wait their turn. */
 const mostQuestions = 256;
 const pickUpMs = 60_000;
+type NetworkQuestion = Extract<Question, { op: 'dial' | 'lookup' | 'call' }>;
 const loopbackNames = /^((.+\.)?localhost\.?|sandbox|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:127(\.\d+){3})$/i;
 
 function serve(handle: (socket: Socket) => void): Server {
@@ -43,6 +44,9 @@ export class Tunnels {
   readonly #channel: Channel;
   readonly #queue: (() => void)[] = [];
   #asked = 0;
+  /** Why the host has cut the network, and the tunnels that it closed for that, by their ports. */
+  #cut: Failure | undefined;
+  readonly #refused = new Set<number>();
 
   constructor(channel: Channel) {
     this.#channel = channel;
@@ -50,7 +54,6 @@ export class Tunnels {
 
   /** Starts listening, and returns the variables that lead programs here. */
   async start(installScripts: boolean): Promise<Environment> {
-    serve((socket) => void this.#answerAll(socket).catch(() => socket.destroy())).listen(paths.socket);
     const proxyPort = await listenOnLoopback(serve(proxy((host, port) => this.#reach(host, port))));
     const registryPort = await listenOnLoopback(serve((socket) => splice(socket, this.#open({ op: 'registry' }))));
     const address = `http://127.0.0.1:${proxyPort}`;
@@ -68,6 +71,18 @@ export class Tunnels {
       npm_config_fund: 'false',
       npm_config_update_notifier: 'false',
     };
+  }
+
+  answer(question: NetworkQuestion, run: number): Promise<Answer> {
+    return this.#inTurn(() => this.#answer(question, run));
+  }
+
+  noteCut(failure: Failure): void {
+    this.#cut = failure;
+  }
+
+  refusalOf(via: number): Failure | undefined {
+    return this.#refused.delete(via) ? this.#cut : undefined;
   }
 
   #open(request: object): Stream {
@@ -90,15 +105,6 @@ export class Tunnels {
     return failure ?? stream;
   }
 
-  async #answerAll(socket: Socket): Promise<void> {
-    for (;;) {
-      const question = await readMessage<Question & { id: number; run: number }>(socket);
-      void this.#inTurn(() => this.#answer(question, question.run))
-        .catch((): Answer => ({ failure: { message: 'the sandbox host dropped the request', code: 'ECONNRESET' } }))
-        .then((answer) => socket.write(encodeMessage({ id: question.id, ...answer })));
-    }
-  }
-
   async #inTurn(ask: () => Promise<Answer>): Promise<Answer> {
     if (this.#asked++ >= mostQuestions) await new Promise<void>((resolve) => this.#queue.push(resolve));
     try {
@@ -109,7 +115,7 @@ export class Tunnels {
     }
   }
 
-  async #answer(question: Question, run: number): Promise<Answer> {
+  async #answer(question: NetworkQuestion, run: number): Promise<Answer> {
     if (question.op === 'dial') return this.#prepareConnection(question.host, question.port, run);
     const { op } = question;
     const stream = this.#open(op === 'call' ? { op, run, name: question.name } : { op, run, host: question.host });
@@ -131,12 +137,20 @@ export class Tunnels {
     const server = serve((socket) => {
       clearTimeout(expiry);
       server.close();
-      splice(socket, stream);
+      // The socket ends in order, so that the script reads all that arrived before it asks for the cause.
+      const closeGently = (): boolean => {
+        if (!this.#cut) return false;
+        this.#refused.add(via);
+        socket.unpipe().resume().end();
+        return true;
+      };
+      splice(socket, stream, closeGently);
     });
     const expiry = setTimeout(() => {
       server.close();
       stream.destroy();
     }, pickUpMs);
-    return { via: { host: '127.0.0.1', port: await listenOnLoopback(server) }, remote };
+    const via = await listenOnLoopback(server);
+    return { via: { host: '127.0.0.1', port: via }, remote };
   }
 }

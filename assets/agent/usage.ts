@@ -1,7 +1,7 @@
 // What the guest has used of its limits, as the kernel counts it.
 
 import * as fs from 'node:fs';
-import { attempt } from './files.ts';
+import { attempt } from './disk.ts';
 import type { Exceeded, Hello } from './protocol.ts';
 
 const pageSize = 4096;
@@ -22,21 +22,42 @@ export const refusedForks = counter('max', 'pids.events', 'pids/pids.events');
 export class Usage {
   readonly #scratch: string[];
   readonly #limits: Hello['limits'];
-  #provided = 0;
+  /** What the host has put in the container, which is not the guest's to pay for. */
+  readonly #provided = { bytes: 0, files: 0 };
+  #packageBytes = 0;
+  readonly #granted = new WeakMap<object, number>();
 
   constructor({ scratch, limits }: Hello) {
     this.#scratch = scratch;
     this.#limits = limits;
   }
 
-  /** Runs work whose files come from the host, and so are not the guest's writes. */
-  async provide<Result>(work: () => Promise<Result>): Promise<Result> {
+  /** Runs the work that brings in packages, during which no guest is expected to write. */
+  async providePackages<Result>(work: () => Promise<Result>): Promise<Result> {
     const before = this.#measure().bytes;
     try {
       return await work();
     } finally {
-      this.#provided = Math.max(0, this.#provided + this.#measure().bytes - before);
+      this.#packageBytes = Math.max(0, this.#packageBytes + this.#measure().bytes - before);
     }
+  }
+
+  /** Notes that the host has provided a file, or more bytes of it. */
+  grant(file: object, bytes: number): void {
+    const total = this.withdraw(file) + bytes;
+    this.#granted.set(file, total);
+    this.#provided.bytes += pagesOf(total);
+    this.#provided.files++;
+  }
+
+  /** Notes that a provided file is gone, and returns its bytes. */
+  withdraw(file: object): number {
+    const bytes = this.#granted.get(file);
+    if (bytes === undefined) return 0;
+    this.#granted.delete(file);
+    this.#provided.bytes -= pagesOf(bytes);
+    this.#provided.files--;
+    return bytes;
   }
 
   /**
@@ -48,21 +69,25 @@ export class Usage {
     const forks = refusedForks();
     return () => {
       const { bytes, files } = this.#measure();
-      if (bytes > start.bytes + pageSize && bytes - this.#provided > this.#limits.disk) return 'disk';
+      if (bytes > start.bytes + pageSize && bytes - this.#packageBytes > this.#limits.disk) return 'disk';
       if (countFiles && files - start.files > this.#limits.files) return 'files';
       return refusedForks() === forks ? undefined : 'processes';
     };
   }
 
   #measure(): { bytes: number; files: number } {
-    let bytes = 0;
-    let files = 0;
+    let bytes = -this.#provided.bytes;
+    let files = -this.#provided.files;
     for (const folder of this.#scratch) {
       const stats = attempt(() => fs.statfsSync(folder));
       bytes += stats ? (stats.blocks - stats.bfree) * stats.bsize : 0;
       files += stats ? stats.files - stats.ffree : 0;
     }
     // The limit is on content, not on the rest of each file's last page.
-    return { bytes: bytes - files * pageSize, files };
+    return { bytes: bytes - Math.max(files, 0) * pageSize, files };
   }
+}
+
+function pagesOf(bytes: number): number {
+  return Math.ceil(bytes / pageSize) * pageSize;
 }

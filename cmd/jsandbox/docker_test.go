@@ -35,7 +35,8 @@ func TestExpressSessionWithTheTypeScriptClient(t *testing.T) {
 		t.Fatal(err)
 	}
 	save(t, server.Dir, "package.json", "{}")
-	install := exec.Command("npm", "install", "--no-audit", "--no-fund", "--ignore-scripts", "@modelcontextprotocol/sdk@1")
+	install := exec.Command("npm", "install", "--no-audit", "--no-fund", "--ignore-scripts",
+		"@modelcontextprotocol/sdk@1")
 	install.Dir = server.Dir
 	succeed(t, install)
 
@@ -55,7 +56,8 @@ func TestNothingOutlivesTheServer(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no such signals")
 	}
-	for name, signal := range map[string]os.Signal{"end of input": nil, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
+	for name, signal := range map[string]os.Signal{"end of input": nil, "SIGTERM": syscall.SIGTERM,
+		"SIGKILL": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
 			cmd, volume := dockerProgram(t)
 			temporary := t.TempDir()
@@ -90,7 +92,8 @@ func BenchmarkDocker(b *testing.B) {
 		for b.Loop() {
 			time.Sleep(pause)
 			start := time.Now()
-			if whole, _ := callTool(b, client, tool, args); !strings.Contains(whole, `"jsandbox/backend":"docker"`) || strings.Contains(whole, "isError") {
+			if whole, _ := callTool(b, client, tool, args); !strings.Contains(whole, `"jsandbox/backend":"docker"`) ||
+				strings.Contains(whole, "isError") {
 				b.Fatal(whole)
 			}
 			times = append(times, time.Since(start))
@@ -102,7 +105,8 @@ func BenchmarkDocker(b *testing.B) {
 	const warming = 1500 * time.Millisecond
 	b.Run("warm container", func(b *testing.B) {
 		node := nodepeer.StartMs(b)
-		b.ReportMetric(measure(b, warming, "run_js_ephemeral", object{"code": hello, "backend": "docker"})/node, "node-starts")
+		b.ReportMetric(measure(b, warming, "run_js_ephemeral", object{"code": hello, "backend": "docker"})/node,
+			"node-starts")
 	})
 	b.Run("docker run", func(b *testing.B) {
 		var times []time.Duration
@@ -117,7 +121,8 @@ func BenchmarkDocker(b *testing.B) {
 	})
 	b.Run("no pause between jobs", func(b *testing.B) {
 		node := nodepeer.StartMs(b)
-		b.ReportMetric(measure(b, 0, "run_js_ephemeral", object{"code": hello, "backend": "docker"})/node, "node-starts")
+		b.ReportMetric(measure(b, 0, "run_js_ephemeral", object{"code": hello, "backend": "docker"})/node,
+			"node-starts")
 	})
 	for name, pause := range map[string]time.Duration{"session": 200 * time.Millisecond, "session with no pause": 0} {
 		b.Run(name, func(b *testing.B) {
@@ -125,7 +130,8 @@ func BenchmarkDocker(b *testing.B) {
 			defer callTool(b, client, "sandbox_stop", object{"container_id": id})
 			time.Sleep(warming)
 			node := nodepeer.StartMs(b)
-			b.ReportMetric(measure(b, pause, "run_js", object{"container_id": id, "code": hello, "backend": "docker"})/node, "node-starts")
+			b.ReportMetric(measure(b, pause, "run_js",
+				object{"container_id": id, "code": hello, "backend": "docker"})/node, "node-starts")
 		})
 	}
 	b.Run("compute", func(b *testing.B) {

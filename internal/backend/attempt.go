@@ -70,8 +70,6 @@ type Outcome struct {
 	Value      json.RawMessage
 	Fuel       int64
 	PeakMemory int64
-	// Files are the changes to a FilesDir that was mounted, which the attempt's FS knows nothing of.
-	Files []job.File
 	// Listening reports that Serve has left the script running.
 	Listening bool
 }

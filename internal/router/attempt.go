@@ -201,10 +201,6 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	if note := a.FS.UndoNote(); note != "" {
 		result.Notes = append(result.Notes, note)
 	}
-	if len(outcome.Files) > 0 && !a.run.job.DiscardFiles {
-		result.Files = append(result.Files, outcome.Files...)
-		slices.SortStableFunc(result.Files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
-	}
 	if err != nil && result.Error == nil {
 		result.Error = failure.AsError(context.Background(), err)
 	}

@@ -1,4 +1,4 @@
-// Words a script's reach for the host's files as the embedded engine does. This is a courtesy and
+// Refuses a script the host's files with the embedded engine's messages. This is a courtesy and
 // no defence: those files are not in the container at all.
 
 import fs from 'node:fs';
@@ -6,7 +6,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Access, isWithin, paths } from '../protocol.ts';
 import { toError } from './agent.ts';
-import { type Call, wrap } from './wrap.ts';
+import { type Call, callSites, wrap } from './wrap.ts';
 
 type Need = 'read' | 'write' | 'open' | undefined;
 
@@ -37,10 +37,7 @@ function opensToWrite(flags: unknown): boolean {
 
 /** Packages and Node's loaders probe the image for libraries, fonts and browsers, and expect plain answers. */
 function isCalledByScript(): boolean {
-  const { stackTraceLimit, prepareStackTrace } = Error;
-  Object.assign(Error, { stackTraceLimit: 16, prepareStackTrace: (_: Error, sites: NodeJS.CallSite[]) => sites });
-  const sites = new Error().stack as unknown as NodeJS.CallSite[];
-  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  const sites = callSites(16);
   const isRelay = (file: string): boolean =>
     file === '' || file === paths.preload || /^node:(fs|prelude|internal\/(fs|util|streams|process))/.test(file);
   const caller = sites.map((site) => site.getFileName() ?? '').find((file) => !isRelay(file)) ?? '';

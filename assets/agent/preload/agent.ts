@@ -1,9 +1,12 @@
-// A Node process's line to the agent. It keeps the process alive only while an answer is due.
+// A Node process's lines to the agent: one that keeps the process alive only while an answer is due, and one
+// that blocks it.
 
+import { writeSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { constants } from 'node:os';
 import { type Answer, type Failure, paths, type Question, runVariable } from '../protocol.ts';
-import { encodeMessage, readMessage } from '../records.ts';
+import { decodeMessage, encodeMessage, readMessage, readRecordSync } from '../records.ts';
+import type { Call } from './wrap.ts';
 
 const due = new Map<number, (answer: Answer) => void>();
 let line: Socket | undefined;
@@ -35,6 +38,22 @@ export function ask(question: Question): Promise<Answer> {
   const id = ++lastId;
   line.ref().write(encodeMessage({ id, run: run.id, ...question }));
   return new Promise((resolve) => due.set(id, resolve));
+}
+
+let blockingLine: number | undefined;
+
+/** Asks without letting the event loop turn. */
+export function askNow(question: Question): Answer {
+  if (blockingLine === undefined) {
+    // A connection to a Unix socket is made by the time that connect returns.
+    const socket = connect(paths.socket).on('error', () => {});
+    const { _handle: handle } = socket.pause().unref() as unknown as { _handle: { fd: number; setBlocking: Call } };
+    handle.setBlocking(true);
+    blockingLine = handle.fd;
+  }
+  const record = encodeMessage({ id: 0, run: run.id, ...question });
+  for (let sent = 0; sent < record.length; ) sent += writeSync(blockingLine, record, sent);
+  return decodeMessage<Answer>(readRecordSync(blockingLine));
 }
 
 /** Makes the error that Node, or for a refusal the embedded engine, would have thrown. */

@@ -35,7 +35,9 @@ function resolver(family: number): Query {
 }
 
 const otherRecords: Query = async (host) => {
-  const message = `Only the addresses of ${host} can be looked up in the sandbox: for other records, fetch a DNS-over-HTTPS service`;
+  const message =
+    `Only the addresses of ${host} can be looked up in the sandbox: ` +
+    'for other records, fetch a DNS-over-HTTPS service';
   throw toError({ message, code: 'ENOTIMP' });
 };
 

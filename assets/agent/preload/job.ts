@@ -15,6 +15,7 @@ import { ask, run, toError } from './agent.ts';
 import { type Call, wrap } from './wrap.ts';
 
 const internals = process as unknown as { reallyExit(code: number): never };
+const scriptPath = process.argv[1] ?? paths.script;
 const reallyExit = internals.reallyExit.bind(process);
 
 function report(record: Buffer): void {
@@ -32,8 +33,8 @@ function isOwnSyntaxError(error: unknown): boolean {
   const isCompiling = /^(compileSourceTextModule|wrapSafe|internalCompileFunction|\w+\.moduleStrategy) /.test(
     frames[0] ?? '',
   );
-  const names = /^(file:\/\/)?(\/.*):\d+\n/.exec(head)?.[2] ?? paths.script;
-  return isCompiling && names === paths.script && !frames.some((frame) => frame.includes(paths.workspace));
+  const names = /^(file:\/\/)?(\/.*):\d+\n/.exec(head)?.[2] ?? scriptPath;
+  return isCompiling && names === scriptPath && !frames.some((frame) => frame.includes(paths.workspace));
 }
 
 /**

@@ -3,7 +3,7 @@
 
 import { isIPv6, Socket, type TcpSocketConnectOpts } from 'node:net';
 import type { Answer } from '../protocol.ts';
-import { ask, isRefusal, toError } from './agent.ts';
+import { ask, askNow, isRefusal, toError } from './agent.ts';
 import { wrap } from './wrap.ts';
 
 type Options = Partial<TcpSocketConnectOpts> & { path?: string };
@@ -24,12 +24,24 @@ function showFarEnd(socket: Socket, remoteAddress: string, remotePort: number): 
   }
 }
 
+/** Ends a socket with the host's refusal, if that is why its tunnel was closed. */
+function explainEnd(socket: Socket, via: number): void {
+  const emit = socket.emit;
+  const value = (...args: Parameters<Socket['emit']>): boolean => {
+    if (String(args[0]) !== 'end') return emit.apply(socket, args);
+    Reflect.deleteProperty(socket, 'emit');
+    const { failure } = askNow({ op: 'why closed', via });
+    return failure ? socket.destroy(toError(failure)).destroyed : emit.apply(socket, args);
+  };
+  Object.defineProperty(socket, 'emit', { value, configurable: true, writable: true });
+}
+
 export function routeSockets(): void {
   wrap(Socket.prototype, 'connect', (connect, self, args) => {
     const { options, listener } = parse(args);
     const port = Number(options.port);
     const host = options.host || 'localhost';
-    // Node itself serves a path, and words the complaint about bad arguments.
+    // Node itself serves a path, and reports bad arguments.
     if (options.path || !Number.isInteger(port) || port < 1 || port > 65535 || typeof host !== 'string') {
       return connect.apply(self, args);
     }
@@ -51,6 +63,7 @@ export function routeSockets(): void {
         socket.destroy(toError(failure));
       } else {
         if (remote) showFarEnd(socket, remote, port);
+        if (remote && via) explainEnd(socket, via.port);
         const local = remote ? { localAddress: undefined, localPort: undefined } : {};
         // Node would take the socket for a used one, and forget an end() that came meanwhile.
         socket._undestroy = () => {};

@@ -13,3 +13,12 @@ export function wrap(
   const original = members[name];
   if (typeof original === 'function') members[name] = new Proxy(original, { apply: handle });
 }
+
+/** The frames of the current stack, innermost first. */
+export function callSites(most: number): NodeJS.CallSite[] {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: most, prepareStackTrace: (_: Error, sites: NodeJS.CallSite[]) => sites });
+  const sites = new Error().stack as unknown as NodeJS.CallSite[];
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  return sites;
+}

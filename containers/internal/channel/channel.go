@@ -3,7 +3,8 @@
 // may block this end, or make it hold more than a bounded amount of memory.
 //
 // A frame is a kind byte, a stream id and a length, both big-endian uint32. Only a data frame has
-// a payload; in a credit frame the length is the credit. The host's ids are odd.
+// a payload; in a credit frame the length is the credit, and where the host opens a stream it is the window.
+// The host's ids are odd.
 package channel
 
 import (
@@ -26,9 +27,11 @@ const (
 const (
 	headerSize = 9
 	maxPayload = 64 << 10
-	// A window is how much may be in flight on a stream, each way. The agent opens many streams
-	// and the host few, so only the host's can afford a large one.
-	hostWindow, agentWindow = 1 << 20, 64 << 10
+	// A window is how much may be in flight on a stream, each way. Only the few streams that carry a call
+	// or its files can afford a wide one.
+	wideWindow = 1 << 20
+	// NarrowWindow is that of the agent's streams, and of those from [Channel.OpenNarrow].
+	NarrowWindow = 64 << 10
 	// maxAccepted bounds the agent's streams that are being served.
 	maxAccepted = 1280
 	// Writers of data wait once softBacklog bytes are unsent. Other frames never wait, and an agent
@@ -71,12 +74,17 @@ func New(conn io.ReadWriteCloser, serve func(*Stream)) *Channel {
 }
 
 // Open starts a stream, without waiting. On a failed Channel its reads and writes fail.
-func (c *Channel) Open() *Stream {
+func (c *Channel) Open() *Stream { return c.open(wideWindow) }
+
+// OpenNarrow is Open for a kind of stream of which there may be many.
+func (c *Channel) OpenNarrow() *Stream { return c.open(NarrowWindow) }
+
+func (c *Channel) open(window int) *Stream {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	stream := c.add(c.nextID, hostWindow)
+	stream := c.add(c.nextID, window)
 	c.nextID += 2
-	c.send(frameOpen, stream.id, 0, nil)
+	c.send(frameOpen, stream.id, window, nil)
 	return stream
 }
 
@@ -226,7 +234,7 @@ func (c *Channel) accept(id uint32) error {
 		return nil
 	}
 	c.accepted++
-	stream := c.add(id, agentWindow)
+	stream := c.add(id, NarrowWindow)
 	go func() {
 		c.serve(stream)
 		_ = stream.Close()

@@ -35,7 +35,7 @@ func TestViolationsEndTheChannel(t *testing.T) {
 		"the host's id":   frame(frameOpen, 1, 0),
 		"an id again":     slices.Concat(open, open),
 		"huge frame":      slices.Concat(open, frame(frameData, 2, 1<<31)),
-		"past the window": slices.Concat(open, data(2, agentWindow), data(2, 1)),
+		"past the window": slices.Concat(open, data(2, NarrowWindow), data(2, 1)),
 		"after the end":   slices.Concat(open, frame(frameEnd, 2, 0), data(2, 1)),
 		"unearned credit": slices.Concat(open, frame(frameCredit, 2, 1<<32-1)),
 	} {
@@ -72,7 +72,7 @@ func TestWriterWaitsForCreditAndOtherStreamsDoNot(t *testing.T) {
 	stalled, lively := c.Open(), c.Open()
 	written := make(chan error, 1)
 	go func() {
-		_, err := stalled.Write(make([]byte, hostWindow+5))
+		_, err := stalled.Write(make([]byte, wideWindow+5))
 		written <- err
 	}()
 	nextData := func() (id uint32, size int) {
@@ -86,7 +86,7 @@ func TestWriterWaitsForCreditAndOtherStreamsDoNot(t *testing.T) {
 			}
 		}
 	}
-	for received := 0; received < hostWindow; {
+	for received := 0; received < wideWindow; {
 		_, size := nextData()
 		received += size
 	}
@@ -110,20 +110,23 @@ func TestOnlyAnEndReadsAsOne(t *testing.T) {
 		"hang-up":         {nil, io.ErrUnexpectedEOF},
 	} {
 		done := make(chan struct{})
-		New(scripted{bytes.NewReader(slices.Concat(frame(frameOpen, 2, 0), data(2, 3), test.last))}, func(stream *Stream) {
-			defer close(done)
-			<-stream.Done()
-			if got, err := io.ReadAll(stream); len(got) != 3 || err != test.want {
-				t.Errorf("%s: %d bytes and %v", name, len(got), err)
-			}
-		})
+		New(scripted{bytes.NewReader(slices.Concat(frame(frameOpen, 2, 0), data(2, 3), test.last))},
+			func(stream *Stream) {
+				defer close(done)
+				<-stream.Done()
+				if got, err := io.ReadAll(stream); len(got) != 3 || err != test.want {
+					t.Errorf("%s: %d bytes and %v", name, len(got), err)
+				}
+			})
 		<-done
 	}
 }
 
 func FuzzChannel(f *testing.F) {
-	f.Add(slices.Concat(frame(frameOpen, 2, 0), frame(frameData, 2, 7, 'M', 0, 0, 0, 2, '{', '}'), frame(frameEnd, 2, 0)))
-	f.Add(slices.Concat(frame(frameOpen, 4, 0), frame(frameData, 4, 5, 'M', 255, 255, 255, 255), frame(frameReset, 4, 0)))
+	f.Add(slices.Concat(frame(frameOpen, 2, 0), frame(frameData, 2, 7, 'M', 0, 0, 0, 2, '{', '}'),
+		frame(frameEnd, 2, 0)))
+	f.Add(slices.Concat(frame(frameOpen, 4, 0), frame(frameData, 4, 5, 'M', 255, 255, 255, 255),
+		frame(frameReset, 4, 0)))
 	f.Add(slices.Concat(data(1, 10), frame(frameCredit, 1, 1), frame(frameEnd, 1, 0)))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		c := New(scripted{bytes.NewReader(input)}, func(stream *Stream) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/configfile"
 )
 
 // endpoint is one place where an engine may answer.
@@ -29,11 +31,8 @@ type Settings struct {
 	Getenv func(string) string
 }
 
-func (s Settings) home() string { return cmp.Or(s.Getenv("HOME"), s.Getenv("USERPROFILE"), userHome()) }
-
-func userHome() string {
-	home, _ := os.UserHomeDir()
-	return home
+func (s Settings) home() string {
+	return cmp.Or(s.Getenv("HOME"), s.Getenv("USERPROFILE"), configfile.Home())
 }
 
 func (s Settings) configDir() string {
@@ -105,7 +104,8 @@ func (s Settings) context(name string) (endpoint, error) {
 	if err != nil || docker.Host == "" {
 		return endpoint{}, fmt.Errorf("the Docker context %q is not defined in %s", name, contexts)
 	}
-	found := endpoint{host: docker.Host, origin: fmt.Sprintf("the Docker context %q", name), skipVerify: docker.SkipTLSVerify}
+	found := endpoint{host: docker.Host, origin: fmt.Sprintf("the Docker context %q", name),
+		skipVerify: docker.SkipTLSVerify}
 	if certs := filepath.Join(contexts, "tls", id, "docker"); exists(certs) {
 		found.certs = certs
 	}

@@ -35,7 +35,8 @@ func settingsIn(t *testing.T, env, files map[string]string) Settings {
 func TestSearchOrder(t *testing.T) {
 	files := map[string]string{
 		".docker/config.json": `{"currentContext":"colima"}`,
-		fmt.Sprintf(".docker/contexts/meta/%x/meta.json", sha256.Sum256([]byte("colima"))): `{"Endpoints":{"docker":{"Host":"unix:///colima.sock"}}}`,
+		fmt.Sprintf(".docker/contexts/meta/%x/meta.json",
+			sha256.Sum256([]byte("colima"))): `{"Endpoints":{"docker":{"Host":"unix:///colima.sock"}}}`,
 	}
 	usual := Settings{Getenv: func(string) string { return "" }}.usualHosts()
 	for _, test := range []struct {

@@ -45,6 +45,10 @@ type Facts struct {
 	Rootless            bool
 	// Local reports that the engine sees this machine's disk at the same paths.
 	Local bool
+	// Native reports that the engine runs on this machine's own kernel, and not in a virtual machine.
+	Native bool
+	// DeniesUserNamespaces reports that a container cannot make itself root over its own files.
+	DeniesUserNamespaces bool
 	// Unenforced names the limits that the engine's kernel cannot apply.
 	Unenforced []string
 }
@@ -233,6 +237,12 @@ func (e *Engine) Facts(ctx context.Context) (*Facts, error) {
 		Rootless:   slices.Contains(info.SecurityOptions, "name=rootless"),
 		Local:      strings.HasPrefix(host, "npipe:") || strings.HasPrefix(host, "unix:") && !inContainer,
 	}
+	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+	facts.Native = facts.Local && name == info.Name && strings.TrimSpace(string(kernel)) == info.KernelVersion
+	// Docker's own seccomp profile does that. Podman's, which it too calls the default, does not.
+	facts.DeniesUserNamespaces = !facts.Rootless && slices.ContainsFunc(info.SecurityOptions, func(option string) bool {
+		return option == "name=seccomp,profile=default" || option == "name=seccomp,profile=builtin"
+	}) && !strings.Contains(info.DockerRootDir, "containers/storage")
 	for i, enforced := range []bool{info.MemoryLimit, info.CPUCfsQuota, info.PidsLimit} {
 		if !enforced {
 			facts.Unenforced = append(facts.Unenforced, []string{"memory", "CPU", "process"}[i])
@@ -250,11 +260,12 @@ func Canceled() *job.Error {
 }
 
 func unavailable(why string) *job.Error {
-	return job.Errorf(job.CodeDockerUnavailable, "Docker is not running, or cannot be reached: %s.", strings.TrimSuffix(why, ".")).
+	return job.Errorf(job.CodeDockerUnavailable, "Docker is not running, or cannot be reached: %s.",
+		strings.TrimSuffix(why, ".")).
 		WithHint("Please start Docker and try again, or set DOCKER_HOST. `jsandbox doctor` shows what was found.")
 }
 
-// failure words an error of the engine. action completes "Docker could not".
+// failure turns an error of the engine into a job's. action completes "Docker could not".
 func failure(ctx context.Context, action string, err error) *job.Error {
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):

@@ -94,7 +94,8 @@ func (e *Engine) Pull(caller context.Context, name string, progress func(job.Pro
 		return job.Errorf(job.CodeNotFound, "the image %s was not found, or may not be pulled: %s", name, reason(err)).
 			WithHint("Check its name and tag. For a private image, run `docker login` on the server's machine.")
 	}
-	return job.Errorf(job.CodeNotFound, "the image %s is not on this machine, and could not be pulled: %s", name, reason(err)).
+	return job.Errorf(job.CodeNotFound, "the image %s is not on this machine, and could not be pulled: %s", name,
+		reason(err)).
 		WithHint("Check its name, and that Docker can reach its registry.")
 }
 

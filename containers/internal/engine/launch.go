@@ -29,8 +29,8 @@ const (
 	stderrKept = 4 << 10
 )
 
-// Blueprint is what varies among containers. All of them are locked down alike.
-type Blueprint struct {
+// ContainerSpec is what varies among containers. All of them are locked down alike.
+type ContainerSpec struct {
 	// Owner is the value of [Label].
 	Owner   string
 	Command []string
@@ -43,8 +43,6 @@ type Blueprint struct {
 	Scratch map[string]int64
 	Inodes  int
 	Binds   []Bind
-	// MaskedFolders and MaskedFiles lie within Binds, and appear empty.
-	MaskedFolders, MaskedFiles []string
 	// Store is the name of the package store's volume, or empty.
 	Store string
 }
@@ -53,6 +51,9 @@ type Blueprint struct {
 type Bind struct {
 	Source, Target string
 	Writable       bool
+	// Modified is a file's time in nanoseconds. A mount goes on showing a file that has been replaced, so a
+	// container that was made ahead of need suits only the file that it was made with.
+	Modified int64
 }
 
 // Instance is a running container, and the stdin and stdout of its main process. The container
@@ -66,7 +67,7 @@ type Instance struct {
 }
 
 // Launch starts a container.
-func (e *Engine) Launch(ctx context.Context, image *Image, plan Blueprint) (*Instance, error) {
+func (e *Engine) Launch(ctx context.Context, image *Image, plan ContainerSpec) (*Instance, error) {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	facts, err := e.Facts(ctx)
@@ -92,7 +93,7 @@ func lacksInit(err error) bool {
 		strings.Contains(err.Error(), "catatonit")
 }
 
-func hostConfig(image *Image, plan Blueprint, facts *Facts) *container.HostConfig {
+func hostConfig(image *Image, plan ContainerSpec, facts *Facts) *container.HostConfig {
 	host := &container.HostConfig{
 		AutoRemove:     true,
 		Init:           new(true),
@@ -121,7 +122,8 @@ func hostConfig(image *Image, plan Blueprint, facts *Facts) *container.HostConfi
 	}
 	uid, gid, _ := strings.Cut(plan.User, ":")
 	for folder, size := range plan.Scratch {
-		host.Tmpfs[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,uid=%s,gid=%s,size=%d,nr_inodes=%d", uid, gid, size, plan.Inodes)
+		host.Tmpfs[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,uid=%s,gid=%s,size=%d,nr_inodes=%d", uid, gid, size,
+			plan.Inodes)
 	}
 	for _, bind := range plan.Binds {
 		delete(host.Tmpfs, bind.Target)
@@ -131,19 +133,14 @@ func hostConfig(image *Image, plan Blueprint, facts *Facts) *container.HostConfi
 			BindOptions: &mount.BindOptions{NonRecursive: !bind.Writable},
 		})
 	}
-	for _, folder := range plan.MaskedFolders {
-		host.Tmpfs[folder] = "ro,mode=0,size=4k"
-	}
-	for _, file := range plan.MaskedFiles {
-		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: "/dev/null", Target: file, ReadOnly: true})
-	}
 	if plan.Store != "" {
 		host.Mounts = append(host.Mounts, storeMount(plan.Store, true))
 	}
 	return host
 }
 
-func (e *Engine) launch(ctx context.Context, image *Image, plan Blueprint, host *container.HostConfig) (*Instance, error) {
+func (e *Engine) launch(ctx context.Context, image *Image, plan ContainerSpec, host *container.HostConfig) (*Instance,
+	error) {
 	id, err := e.create(ctx, &container.Config{
 		Image:       image.ID,
 		Entrypoint:  plan.Command,
@@ -192,7 +189,8 @@ func (e *Engine) attach(ctx context.Context, id string) (types.HijackedResponse,
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		response, err = e.client.ContainerAttach(ctx, id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+		response, err = e.client.ContainerAttach(ctx, id,
+			container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 		done <- err
 	}()
 	select {

@@ -24,13 +24,21 @@ func storeMount(volume string, readOnly bool) mount.Mount {
 	}
 }
 
-// Keep writes files into the store's packages folder. fill calls add once for each.
+// StoreFile is a file on its way into the store.
+type StoreFile struct {
+	Name string
+	// Write gives the content. It is called twice, first only to learn the size, so that none is held in memory.
+	Write func(io.Writer) error
+}
+
+// Keep writes files into the store's packages folder.
 //
 // The engine writes them through a container that is never started, so no code of any image runs
 // with write access. A reader may meet a file that is not yet whole, and must be able to tell.
-func (e *Engine) Keep(ctx context.Context, image *Image, owner, volume string, fill func(add func(name string, content []byte) error) error) error {
+func (e *Engine) Keep(ctx context.Context, image *Image, owner, volume string, files []StoreFile) error {
 	id, err := e.create(ctx,
-		&container.Config{Image: image.ID, Entrypoint: []string{"never-started"}, Labels: map[string]string{Label: owner}},
+		&container.Config{Image: image.ID, Entrypoint: []string{"never-started"},
+			Labels: map[string]string{Label: owner}},
 		&container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{storeMount(volume, false)}})
 	if err != nil {
 		return failure(ctx, "open the package store", err)
@@ -38,28 +46,39 @@ func (e *Engine) Keep(ctx context.Context, image *Image, owner, volume string, f
 	defer e.remove(id)
 	content, sink := io.Pipe()
 	defer func() { _ = content.Close() }()
-	go func() { sink.CloseWithError(writeStore(sink, fill)) }()
+	go func() { sink.CloseWithError(writeStore(sink, files)) }()
 	if err := e.client.CopyToContainer(ctx, id, StorePath, content, container.CopyToContainerOptions{}); err != nil {
 		return failure(ctx, "write to the package store", err)
 	}
 	return nil
 }
 
-func writeStore(sink io.Writer, fill func(add func(name string, content []byte) error) error) error {
+type byteCounter int64
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	*c += byteCounter(len(p))
+	return len(p), nil
+}
+
+func writeStore(sink io.Writer, files []StoreFile) error {
 	archive, now := tar.NewWriter(sink), time.Now()
 	// A guest can open a package whose key it was told, but cannot list those of other jobs.
-	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "packages/", Mode: 0o711, ModTime: now}); err != nil {
+	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "packages/", Mode: 0o711,
+		ModTime: now}); err != nil {
 		return err
 	}
-	err := fill(func(name string, content []byte) error {
-		err := archive.WriteHeader(&tar.Header{Name: "packages/" + name, Mode: 0o444, Size: int64(len(content)), ModTime: now})
-		if err == nil {
-			_, err = archive.Write(content)
+	for _, file := range files {
+		var size byteCounter
+		if err := file.Write(&size); err != nil {
+			return err
 		}
-		return err
-	})
-	if err != nil {
-		return err
+		header := &tar.Header{Name: "packages/" + file.Name, Mode: 0o444, Size: int64(size), ModTime: now}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if err := file.Write(archive); err != nil {
+			return err
+		}
 	}
 	return archive.Close()
 }

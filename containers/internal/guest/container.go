@@ -14,12 +14,15 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
+	"github.com/jsandbox/jsandbox/containers/internal/fileserver"
 	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -34,7 +37,7 @@ type Machine interface {
 	io.ReadWriteCloser
 	Stderr() string
 	SetMemory(ctx context.Context, bytes int64) error
-	Autopsy(since time.Time) (outOfMemory bool, trouble *job.Error)
+	ExitCause(since time.Time) (outOfMemory bool, engineErr *job.Error)
 }
 
 // Sources are the bundles that run in a container.
@@ -62,28 +65,36 @@ type Config struct {
 	Processes      int
 	Layout         layout.Layout
 	InstallScripts bool
+	// Gate is nil unless Layout is gated.
+	Gate *layout.Gate
 	// Keep is told of packages that the store lacks. It must not block.
 	Keep func([]deps.Package)
 }
 
-// Container implements backend.Container.
+// Container implements backend.Shell and backend.Server.
 type Container struct {
 	config   Config
 	machine  Machine
 	channel  *channel.Channel
 	platform deps.Platform
 	node     string
+	files    *fileserver.Server
+	reader   atomic.Pointer[reader]
 
 	// These belong to the one call at a time.
-	mirror    mirror
+	workspace *workspace.Workspace
+	// seeded reports that /tmp and HOME, which only move in with a session, have been sent.
+	seeded    bool
 	stagedKey string
 	// lastEnding is when a run last ended: a lack of memory before that was not what ended the container.
 	lastEnding time.Time
 	// unbuilt are packages whose install scripts have failed, and are to be tried again.
-	unbuilt []deps.Package
-	// packageBytes is the size of node_modules, and memory is the container's current limit.
-	packageBytes, memory int64
-	packageSizes         map[string]int64
+	unbuilt      []deps.Package
+	packageSizes map[string]int64
+
+	// resizing guards memory, which is the container's current limit, and the sizes that it allows for.
+	resizing                        sync.Mutex
+	memory, packageBytes, fileBytes int64
 
 	mu sync.Mutex
 	// live holds the attempts whose processes may ask for something, by run id.
@@ -106,11 +117,14 @@ func Start(ctx context.Context, machine Machine, config Config) (*Container, err
 	_, _ = io.WriteString(machine, config.Sources.Agent)
 
 	c := attach(machine, config)
+	c.serveFiles()
 	greeting := hello{
 		Op: "hello", Preload: config.Sources.Preload, InstallScripts: config.InstallScripts,
-		Scratch: slices.Sorted(maps.Keys(config.Layout.Scratch)), Watched: c.mirror.roots, Unwatched: c.mirror.excluded,
+		Scratch: slices.Sorted(maps.Keys(config.Layout.Scratch)), Roots: config.Layout.Roots,
+		Excluded: config.Layout.Excluded,
 	}
-	greeting.Limits.Memory, greeting.Limits.Disk, greeting.Limits.Files = config.Limits.Memory, config.Limits.Disk, config.Limits.Files
+	greeting.Limits.Memory, greeting.Limits.Disk, greeting.Limits.Files = config.Limits.Memory, config.Limits.Disk,
+		config.Limits.Files
 	answer, err := c.ask(ctx, greeting, nil)
 	if err == nil {
 		err = c.learn(answer)
@@ -124,8 +138,9 @@ func Start(ctx context.Context, machine Machine, config Config) (*Container, err
 
 func attach(machine Machine, config Config) *Container {
 	c := &Container{
-		config: config, machine: machine, mirror: newMirror(config.Layout), memory: Memory(config.Limits),
-		packageSizes: map[string]int64{}, live: map[int]*grant{}, servers: map[int]int{}, published: map[int][]net.Listener{},
+		config: config, machine: machine, memory: Memory(config.Limits),
+		packageSizes: map[string]int64{}, live: map[int]*grant{}, servers: map[int]int{},
+		published: map[int][]net.Listener{},
 	}
 	c.channel = channel.New(machine, c.serve)
 	go func() {
@@ -139,7 +154,8 @@ const oldestNode = 18
 
 func (c *Container) learn(answer reply) error {
 	version := regexp.MustCompile(`^v(\d{1,3})\.[\w.-]{1,40}$`).FindStringSubmatch(answer.Node)
-	if word := regexp.MustCompile(`^\w{1,16}$`); version == nil || !word.MatchString(answer.CPU) || !word.MatchString(answer.Libc) {
+	if plain := regexp.MustCompile(`^\w{1,16}$`); version == nil || !plain.MatchString(answer.CPU) ||
+		!plain.MatchString(answer.Libc) {
 		return channel.Violation("a malformed greeting")
 	}
 	if major, _ := strconv.Atoi(version[1]); major < oldestNode {
@@ -153,15 +169,16 @@ func (c *Container) startError(ctx context.Context, err error) *job.Error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return job.Errorf(job.CodeCanceled, "the start of the container was canceled")
 	}
-	outOfMemory, trouble := c.machine.Autopsy(c.lastEnding)
+	outOfMemory, engineErr := c.machine.ExitCause(c.lastEnding)
 	why := c.machine.Stderr()
 	switch {
-	case trouble != nil:
-		return trouble
+	case engineErr != nil:
+		return engineErr
 	case outOfMemory:
 		return backend.MemoryError(c.config.Limits.Memory)
 	case ctx.Err() != nil:
-		return job.Errorf(job.CodeDockerUnavailable, "the container of %s did not answer within %v", c.config.Image, greetTimeout)
+		return job.Errorf(job.CodeDockerUnavailable, "the container of %s did not answer within %v", c.config.Image,
+			greetTimeout)
 	case why == "":
 		why = err.Error()
 	}
@@ -171,7 +188,8 @@ func (c *Container) startError(ctx context.Context, err error) *job.Error {
 // NoNode is the error of an image in which Node did not start.
 func NoNode(image, why string) *job.Error {
 	return job.Errorf(job.CodeInvalidInput, "the image %s has no usable Node: %s", image, why).
-		WithHint(fmt.Sprintf("Use an image with Node %d or later on its PATH, such as %s.", oldestNode, job.DefaultImage))
+		WithHint(fmt.Sprintf("Use an image with Node %d or later on its PATH, such as %s.", oldestNode,
+			job.DefaultImage))
 }
 
 // ask makes one request. talk, if not nil, has the stream between the request and the reply.
@@ -193,7 +211,7 @@ func (c *Container) ask(ctx context.Context, request any, talk func(*channel.Str
 	return answer, err
 }
 
-// explain words what went wrong in a call, and gives up a container that cannot be trusted.
+// explain turns what went wrong in a call into the job's error, and gives up a container that cannot be trusted.
 func (c *Container) explain(ctx context.Context, err error) *job.Error {
 	if known, ok := errors.AsType[*job.Error](err); ok {
 		return known
@@ -212,28 +230,36 @@ func (c *Container) explain(ctx context.Context, err error) *job.Error {
 		err = channel.Violation("%v", err)
 	}
 	c.channel.Fail(err)
-	switch err = c.channel.Err(); {
+	err = c.channel.Err()
+	if known, ok := errors.AsType[*job.Error](err); ok {
+		return known
+	}
+	switch {
 	case errors.Is(err, errClosed):
 		return job.Errorf(job.CodeCanceled, "the container was stopped")
 	case errors.Is(err, channel.ErrProtocol):
 		return job.Errorf(job.CodeInternal, "the container was removed, since %v", err)
 	}
-	switch outOfMemory, trouble := c.machine.Autopsy(c.lastEnding); {
-	case trouble != nil:
-		return trouble
+	switch outOfMemory, engineErr := c.machine.ExitCause(c.lastEnding); {
+	case engineErr != nil:
+		return engineErr
 	case outOfMemory:
 		return backend.MemoryError(c.config.Limits.Memory)
 	}
 	return job.Errorf(job.CodeExit, "the container ended in mid-run: it was removed, or its main process was killed")
 }
 
-// makeRoom raises the memory limit by what the host puts in the container, since files there live
-// in memory. A little is let pass, to save a call to the engine.
-func (c *Container) makeRoom(ctx context.Context, fileBytes int64) error {
-	wanted := Memory(c.config.Limits) + c.packageBytes + fileBytes
+// makeRoom sets one of the sizes of what the host has put in the container, and raises the memory limit
+// by it, since files there live in memory. A little is let pass, to save calls to the engine.
+func (c *Container) makeRoom(ctx context.Context, size *int64, bytes int64) error {
+	c.resizing.Lock()
+	defer c.resizing.Unlock()
+	*size = bytes
+	wanted := Memory(c.config.Limits) + c.packageBytes + c.fileBytes
 	if wanted <= c.memory+agentMemory/4 {
 		return nil
 	}
+	wanted += c.fileBytes / 4 // Files come one by one.
 	err := c.machine.SetMemory(ctx, wanted)
 	if err == nil {
 		c.memory = wanted
@@ -244,10 +270,10 @@ func (c *Container) makeRoom(ctx context.Context, fileBytes int64) error {
 // NodeVersion returns that of the image, such as "v24.1.0".
 func (c *Container) NodeVersion() string { return c.node }
 
-// Platform implements backend.Container.
+// Platform implements backend.Instance.
 func (c *Container) Platform() deps.Platform { return c.platform }
 
-// Lost implements backend.Container.
+// Lost implements backend.Resident.
 func (c *Container) Lost() bool { return c.channel.Err() != nil }
 
 // Done is closed once the container is lost or closed.

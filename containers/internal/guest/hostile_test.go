@@ -7,16 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
-	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
-	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -26,78 +22,25 @@ func record(kind channel.Kind, body string) []byte {
 	return out.Bytes()
 }
 
-func changes(entries ...entry) []byte {
-	var out bytes.Buffer
-	for _, each := range append(entries, entry{Type: entryEnd}) {
-		_ = channel.WriteMessage(&out, each)
-		if each.Type == entryFile {
-			out.Write(record(channel.Data, "from the guest"))
-		}
-	}
-	return out.Bytes()
-}
-
-// receiveAll applies what an agent sent, and checks that nothing beside FilesDir has changed.
-func receiveAll(t *testing.T, input []byte) error {
-	host := t.TempDir()
-	secret := filepath.Join(host, "secret")
-	if err := os.WriteFile(secret, []byte("secret"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	space, err := workspace.New(workspace.Config{FilesDir: filepath.Join(host, "files"), Limits: job.Limits{Disk: 1 << 10, Files: 10}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer space.Close()
-	files, _ := space.Begin(workspace.Run{})
-	m := newMirror(layout.Layout{})
-	refusal, err := m.receive(bytes.NewReader(input), files)
-	if _, worded := errors.AsType[*job.Error](refusal); refusal != nil && err == nil && !worded {
-		t.Errorf("a refusal without a code: %v", refusal)
-	}
-	saved, _ := files.Commit(workspace.CommitOptions{WorkingFolder: true})
-	beside, _ := os.ReadDir(host)
-	if content, _ := os.ReadFile(secret); string(content) != "secret" || len(beside) > 2 || len(saved) > 10 {
-		t.Errorf("the host has %v, its secret reads %q, and %d files were saved", beside, content, len(saved))
-	}
-	return err
-}
-
-func TestChangesOutsideTheMirrorAreViolations(t *testing.T) {
-	for _, name := range []string{
-		"/etc/passwd", "/workspace/../etc/passwd", "files/a", "", "/workspaces", "/workspace/files//a", "/tmp/a",
-		"/workspace/index.js", "/workspace/node_modules/a/index.js",
-	} {
-		if err := receiveAll(t, changes(entry{Type: entryFile, Path: name})); !errors.Is(err, channel.ErrProtocol) {
-			t.Errorf("%q: %v", name, err)
-		}
-	}
-}
-
-func FuzzChangedFiles(f *testing.F) {
-	f.Add(changes(entry{Type: entryFolder, Path: "/workspace/files/a"}, entry{Type: entryFile, Path: "/workspace/files/a/b", Mode: 0o4777}))
-	f.Add(changes(entry{Type: entryLink, Path: "/workspace/files/up", Target: ".."}, entry{Type: entryFile, Path: "/workspace/files/up/secret"}))
-	f.Add(changes(entry{Type: entryLink, Path: "/workspace/files", Target: "/"}, entry{Type: entryGone, Path: "/workspace"}))
-	f.Add(changes(entry{Type: entryFile, Path: "/workspace/a"}, entry{Type: entryDropped, Path: "/workspace/a"})[:70])
-	f.Fuzz(func(t *testing.T, input []byte) { _ = receiveAll(t, input) })
-}
-
 func FuzzRunReports(f *testing.F) {
-	f.Add(slices.Concat(record(channel.Data, "out"), record(channel.Value, "[1]"), record(channel.Message, `{"exitCode":0}`)))
-	f.Add(slices.Concat(record(channel.Value, "{"), record(channel.Message, `{"exitCode":-1,"exceeded":"disk","peakMemory":9e18}`)))
+	f.Add(slices.Concat(record(channel.Data, "out"), record(channel.Value, "[1]"),
+		record(channel.Message, `{"exitCode":0}`)))
+	f.Add(slices.Concat(record(channel.Value, "{"),
+		record(channel.Message, `{"exitCode":-1,"exceeded":"disk","peakMemory":9e18}`)))
 	f.Add(record(channel.Message, `{"thrown":{"name":"E"},"failure":{}}`))
 	f.Add([]byte{'V', 255, 255, 255, 255})
 	f.Fuzz(func(t *testing.T, input []byte) {
 		c := &Container{config: Config{Limits: job.DefaultLimits()}}
 		var outcome backend.Outcome
 		_ = c.follow(bytes.NewReader(input), &backend.Attempt{Stdout: io.Discard, Stderr: io.Discard}, &outcome)
-		if outcome.Value != nil && !json.Valid(outcome.Value) || outcome.ExitCode < 0 || outcome.PeakMemory > Memory(c.config.Limits) {
+		if outcome.Value != nil && !json.Valid(outcome.Value) || outcome.ExitCode < 0 ||
+			outcome.PeakMemory > Memory(c.config.Limits) {
 			t.Errorf("got %+v", outcome)
 		}
 	})
 }
 
-// talker is a container whose agent sends its input, and hangs up at the host's first word.
+// talker is a container whose agent sends its input, and hangs up at the host's first message.
 type talker struct {
 	Machine
 	*io.PipeReader
@@ -125,9 +68,10 @@ func FuzzQuestions(f *testing.F) {
 		from, agent := io.Pipe()
 		c := attach(talker{PipeReader: from, hangUp: agent.Close}, Config{})
 		defer func() { _ = c.Close() }()
-		c.admit(t.Context(), &backend.Attempt{Network: network, Call: func(_ context.Context, _ string, args json.RawMessage) (json.RawMessage, error) {
-			return args, nil
-		}}, false)
+		c.admit(t.Context(), &backend.Attempt{Network: network,
+			Call: func(_ context.Context, _ string, args json.RawMessage) (json.RawMessage, error) {
+				return args, nil
+			}}, false)
 		// The frames that open stream 2, fill it and end it.
 		frames := binary.BigEndian.AppendUint32([]byte{1, 0, 0, 0, 2, 0, 0, 0, 0, 2, 0, 0, 0, 2}, uint32(len(question)))
 		_, _ = agent.Write(slices.Concat(frames, question, []byte{3, 0, 0, 0, 2, 0, 0, 0, 0}))

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"io"
 	"io/fs"
 	"os"
@@ -11,12 +12,13 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
+	"github.com/jsandbox/jsandbox/containers/internal/fileserver"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// Stage implements backend.Container.
+// Stage implements backend.Instance.
 func (c *Container) Stage(ctx context.Context, attempt *backend.Attempt) error {
 	if err := c.stage(ctx, attempt); err != nil {
 		return c.explain(ctx, err)
@@ -30,12 +32,12 @@ func (c *Container) stage(ctx context.Context, attempt *backend.Attempt) error {
 		return nil
 	}
 	install := request{Op: "install", Packages: []packageRecord{}}
-	c.packageBytes = 0
+	var size int64
 	for _, each := range tree.Packages {
 		install.Packages = append(install.Packages, packageRecord{Path: each.Path, Key: each.Key, Bin: each.Bin})
-		c.packageBytes += c.sizeOf(each)
+		size += c.sizeOf(each)
 	}
-	if err := c.makeRoom(ctx, 0); err != nil {
+	if err := c.makeRoom(ctx, &c.packageBytes, size); err != nil {
 		return err
 	}
 	var missing []deps.Package
@@ -94,7 +96,7 @@ func (c *Container) sizeOf(each deps.Package) int64 {
 		_ = fs.WalkDir(os.DirFS(each.Dir), ".", func(_ string, file fs.DirEntry, err error) error {
 			if err == nil {
 				if info, err := file.Info(); err == nil {
-					size += footprint(info.Size())
+					size += fileserver.Footprint(info.Size())
 				}
 			}
 			return nil
@@ -105,15 +107,18 @@ func (c *Container) sizeOf(each deps.Package) int64 {
 }
 
 // WritePack writes a package's files in the form that the agent reads, from the host or the store.
-func WritePack(out io.Writer, each deps.Package) error {
-	var broken error // by the reader, as against a fault of the cache
+// The pack ends with a checksum, since a power cut can damage the store.
+func WritePack(to io.Writer, each deps.Package) error {
+	hash := sha256.New()
+	out := io.MultiWriter(to, hash)
+	var broken error // by the reader, as against damage in the cache
 	files := os.DirFS(each.Dir)
 	err := fs.WalkDir(files, ".", func(name string, file fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if file.IsDir() {
-			broken = channel.WriteMessage(out, entry{Type: entryFolder, Path: name})
+			broken = channel.WriteMessage(out, packEntry{Type: entryFolder, Path: name})
 			return broken
 		}
 		info, err := file.Info()
@@ -125,8 +130,9 @@ func WritePack(out io.Writer, each deps.Package) error {
 			return err
 		}
 		defer func() { _ = content.Close() }()
-		if broken = channel.WriteMessage(out, entry{Type: entryFile, Path: name, Mode: uint32(info.Mode().Perm()) | 0o644}); broken == nil {
-			_, broken = sendContent(out, content, info.Size())
+		if broken = channel.WriteMessage(out,
+			packEntry{Type: entryFile, Path: name, Mode: uint32(info.Mode().Perm()) | 0o644}); broken == nil {
+			broken = sendContent(out, content, info.Size())
 		}
 		return broken
 	})
@@ -137,7 +143,26 @@ func WritePack(out io.Writer, each deps.Package) error {
 		return job.Errorf(job.CodeInstall, "%s@%s is damaged in the cache", each.Name, each.Version).
 			WithHint("Run `jsandbox cache prune`, and try again.")
 	}
-	return channel.WriteMessage(out, entry{Type: entryEnd})
+	return channel.WriteMessage(to, packEntry{Type: entryEnd, Checksum: hash.Sum(nil)})
+}
+
+const chunkSize = 128 << 10
+
+// sendContent writes data records.
+func sendContent(out io.Writer, content io.Reader, size int64) error {
+	chunk := make([]byte, min(size+1, chunkSize))
+	for {
+		n, err := content.Read(chunk)
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			err = channel.WriteRecord(out, channel.Data, chunk[:n])
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // build runs install scripts, through npm since it knows their order and their variables.
@@ -161,7 +186,7 @@ func (c *Container) build(ctx context.Context, attempt *backend.Attempt, added [
 	var log tail
 	quiet := *attempt
 	quiet.Stdin, quiet.Stdout, quiet.Stderr = nil, &log, &log
-	switch outcome := c.execute(ctx, &quiet, runRequest{Shell: &command}); {
+	switch outcome := c.execute(ctx, &quiet, runRequest{Shell: &command, Installs: true}); {
 	case outcome.Stopped != nil:
 		return outcome.Stopped
 	case outcome.ExitCode != 0:

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/jsandbox/jsandbox/containers/internal/fileserver"
+	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/job"
@@ -26,10 +28,10 @@ type hello struct {
 		Disk   int64 `json:"disk"`
 		Files  int   `json:"files"`
 	} `json:"limits"`
-	Scratch        []string `json:"scratch"`
-	Watched        []string `json:"watched"`
-	Unwatched      []string `json:"unwatched"`
-	InstallScripts bool     `json:"installScripts"`
+	Scratch        []string      `json:"scratch"`
+	Roots          []layout.Root `json:"roots"`
+	Excluded       []string      `json:"excluded"`
+	InstallScripts bool          `json:"installScripts"`
 }
 
 // request is any of the host's small requests.
@@ -38,6 +40,7 @@ type request struct {
 	Run      int             `json:"run,omitempty"`
 	Port     int             `json:"port,omitempty"`
 	Packages []packageRecord `json:"packages,omitzero"`
+	Failure  *failure        `json:"failure,omitempty"`
 }
 
 // reply is the answer to any of them.
@@ -53,35 +56,41 @@ type packageRecord struct {
 	Bin  map[string]string `json:"bin"`
 }
 
-type entry struct {
-	Type   string `json:"type"`
-	Path   string `json:"path"`
-	Mode   uint32 `json:"mode,omitempty"`
-	Mtime  int64  `json:"mtime,omitempty"`
-	Target string `json:"target,omitempty"`
+type packEntry struct {
+	Type     string `json:"type"`
+	Path     string `json:"path"`
+	Mode     uint32 `json:"mode,omitempty"`
+	Checksum []byte `json:"checksum,omitempty"`
 }
 
-// The types of entry.
+// The types of packEntry.
 const (
-	entryFile    = "file"
-	entryFolder  = "folder"
-	entryLink    = "link"
-	entryGone    = "gone"
-	entryDropped = "dropped"
-	entryEnd     = "end"
+	entryFile   = "file"
+	entryFolder = "folder"
+	entryEnd    = "end"
 )
 
+type beginRequest struct {
+	Op          string   `json:"op"`
+	Seeds       []string `json:"seeds"`
+	Provided    []string `json:"provided"`
+	GuardsReads bool     `json:"guardsReads"`
+	Final       bool     `json:"final,omitempty"`
+}
+
 type runRequest struct {
-	Op     string            `json:"op"`
-	ID     int               `json:"id"`
-	Env    map[string]string `json:"env"`
-	Shell  *string           `json:"shell,omitempty"`
-	Script *script           `json:"script,omitempty"`
-	Stdin  bool              `json:"stdin"`
-	Port   int               `json:"port,omitempty"`
+	Op       string            `json:"op"`
+	ID       int               `json:"id"`
+	Env      map[string]string `json:"env"`
+	Shell    *string           `json:"shell,omitempty"`
+	Script   *script           `json:"script,omitempty"`
+	Stdin    bool              `json:"stdin"`
+	Installs bool              `json:"installs,omitempty"`
+	Port     int               `json:"port,omitempty"`
 }
 
 type script struct {
+	Path          string          `json:"path"`
 	Args          []string        `json:"args"`
 	Setup         json.RawMessage `json:"setup"`
 	Prelude       string          `json:"prelude"`
@@ -122,38 +131,19 @@ type answer struct {
 	Addresses []string `json:"addresses,omitempty"`
 }
 
-type failure struct {
-	Message string `json:"message"`
-	Name    string `json:"name,omitempty"`
-	Code    string `json:"code,omitempty"`
-	Syscall string `json:"syscall,omitempty"`
-	Host    string `json:"host,omitempty"`
-	Port    int    `json:"port,omitempty"`
-}
+type failure = fileserver.Failure
 
-func (f *failure) Error() string { return f.Message }
-
-// networkFailure words an error of netpolicy for a script.
+// networkFailure turns an error of netpolicy into a script's.
 func networkFailure(err error) *failure {
 	if known, ok := errors.AsType[*netpolicy.Error](err); ok {
-		return &failure{Message: known.Error(), Code: known.Code, Syscall: known.Syscall, Host: known.Host, Port: known.Port}
+		return &failure{Message: known.Error(), Code: known.Code, Syscall: known.Syscall, Host: known.Host,
+			Port: known.Port}
 	}
 	if _, ok := errors.AsType[*job.Error](err); ok {
-		return scriptFailure(err)
+		return fileserver.FailureOf(err)
 	}
-	return &failure{Message: "the script that started this process has ended, and its network with it", Code: "ENETDOWN"}
-}
-
-// scriptFailure gives an error the name and code that the embedded engine gives it.
-func scriptFailure(err error) *failure {
-	known, ok := errors.AsType[*job.Error](err)
-	switch {
-	case ok && known.Code == job.CodePermission:
-		return &failure{Message: known.Message, Name: "PermissionDenied"}
-	case ok && known.Code == job.CodeLimit:
-		return &failure{Message: known.Message, Code: "ERR_SANDBOX_LIMIT"}
-	}
-	return &failure{Message: err.Error()}
+	return &failure{Message: "the script that started this process has ended, and its network with it",
+		Code: "ENETDOWN"}
 }
 
 // list keeps an empty list from becoming JSON's null.

@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
+	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
@@ -18,21 +20,21 @@ import (
 const (
 	// killPatience is how long the agent has to confirm a kill, given a whole processor.
 	killPatience = time.Second
-	// lastWords is how long a killed script's output may take to arrive.
-	lastWords = 2 * time.Second
+	// outputPatience is how long a killed script's output may take to arrive.
+	outputPatience = 2 * time.Second
 )
 
-// Run implements backend.Container.
+// Run implements backend.Instance.
 func (c *Container) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
 	return c.perform(ctx, attempt, runRequest{Script: c.script(attempt)})
 }
 
-// Serve implements backend.Container. It first ends the server that an earlier call left on port.
+// Serve implements backend.Server. It first ends the server that an earlier call left on port.
 func (c *Container) Serve(ctx context.Context, attempt *backend.Attempt, port int) backend.Outcome {
 	return c.perform(ctx, attempt, runRequest{Script: c.script(attempt), Port: port})
 }
 
-// Exec implements backend.Container.
+// Exec implements backend.Shell.
 func (c *Container) Exec(ctx context.Context, attempt *backend.Attempt, command string) backend.Outcome {
 	if strings.ContainsRune(command, 0) {
 		return stopped(job.Errorf(job.CodeInvalidInput, "a shell command cannot hold a NUL character"))
@@ -43,11 +45,15 @@ func (c *Container) Exec(ctx context.Context, attempt *backend.Attempt, command 
 
 func (c *Container) script(attempt *backend.Attempt) *script {
 	granted := c.config.Layout
+	var hidden []string
+	if c.workspace != nil {
+		hidden = layout.Hidden(c.workspace.Mounts())
+	}
 	s := &script{
-		Args: list(attempt.Args), Setup: attempt.Setup, Prelude: attempt.Prelude,
+		Path: attempt.FS.ScriptPath(), Args: list(attempt.Args), Setup: attempt.Setup, Prelude: attempt.Prelude,
 		GlobalRequire: attempt.Program.Module && attempt.Program.UsesRequire,
 		Access: access{
-			Read: list(granted.Readable), Write: list(granted.Writable), Hidden: list(granted.Hidden),
+			Read: list(granted.Readable), Write: list(granted.Writable), Hidden: list(hidden),
 			UsualFolders: workspace.UsualFolders(),
 		},
 	}
@@ -75,27 +81,33 @@ func (c *Container) environment(own map[string]string) map[string]string {
 func stopped(why *job.Error) backend.Outcome { return backend.Outcome{ExitCode: 1, Stopped: why} }
 
 // perform is a run with the exchange of files around it.
-func (c *Container) perform(ctx context.Context, attempt *backend.Attempt, run runRequest) backend.Outcome {
-	err := c.stage(ctx, attempt)
-	if err == nil {
-		err = c.push(ctx, attempt.FS, run.Script != nil)
-	}
-	if err != nil {
+func (c *Container) perform(ctx context.Context, attempt *backend.Attempt, run runRequest) (outcome backend.Outcome) {
+	if err := c.adopt(attempt); err != nil {
 		return stopped(c.explain(ctx, err))
 	}
-	mounted := scanMounted(c.config.Layout.MountedFilesDir)
-	outcome := c.execute(ctx, attempt, run)
-	outcome.Files = mounted.changes(attempt.FS)
-	if !c.Lost() {
-		if err := c.pull(ctx, attempt.FS); err != nil && outcome.Stopped == nil {
-			outcome.ExitCode, outcome.Stopped = 1, c.explain(ctx, err)
-		}
+	if err := c.stage(ctx, attempt); err != nil {
+		return stopped(c.explain(ctx, err))
+	}
+	// What is mounted can be read without the host's knowledge.
+	if mounted := c.config.Layout.Mounted; attempt.GuardsReads && len(mounted) > 0 {
+		attempt.UserRead(mounted[0] + " (it is too large to copy, and so is open to the container from the start)")
+	}
+	begin := beginRequest{GuardsReads: attempt.GuardsReads}
+	if run.Script != nil {
+		begin.Provided = providedFiles(attempt.FS)
+	}
+	err := c.withFiles(ctx, attempt.FS, begin, func() { outcome = c.execute(ctx, attempt, run) })
+	if err != nil && outcome.Stopped == nil {
+		outcome.ExitCode, outcome.Stopped = 1, err
+	} else if err != nil && err.Code != outcome.Stopped.Code && !c.Lost() {
+		_, _ = fmt.Fprintf(attempt.Stderr, "jsandbox: %s\n", err.Message) // The result has room for one error.
 	}
 	return outcome
 }
 
 func (c *Container) execute(ctx context.Context, attempt *backend.Attempt, run runRequest) (outcome backend.Outcome) {
-	run.Op, run.ID, run.Env, run.Stdin = "run", c.admit(ctx, attempt, run.Shell != nil), c.environment(attempt.Env), attempt.Stdin != nil
+	run.Op, run.ID, run.Env, run.Stdin = "run", c.admit(ctx, attempt, run.Shell != nil), c.environment(attempt.Env),
+		attempt.Stdin != nil
 	defer func() { c.retire(run.ID, run.Port, outcome.Listening) }()
 	stream := c.channel.Open()
 	defer func() { _ = stream.Close() }()
@@ -113,7 +125,7 @@ func (c *Container) execute(ctx context.Context, attempt *backend.Attempt, run r
 	case err = <-ended:
 	case <-ctx.Done():
 		why := c.kill(run.ID)
-		defer time.AfterFunc(lastWords, func() { _ = stream.Close() }).Stop()
+		defer time.AfterFunc(outputPatience, func() { _ = stream.Close() }).Stop()
 		<-ended
 		outcome.ExitCode, outcome.Stopped, outcome.Listening = 1, why, false
 		return outcome
@@ -149,10 +161,10 @@ func (c *Container) follow(stream io.Reader, attempt *backend.Attempt, outcome *
 		case channel.Stderr:
 			_, err = io.CopyN(attempt.Stderr, stream, length)
 		case channel.Value:
-			err = readValue(stream, length, outcome)
+			err = readValue(stream, length, attempt, outcome)
 		case channel.Message:
 			var told report
-			if err = channel.DecodeBody(stream, length, maxReport, &told); err != nil {
+			if err = readReport(stream, length, attempt, &told); err != nil {
 				break
 			}
 			if over, err := c.note(told, outcome); over {
@@ -167,10 +179,26 @@ func (c *Container) follow(stream io.Reader, attempt *backend.Attempt, outcome *
 	}
 }
 
-func readValue(stream io.Reader, length int64, outcome *backend.Outcome) error {
+// readReport holds a large report on the attempt's account until that ends, as the outcome may keep it.
+func readReport(stream io.Reader, length int64, attempt *backend.Attempt, told *report) error {
+	if length > maxReply && length <= maxReport && !grow(attempt, 2*length) {
+		told.Thrown = &backend.Thrown{Name: "Error",
+			Message: "The script threw an error too large for the memory left."}
+		_, err := io.CopyN(io.Discard, stream, length)
+		return err
+	}
+	return channel.DecodeBody(stream, length, maxReport, told)
+}
+
+func readValue(stream io.Reader, length int64, attempt *backend.Attempt, outcome *backend.Outcome) error {
 	if length > maxReport {
 		outcome.Stopped = job.Errorf(job.CodeLimit, "the script's value is over the limit of %d MiB", maxReport>>20).
 			WithHint("Return a summary, and write the rest to a file.")
+		_, err := io.CopyN(io.Discard, stream, length)
+		return err
+	}
+	if !grow(attempt, length) {
+		outcome.Stopped = backend.BudgetError()
 		_, err := io.CopyN(io.Discard, stream, length)
 		return err
 	}
@@ -188,7 +216,8 @@ func (c *Container) note(told report, outcome *backend.Outcome) (over bool, err 
 	}
 	outcome.PeakMemory = max(outcome.PeakMemory, min(told.PeakMemory, Memory(c.config.Limits)))
 	if told.Failure != nil && told.ExitCode != nil {
-		return true, job.Errorf(job.CodeInvalidInput, "the program could not be started in the image %s: %.200s", c.config.Image, told.Failure.Message).
+		return true, job.Errorf(job.CodeInvalidInput, "the program could not be started in the image %s: %.200s",
+			c.config.Image, told.Failure.Message).
 			WithHint("Shell commands need an image that has /bin/sh.")
 	}
 	if told.Failure != nil {
@@ -206,7 +235,8 @@ func (c *Container) note(told report, outcome *backend.Outcome) (over bool, err 
 	case "files":
 		outcome.Stopped = workspace.FileLimitError(limits)
 	case "processes":
-		outcome.Stopped = job.Errorf(job.CodeLimit, "the limit of %d processes and threads was reached", c.config.Processes).
+		outcome.Stopped = job.Errorf(job.CodeLimit, "the limit of %d processes and threads was reached",
+			c.config.Processes).
 			WithHint("Start fewer at once.")
 	}
 	if outcome.Stopped != nil {

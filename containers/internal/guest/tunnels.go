@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
+	"github.com/jsandbox/jsandbox/containers/internal/fileserver"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/job"
@@ -21,7 +22,25 @@ const (
 	// maxCallBytes bounds the arguments of all calls in flight together.
 	maxCallBytes = 64 << 20
 	maxInbound   = 512
+	// streamMemory is what the host may hold for one stream: its window, and a buffer for each direction.
+	streamMemory = channel.NarrowWindow + 2*32<<10
 )
+
+// grow charges memory that the host holds for a container to the budget that all jobs share.
+func grow(attempt *backend.Attempt, bytes int64) bool {
+	return attempt.Grow == nil || attempt.Grow(bytes)
+}
+
+func shrink(attempt *backend.Attempt, bytes int64) {
+	if attempt.Shrink != nil {
+		attempt.Shrink(bytes)
+	}
+}
+
+func refuseForBudget(stream *channel.Stream) {
+	refusal := &failure{Message: backend.BudgetError().Message, Code: "ERR_SANDBOX_LIMIT"}
+	_ = channel.WriteMessage(stream, answer{Failure: refusal})
+}
 
 // grant is what the processes of one run may ask for, until its context ends.
 type grant struct {
@@ -93,6 +112,11 @@ func (c *Container) serve(stream *channel.Stream) {
 		_ = channel.WriteMessage(stream, answer{Failure: networkFailure(net.ErrClosed)})
 		return
 	}
+	if !grow(granted.attempt, streamMemory) {
+		refuseForBudget(stream)
+		return
+	}
+	defer shrink(granted.attempt, streamMemory)
 	ctx, cancel := context.WithCancel(granted.ctx)
 	defer cancel()
 	go func() {
@@ -105,7 +129,7 @@ func (c *Container) serve(stream *channel.Stream) {
 	}()
 	switch attempt := granted.attempt; asked.Op {
 	case "dial":
-		dial(ctx, stream, attempt.Network, asked)
+		c.dial(ctx, stream, attempt.Network, asked)
 	case "lookup":
 		_ = channel.WriteMessage(stream, lookup(ctx, attempt.Network, asked.Host))
 	case "call":
@@ -115,7 +139,7 @@ func (c *Container) serve(stream *channel.Stream) {
 	}
 }
 
-func dial(ctx context.Context, stream *channel.Stream, network *netpolicy.Network, asked question) {
+func (c *Container) dial(ctx context.Context, stream *channel.Stream, network *netpolicy.Network, asked question) {
 	conn, err := network.Dial(ctx, asked.Host, asked.Port)
 	if err != nil {
 		_ = channel.WriteMessage(stream, answer{Failure: networkFailure(err)})
@@ -129,7 +153,40 @@ func dial(ctx context.Context, stream *channel.Stream, network *netpolicy.Networ
 		remote = peer.IP.String()
 	}
 	_ = channel.WriteMessage(stream, answer{Remote: remote})
-	splice(stream, conn)
+	splice(stream, explainedConn{conn, func(refusal error) {
+		// The agent must know the cause before it sees the stream close.
+		_, _ = c.ask(ctx, request{Op: "cut", Failure: networkFailure(refusal)}, nil)
+	}})
+}
+
+// explainedConn reports that the network policy has closed it, before a read or write returns that error.
+type explainedConn struct {
+	net.Conn
+	refused func(error)
+}
+
+func (e explainedConn) Read(p []byte) (int, error) {
+	n, err := e.Conn.Read(p)
+	return n, e.explain(err)
+}
+
+func (e explainedConn) Write(p []byte) (int, error) {
+	n, err := e.Conn.Write(p)
+	return n, e.explain(err)
+}
+
+func (e explainedConn) CloseWrite() error {
+	if half, ok := e.Conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
+func (e explainedConn) explain(err error) error {
+	if known, ok := errors.AsType[*job.Error](err); ok && known.Code == job.CodePermission {
+		e.refused(err)
+	}
+	return err
 }
 
 func lookup(ctx context.Context, network *netpolicy.Network, host string) answer {
@@ -151,17 +208,23 @@ func (c *Container) call(ctx context.Context, stream *channel.Stream, attempt *b
 	}
 	defer c.countCall(-length)
 	if c.countCall(length) > maxCallBytes {
-		message := "the arguments of the calls in flight are over the limit of " + strconv.Itoa(maxCallBytes>>20) + " MiB"
+		message := "the arguments of the calls in flight are over the limit of " + strconv.Itoa(maxCallBytes>>20) +
+			" MiB"
 		_ = channel.WriteMessage(stream, answer{Failure: &failure{Message: message}})
 		return
 	}
+	if !grow(attempt, length) {
+		refuseForBudget(stream)
+		return
+	}
+	defer shrink(attempt, length)
 	args, err := channel.ReadBody(stream, length, maxCallBytes)
 	if err != nil {
 		return
 	}
 	result, err := attempt.Call(ctx, name, args)
 	if err != nil {
-		_ = channel.WriteMessage(stream, answer{Failure: scriptFailure(err)})
+		_ = channel.WriteMessage(stream, answer{Failure: fileserver.FailureOf(err)})
 	} else if channel.WriteMessage(stream, answer{}) == nil {
 		_ = channel.WriteRecord(stream, channel.Data, result)
 	}
@@ -204,7 +267,7 @@ func splice(stream *channel.Stream, conn net.Conn) {
 	go func() {
 		// A peer that neither reads nor writes must not keep an abandoned stream's connection.
 		<-stream.Done()
-		_ = conn.SetDeadline(time.Now().Add(lastWords))
+		_ = conn.SetDeadline(time.Now().Add(outputPatience))
 	}()
 	if _, err := io.Copy(stream, conn); err == nil {
 		_ = stream.CloseWrite()
@@ -216,7 +279,7 @@ func splice(stream *channel.Stream, conn net.Conn) {
 	_ = conn.Close()
 }
 
-// Publish implements backend.Container.
+// Publish implements backend.Server.
 func (c *Container) Publish(port int, active func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -263,7 +326,14 @@ func (c *Container) acceptInbound(listener net.Listener, port int, active func()
 		}
 		go func() {
 			defer func() { <-slots }()
-			stream := c.channel.Open()
+			if granted := c.grantFor(0); granted != nil {
+				if !grow(granted.attempt, streamMemory) {
+					_ = conn.Close()
+					return
+				}
+				defer shrink(granted.attempt, streamMemory)
+			}
+			stream := c.channel.OpenNarrow()
 			_ = channel.WriteMessage(stream, request{Op: "connect", Port: port})
 			splice(stream, watchedConn{conn, active})
 		}()

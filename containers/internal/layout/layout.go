@@ -1,8 +1,10 @@
-// Package layout decides how a workspace's host folders get into a container: mounted, or copied
-// in and out through the workspace.
+// Package layout decides how a workspace's host folders get into a container: copied through the workspace,
+// or mounted.
 //
-// FilesDir is copied unless it is large. Granted paths are mounted, unless the engine does not
-// share the host's disk or the container's user could not use them.
+// A copy is preferred, since the workspace then sees every read and journals every write. It is made
+// lazily, so its size matters only to programs other than Node, for which all of it must be fetched.
+// FilesDir is always copied, and mounted read-only beside that if it is large. A granted path is mounted
+// only if it is large, the engine shares the host's disk, and the container's user could use it.
 package layout
 
 import (
@@ -21,41 +23,106 @@ import (
 )
 
 const (
-	// What can be copied quickly.
-	quickBytes, quickFiles = 64 << 20, 5_000
-	// MostBytes bounds the size of what is copied at all.
+	// MostBytes bounds the size of what is copied. assets/agent/files/deliver.ts keeps to it.
 	MostBytes = 1 << 30
 	// MostFiles bounds its number of files and folders.
 	MostFiles = 100_000
+	// A path that is only read is mounted past this size, since its mount loses no write from the journal.
+	quickBytes, quickFiles = 64 << 20, 5_000
 	// packageRoom is for node_modules, which shares the working folder's file system.
 	packageRoom = 2 << 30
 	// overshoot lets a folder pass the disk limit, so that the agent sees it passed.
 	overshoot = 1 << 20
 
 	defaultUser = "1000:1000"
+	logPath     = workspace.Dir + "/output.log"
 )
 
 // Layout is a container's file system. All of its paths are the guest's.
 type Layout struct {
 	User string
 	// Scratch maps the folders that live in memory to their greatest size.
-	Scratch                    map[string]int64
-	Binds                      []engine.Bind
-	MaskedFolders, MaskedFiles []string
-	// Copied are granted paths that are kept alike on both sides, as the working folder is.
-	Copied []string
+	Scratch map[string]int64
+	Binds   []engine.Bind
+	// Mounted names the folders of the workspace that can be read through Binds from the start.
+	Mounted []string
+	// Gated reports that the container needs a [Gate], behind which FilesDir is mounted.
+	Gated bool
+	// Roots are kept alike on both sides, but for the Excluded paths.
+	Roots    []Root
+	Excluded []string
 	// Seeded are the guest's own folders that are only copied in, once.
 	Seeded []string
-	// MountedFilesDir is FilesDir on the host, if it is among Binds.
-	MountedFilesDir string
-	// Readable, Writable and Hidden say what a script is refused.
-	Readable, Writable, Hidden []string
+	// Readable and Writable are the granted paths.
+	Readable, Writable []string
+}
+
+// Root is a part of the workspace of which the container keeps a copy. It is RootSpec in
+// assets/agent/protocol.ts.
+type Root struct {
+	Folder string `json:"folder"`
+	Only   string `json:"only,omitempty"`
+	Shared bool   `json:"shared"`
+	Mount  string `json:"mount,omitempty"`
+}
+
+// Path returns the topmost path that belongs to the root.
+func (r Root) Path() string { return path.Join(r.Folder, r.Only) }
+
+// IsReadOnly reports a granted folder in which the guest may make nothing.
+func (l *Layout) IsReadOnly(folder string) bool {
+	within := func(granted string) bool { return Within(folder, granted) }
+	allows := func(granted string) bool { return within(granted) || path.Dir(granted) == folder }
+	isOwn := slices.ContainsFunc([]string{workspace.Dir, workspace.HomeDir}, within) || folder == workspace.TempDir
+	return !isOwn && slices.ContainsFunc(l.Readable, within) && !slices.ContainsFunc(l.Writable, allows)
+}
+
+// Hidden lists the secrets beneath mounts by the guest's paths.
+func Hidden(mounts []workspace.Mount) []string {
+	var hidden []string
+	for _, m := range mounts {
+		for _, secret := range m.Hidden {
+			hidden = append(hidden, guestPathOf(m, secret))
+		}
+	}
+	return hidden
+}
+
+// Exposed returns the guest's path of a secret that one of Binds shows, or the empty string. That happens
+// only if the secret was named after the layout was made. sealGate is called if the secret is behind the
+// gate, and reports whether it is safe there.
+func (l *Layout) Exposed(mounts []workspace.Mount, sealGate func() bool) string {
+	for _, bind := range l.Binds {
+		secret := secretIn(bind, mounts)
+		if secret != "" && (!l.Gated || bind.Target != largeFiles || !sealGate()) {
+			return secret
+		}
+	}
+	return ""
+}
+
+func secretIn(bind engine.Bind, mounts []workspace.Mount) string {
+	isGranted := false
+	for _, m := range mounts {
+		isGranted = isGranted || withinOnHost(bind.Source, m.HostPath)
+		for _, secret := range m.Hidden {
+			if withinOnHost(secret, bind.Source) || withinOnHost(bind.Source, secret) {
+				return guestPathOf(m, secret)
+			}
+		}
+	}
+	if !isGranted { // The whole of it has become a secret.
+		return bind.Target
+	}
+	return ""
 }
 
 // Host is what matters of the machine and its engine.
 type Host struct {
 	// SharesDisk reports that the engine can mount the host's folders.
 	SharesDisk, Rootless bool
+	// EnforcesModes reports that a mounted folder's mode holds in a container, whoever owns the folder.
+	EnforcesModes bool
 	// UID and GID own the server's files. Both are negative where the engine hides ownership.
 	UID, GID int
 }
@@ -65,27 +132,31 @@ func ThisHost(facts *engine.Facts) Host {
 	host := Host{SharesDisk: facts.Local, Rootless: facts.Rootless, UID: -1, GID: -1}
 	if runtime.GOOS == "linux" {
 		host.UID, host.GID = os.Getuid(), os.Getgid()
+		host.EnforcesModes = facts.Native && facts.DeniesUserNamespaces
 	}
 	return host
 }
 
-// Plan lays out a container. With quickOnly it fails rather than mount FilesDir or copy slowly.
-// Its errors are *job.Error.
-func Plan(mounts []workspace.Mount, limits job.Limits, host Host, quickOnly bool) (Layout, error) {
-	p := planner{host: host, limits: limits, quickOnly: quickOnly, Layout: Layout{
+// Plan lays out a container. Its errors are *job.Error.
+func Plan(mounts []workspace.Mount, limits job.Limits, host Host) (Layout, error) {
+	p := planner{host: host, limits: limits, Layout: Layout{
 		User: defaultUser,
 		Scratch: map[string]int64{
 			workspace.Dir:     limits.Disk + MostBytes + packageRoom,
 			workspace.TempDir: limits.Disk + overshoot,
 			workspace.HomeDir: limits.Disk + overshoot,
 		},
-		Seeded: []string{workspace.TempDir, workspace.HomeDir},
+		Roots:    []Root{{Folder: workspace.Dir}},
+		Excluded: []string{workspace.ModulesPath, logPath},
+		Seeded:   []string{workspace.TempDir, workspace.HomeDir},
 	}}
-	// Wider paths first, so that a narrower one can tell whether it is covered.
+	// Wider paths come first, so that a narrower one can tell whether it is covered.
 	mounts = slices.Clone(mounts)
 	slices.SortStableFunc(mounts, func(a, b workspace.Mount) int { return len(a.GuestPath) - len(b.GuestPath) })
 	for _, m := range mounts {
-		if err := p.place(m); err != nil {
+		if m.FilesDir {
+			p.placeFilesDir(m)
+		} else if err := p.placeGrant(m); err != nil {
 			return Layout{}, err
 		}
 	}
@@ -100,154 +171,131 @@ func Plan(mounts []workspace.Mount, limits job.Limits, host Host, quickOnly bool
 
 type planner struct {
 	Layout
-	host      Host
-	limits    job.Limits
-	quickOnly bool
+	host   Host
+	limits job.Limits
 }
 
-func (p *planner) place(m workspace.Mount) error {
-	for _, hidden := range m.Hidden {
-		p.Hidden = append(p.Hidden, guestPathOf(m, hidden))
+func (p *planner) placeFilesDir(m workspace.Mount) {
+	root := Root{Folder: workspace.FilesPath, Shared: true}
+	m.Write = false
+	if info, err := os.Stat(m.HostPath); err == nil && p.canMount(m, info) {
+		// Without a gate the mount costs a guarded job its network, so it is made only where copying would fail.
+		gated := p.host.EnforcesModes && len(m.Hidden) == 0
+		if gated && !isSmall(m) || !gated && measure(m.HostPath, MostBytes, MostFiles/5).bytes > MostBytes {
+			if p.Gated = gated; !gated {
+				p.Mounted = append(p.Mounted, m.GuestPath)
+			}
+			root.Mount, m.GuestPath = largeFiles, largeFiles
+			p.bind(m)
+		}
 	}
-	if m.FilesDir {
-		return p.placeFilesDir(m)
-	}
+	p.Roots = append(p.Roots, root)
+}
+
+func (p *planner) placeGrant(m workspace.Mount) error {
 	if m.Read {
 		p.Readable = append(p.Readable, m.GuestPath)
 	}
 	if m.Write {
 		p.Writable = append(p.Writable, m.GuestPath)
 	}
-	// The workspace would show the host's own files there.
-	p.Seeded = slices.DeleteFunc(p.Seeded, func(own string) bool { return own == workspace.TempDir && Within(own, m.GuestPath) })
-
+	if Within(workspace.TempDir, m.GuestPath) { // The workspace would show the host's own files there.
+		p.Seeded = slices.DeleteFunc(p.Seeded, func(own string) bool { return own == workspace.TempDir })
+	}
 	info, err := os.Stat(m.HostPath)
 	switch {
 	case isReserved(m.GuestPath), p.covers(m), err != nil && !m.Write:
 	case err != nil:
-		p.copy(m.GuestPath, path.Dir(m.GuestPath))
-	case p.host.SharesDisk && (p.canUse(m, info) || !p.canCopy(m, MostBytes/2, MostFiles/2)):
-		p.bind(m)
-	case !p.host.SharesDisk && !p.canCopy(m, quickBytes, quickFiles):
-		return TooLarge("The granted path " + m.GuestPath)
-	case info.IsDir():
-		p.copy(m.GuestPath, m.GuestPath)
-	default:
-		p.copy(m.GuestPath, path.Dir(m.GuestPath))
-	}
-	return nil
-}
-
-func (p *planner) placeFilesDir(m workspace.Mount) error {
-	if fits(m.HostPath, quickBytes, quickFiles) {
-		return nil
-	}
-	if p.quickOnly || !p.host.SharesDisk {
-		return TooLarge("FILES_DIR")
-	}
-	if info, err := os.Stat(m.HostPath); err == nil && (p.canUse(m, info) || !fits(m.HostPath, MostBytes/2, MostFiles/2)) {
-		p.MountedFilesDir = m.HostPath
+		p.copy(m, false)
+	case holdsOwn(m.GuestPath) && !p.host.SharesDisk:
+		return job.Errorf(job.CodeLimit, "the granted path %s cannot be mounted in this container, nor copied over "+
+			"the container's own files", m.GuestPath).
+			WithHint("Grant a narrower folder, or use a Docker engine that shares the server's disk.")
+	case holdsOwn(m.GuestPath), p.canMount(m, info) && !isSmall(m), !p.copy(m, info.IsDir()) && p.host.SharesDisk:
+		p.Mounted = append(p.Mounted, m.GuestPath)
 		p.bind(m)
 	}
 	return nil
 }
 
-// TooLarge is the error of files that can be neither copied nor mounted.
-func TooLarge(what string) *job.Error {
-	return job.Errorf(job.CodeLimit, "%s cannot be mounted in this container, and is more than can be copied into it", what).
-		WithHint("Use a folder of under 64 MiB and 5,000 files, or a Docker engine that shares the server's disk.")
+func isSmall(m workspace.Mount) bool {
+	most := size{quickBytes, quickFiles}
+	if m.Write {
+		most = size{MostBytes / 2, MostFiles / 2}
+	}
+	found := measure(m.HostPath, most.bytes, most.files)
+	return found.bytes <= most.bytes && found.files <= most.files
 }
 
 // covers reports that a wider grant gives all that this one does.
 func (p *planner) covers(m workspace.Mount) bool {
-	inside := func(folder string) bool { return Within(m.GuestPath, folder) }
+	inside := func(root Root) bool { return root.Shared && Within(m.GuestPath, root.Path()) }
+	if slices.ContainsFunc(p.Roots, inside) {
+		return true
+	}
 	for _, bind := range slices.Backward(p.Binds) {
-		if inside(bind.Target) {
+		if Within(m.GuestPath, bind.Target) {
 			return bind.Writable || !m.Write
 		}
 	}
-	return slices.ContainsFunc(p.Copied, inside)
+	return false
 }
 
-// canUse tells whether the container's user may use a mount. That user is the server's own, unless
-// the server is root: no guest is.
-func (p *planner) canUse(m workspace.Mount, info fs.FileInfo) bool {
+// canMount tells whether the container's user could use a mount. That user is the server's own, unless
+// the server is root: no guest is. A path that may be written but not read is never mounted.
+func (p *planner) canMount(m workspace.Mount, info fs.FileInfo) bool {
 	needed := fs.FileMode(0o004)
 	if m.Write {
 		needed |= 0o002
 	}
-	return p.host.UID != 0 || p.host.Rootless || info.Mode()&needed == needed
+	return p.host.SharesDisk && m.Read && (p.host.UID != 0 || p.host.Rootless || info.Mode()&needed == needed)
 }
 
-// canCopy is false for files that may be written but not read: the guest would see none, and an
-// append would replace one.
-func (p *planner) canCopy(m workspace.Mount, bytes int64, files int) bool {
-	if !m.Read {
-		bytes, files = 0, 1
+// copy makes a granted path a root, and reports whether the container has a place in memory for it.
+func (p *planner) copy(m workspace.Mount, isFolder bool) bool {
+	root := Root{Folder: m.GuestPath, Shared: true}
+	if !isFolder {
+		root.Folder, root.Only = path.Dir(m.GuestPath), path.Base(m.GuestPath)
 	}
-	return !holdsOwn(m.GuestPath) && fits(m.HostPath, bytes, files)
-}
-
-// copy mirrors a path, which lies in or is the given folder.
-func (p *planner) copy(name, folder string) {
-	inside := func(own string) bool { return Within(folder, own) }
+	inBind := slices.ContainsFunc(p.Binds, func(b engine.Bind) bool { return Within(root.Folder, b.Target) })
 	for own := range p.Scratch {
-		if inside(own) && !slices.ContainsFunc(p.Binds, func(b engine.Bind) bool { return inside(b.Target) }) {
+		if Within(root.Folder, own) && !inBind {
 			p.Scratch[own] = max(p.Scratch[own], p.limits.Disk+MostBytes)
-			p.Copied = append(p.Copied, name)
-			return
+			p.Roots = append(p.Roots, root)
+			return true
 		}
 	}
-	hidesMount := name != folder && slices.ContainsFunc(p.Binds, func(b engine.Bind) bool { return inside(b.Target) })
-	if !holdsOwn(folder) && !isReserved(folder) && !hidesMount {
-		p.Scratch[folder] = p.limits.Disk + MostBytes
-		p.Copied = append(p.Copied, name)
+	if holdsOwn(root.Folder) || isReserved(root.Folder) || inBind && !isFolder {
+		return false
 	}
+	p.Scratch[root.Folder] = p.limits.Disk + MostBytes
+	p.Roots = append(p.Roots, root)
+	return true
 }
 
-// bind mounts a path, in parts where the whole would hide what the container needs. A folder above
-// a secret is read-only, since the guest could otherwise put a file of its own in the secret's
-// place, and its other entries are mounted writable one by one.
+// bind mounts a path, in parts where the whole would hide what the container needs or show a secret. A
+// folder above a secret is never mounted, since a mask would not cover a secret that is written or
+// replaced later.
 func (p *planner) bind(m workspace.Mount) {
-	inParts := holdsOwn(m.GuestPath) && (m.GuestPath != workspace.TempDir || !m.Write || len(m.Hidden) > 0)
-	if !inParts {
-		p.Binds = slices.DeleteFunc(p.Binds, func(b engine.Bind) bool { return b.Target == m.GuestPath })
-		p.Binds = append(p.Binds, engine.Bind{Source: m.HostPath, Target: m.GuestPath, Writable: m.Write && len(m.Hidden) == 0})
-		delete(p.Scratch, m.GuestPath)
-		p.mask(m)
-		if !m.Write || len(m.Hidden) == 0 {
-			return
+	if len(m.Hidden) == 0 && (!holdsOwn(m.GuestPath) || m.GuestPath == workspace.TempDir && m.Write) {
+		bind := engine.Bind{Source: m.HostPath, Target: m.GuestPath, Writable: m.Write}
+		if info, err := os.Stat(m.HostPath); err == nil && !info.IsDir() {
+			bind.Modified = info.ModTime().UnixNano()
 		}
+		p.Binds = append(slices.DeleteFunc(p.Binds, func(b engine.Bind) bool { return b.Target == m.GuestPath }), bind)
+		delete(p.Scratch, m.GuestPath)
+		return
 	}
 	children, _ := os.ReadDir(m.HostPath)
 	for _, child := range children {
 		part := m
 		part.HostPath, part.GuestPath = filepath.Join(m.HostPath, child.Name()), path.Join(m.GuestPath, child.Name())
 		part.Hidden = slices.DeleteFunc(slices.Clone(m.Hidden), func(hidden string) bool {
-			return !Within(filepath.ToSlash(hidden), filepath.ToSlash(part.HostPath))
+			return !withinOnHost(hidden, part.HostPath)
 		})
 		isPlain := child.IsDir() || child.Type().IsRegular()
 		if isPlain && !slices.Contains(part.Hidden, part.HostPath) && (m.FilesDir || !isReserved(part.GuestPath)) {
 			p.bind(part)
-		}
-	}
-}
-
-func (p *planner) mask(m workspace.Mount) {
-	for _, hidden := range m.Hidden {
-		name := guestPathOf(m, hidden)
-		nested := slices.ContainsFunc(m.Hidden, func(other string) bool {
-			return other != hidden && Within(name, guestPathOf(m, other))
-		})
-		// What a link leads to is hidden under its own name.
-		info, err := os.Lstat(hidden)
-		switch {
-		case nested || err != nil || info.Mode().Type() == fs.ModeSymlink:
-		case slices.Contains(p.MaskedFolders, name) || slices.Contains(p.MaskedFiles, name):
-		case info.IsDir():
-			p.MaskedFolders = append(p.MaskedFolders, name)
-		default:
-			p.MaskedFiles = append(p.MaskedFiles, name)
 		}
 	}
 }
@@ -260,11 +308,11 @@ func guestPathOf(m workspace.Mount, hostPath string) string {
 // isReserved reports a place where the container's own files must stay.
 func isReserved(name string) bool {
 	within := func(folder string) bool { return Within(name, folder) }
-	return slices.ContainsFunc([]string{workspace.Dir, workspace.HomeDir, "/proc", "/sys", "/dev", "/run", "/var/run"}, within) ||
-		slices.Contains([]string{
-			"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc",
-			"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/local/bin", "/usr/local/lib",
-		}, name)
+	trees := []string{workspace.Dir, workspace.HomeDir, "/proc", "/sys", "/dev", "/run", "/var/run"}
+	return slices.ContainsFunc(trees, within) || slices.Contains([]string{
+		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc",
+		"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/local/bin", "/usr/local/lib",
+	}, name)
 }
 
 // holdsOwn reports a folder above such a place.
@@ -278,19 +326,28 @@ func Within(name, folder string) bool {
 	return found && (rest == "" || rest[0] == '/' || folder == "/")
 }
 
-// fits walks no further than it must to tell.
-func fits(hostPath string, bytes int64, files int) bool {
+func withinOnHost(name, folder string) bool {
+	return Within(filepath.ToSlash(name), filepath.ToSlash(folder))
+}
+
+type size struct {
+	bytes int64
+	files int
+}
+
+// measure stops as soon as it has passed either bound.
+func measure(hostPath string, mostBytes int64, mostFiles int) (found size) {
 	_ = filepath.WalkDir(hostPath, func(_ string, each fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
 		}
 		if info, err := each.Info(); err == nil && info.Mode().IsRegular() {
-			bytes -= info.Size()
+			found.bytes += info.Size()
 		}
-		if files--; files < 0 || bytes < 0 {
+		if found.files++; found.files > mostFiles || found.bytes > mostBytes {
 			return fs.SkipAll
 		}
 		return nil
 	})
-	return files >= 0 && bytes >= 0
+	return found
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// Autopsy asks why the container has gone, after the given time.
+// ExitCause asks why the container has gone, after the given time.
 // Its error says that the engine itself has stopped.
-func (i *Instance) Autopsy(since time.Time) (outOfMemory bool, trouble *job.Error) {
+func (i *Instance) ExitCause(since time.Time) (outOfMemory bool, engineErr *job.Error) {
 	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
 	defer cancel()
 	if err := i.engine.ping(ctx); err != nil {
-		return false, unavailable(fmt.Sprintf("the engine at %s stopped during the run, and %v", i.engine.endpoint.host, err))
+		return false,
+			unavailable(fmt.Sprintf("the engine at %s stopped during the run, and %v", i.engine.endpoint.host, err))
 	}
 	// The container has removed itself, so only the engine's recent events can tell.
 	recent := min(time.Since(since), 3*time.Second)

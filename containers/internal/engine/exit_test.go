@@ -11,7 +11,7 @@ import (
 )
 
 // A real engine shares this machine's clock, so one that is an hour off is played here.
-func TestAutopsyGoesByTheEnginesClock(t *testing.T) {
+func TestExitCauseGoesByTheEnginesClock(t *testing.T) {
 	for _, test := range []struct {
 		skew, killedAgo time.Duration
 		want            bool
@@ -33,9 +33,9 @@ func TestAutopsyGoesByTheEnginesClock(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, trouble := (&Instance{engine: engine, id: "gone"}).Autopsy(time.Now().Add(-time.Hour))
-		if got != test.want || trouble != nil {
-			t.Errorf("%+v: out of memory is %v, with the error %v", test, got, trouble)
+		got, engineErr := (&Instance{engine: engine, id: "gone"}).ExitCause(time.Now().Add(-time.Hour))
+		if got != test.want || engineErr != nil {
+			t.Errorf("%+v: out of memory is %v, with the error %v", test, got, engineErr)
 		}
 	}
 }
