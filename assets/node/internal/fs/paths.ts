@@ -150,7 +150,10 @@ export function copyOneFile(from: string, to: string, mode: number): void {
     const fields = system.fstat(source);
     if (system.isFolder(fields)) throw system.systemError('EISDIR', 'illegal operation on a directory', 'copyfile');
     const exclusive = mode & COPYFILE_EXCL ? O_EXCL : 0;
-    if (!exclusive && system.stat(to, true, true)?.[2] === fields[2]) return;
+    if (!exclusive && system.stat(to, true, true)?.[2] === fields[2]) {
+      system.using(system.open(to, O_WRONLY, 0), () => {}); // Node opens the file before it sees that it is the same.
+      return;
+    }
     system.using(system.open(to, O_WRONLY | O_CREAT | O_TRUNC | exclusive, fields[0]), (target) => {
       system.copyRest(source, target);
       system.fchmod(target, fields[0]);
