@@ -9,9 +9,10 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/cachedir"
 	"github.com/jsandbox/jsandbox/internal/source"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
-// BenchmarkMetering runs each workload of compute.js with and without fuel, in turns, and reports
+// BenchmarkMetering interprets each workload of compute.js with and without fuel, in turns, and reports
 // the geometric mean of the ratios of their best times.
 func BenchmarkMetering(b *testing.B) {
 	script, err := os.ReadFile("../testdata/cases/compute.js")
@@ -22,7 +23,7 @@ func BenchmarkMetering(b *testing.B) {
 	workloads := strings.Fields("calls sieve float objects json regex sort strings")
 	var engines [2]*Engine
 	for i := range engines {
-		engines[i] = New(Options{CacheDir: cachedir.Default(), unmetered: i == 1})
+		engines[i] = New(Options{CacheDir: cachedir.Default(), unmetered: i == 1, tiering: quickjs.CompileNever})
 		defer engines[i].Close()
 		if err := engines[i].Warm(b.Context()); err != nil {
 			b.Fatal(err)

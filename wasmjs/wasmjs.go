@@ -6,14 +6,17 @@
 package wasmjs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"runtime/debug"
 	"sync"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/guest"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
 
 // Engine runs jobs. It is safe for concurrent use, and its creator closes it.
@@ -34,10 +37,17 @@ type Options struct {
 	Logger *slog.Logger
 
 	unmetered bool
+	tiering   quickjs.Tiering
 }
 
 // New returns an engine that compiles itself when it is first needed.
-func New(options Options) *Engine { return &Engine{options: options, ready: make(chan struct{})} }
+func New(options Options) *Engine {
+	// This is for tests, and for telling whether the second tier is behind an error.
+	options.tiering = cmp.Or(options.tiering, map[string]quickjs.Tiering{
+		"never": quickjs.CompileNever, "always": quickjs.CompileAlways, "early": quickjs.CompileEarly,
+	}[os.Getenv("JSANDBOX_COMPILE")])
+	return &Engine{options: options, ready: make(chan struct{})}
+}
 
 // Warm waits until the engine is compiled. If ctx ends first, compiling goes on.
 func (e *Engine) Warm(ctx context.Context) error {
@@ -60,6 +70,7 @@ func (e *Engine) compile() {
 	}
 	e.layer, e.err = guest.NewLayer(guest.Options{
 		Cache: cache, Ops: ops(), Constants: constants(), Unmetered: e.options.unmetered,
+		Tiering: e.options.tiering,
 	})
 	close(e.ready)
 	debug.FreeOSMemory() // Compiling leaves far more garbage than an idle process would ever collect.

@@ -49,6 +49,7 @@ type Options struct {
 	Constants map[string]any
 	// Unmetered is for benchmarks: such a guest cannot be stopped.
 	Unmetered bool
+	Tiering   quickjs.Tiering
 }
 
 // NewLayer compiles the engine and builds the snapshot, or loads them from the cache.
@@ -74,7 +75,7 @@ func NewLayer(options Options) (*Layer, error) {
 			sources, stripErr = stripAll(sourceFiles())
 		}
 	})
-	l.runtime, err = quickjs.NewRuntime(l.cache, options.Unmetered)
+	l.runtime, err = quickjs.NewRuntime(l.cache, options.Unmetered, options.Tiering)
 	preparing.Wait()
 	if err != nil {
 		return nil, err

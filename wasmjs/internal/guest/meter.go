@@ -160,7 +160,8 @@ func (s *script) Refuel() {
 		s.in.Interrupt(true)
 	}
 	s.paceCollector()
-	s.slice = s.nextSlice()
+	// The end of a slice is also a sample of where the time goes. Slices of one length could keep step with a loop.
+	s.slice = min(s.nextSlice(), fuelSlice-s.slices%61*17)
 	s.in.SetFuel(s.slice)
 	const slicesInTurn = 8
 	if s.slices++; s.slices%slicesInTurn == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 )
 
 // Host answers the guest. Values given to it are borrowed, and those it returns are given away.
@@ -33,6 +34,8 @@ type Host interface {
 	Grow(bytes int64) bool
 	// Unsupported signals a feature that the engine lacks, and returns [Exception] if the job goes on.
 	Unsupported(feature string) Value
+	// IsPublic reports whether a file is the same for every job, so that its machine code may be shared.
+	IsPublic(file string) bool
 	// Zone is the local time zone, or nil for UTC.
 	Zone() *time.Location
 }
@@ -68,6 +71,8 @@ func callbacks() []hostFunction {
 func imports() []hostFunction {
 	return []hostFunction{
 		define(fixes.ImportRefuel, "", "", func(in *Instance, _ []uint64) { in.host.Refuel() }),
+		define(tier.ImportSample, "i", "", (*Instance).onSample),
+		define(tier.ImportCompile, "ii", "", (*Instance).onCompile),
 		define(fixes.ImportOverflow, "", "", func(in *Instance, _ []uint64) { in.Abort(ErrStack) }),
 		define(fixes.ImportClock, "iIi", "i", (*Instance).onClock),
 		define(fixes.ImportZoneOffset, "I", "i", func(in *Instance, stack []uint64) {

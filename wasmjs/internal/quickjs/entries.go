@@ -127,7 +127,7 @@ const (
 const (
 	// stackSize holds 7,300 of the smallest frames. Each also takes 6.7 KB of wazero's own stack, which is sure to
 	// hold only 50 MB. That stack must not overflow first, since a script cannot catch that.
-	stackSize = 2880 << 10
+	stackSize = 3328 << 10
 	// stackReserve lies between QuickJS's catchable limit and the hard one.
 	stackReserve = 128 << 10
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -43,6 +44,10 @@ type Instance struct {
 	ctx                                            context.Context
 	// frames has one for each level of calls between host and guest, since wazero's are not re-entrant.
 	frames []*frame
+	// linked are the compiled functions, and private is the machine code of those that no other job shares.
+	linked  []api.Module
+	private []wazero.CompiledModule
+	epoch   api.MutableGlobal
 
 	session
 }
@@ -57,6 +62,7 @@ type session struct {
 	reading   int
 	aborted   error
 	compiling string
+	tiering   tiering
 	finder    bytecode.Finder
 }
 
@@ -88,9 +94,8 @@ func (s *Snapshot) instantiate(capacity uint64) (*Instance, error) {
 	in := &Instance{runtime: s.runtime, snapshot: s, roots: s.roots, capacity: capacity, linear: memory}
 	in.ctx = &instanceContext{context.Background(), in}
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
-	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(noRandomness{})
 	in.module, err = s.runtime.wazero.InstantiateModule(experimental.WithMemoryAllocator(in.ctx, allocator),
-		s.runtime.compiled, config)
+		s.runtime.compiled, moduleConfig())
 	if err != nil {
 		memory.Release()
 		return nil, fmt.Errorf("starting QuickJS: %w", err)
@@ -100,6 +105,7 @@ func (s *Snapshot) instantiate(capacity uint64) (*Instance, error) {
 	in.fuel, _ = in.module.ExportedGlobal(fixes.ExportFuel).(api.MutableGlobal)
 	in.intercepting, _ = in.module.ExportedGlobal(fixes.ExportIntercepting).(api.MutableGlobal)
 	in.interrupting, _ = in.module.ExportedGlobal(fixes.ExportInterrupting).(api.MutableGlobal)
+	in.epoch, _ = in.module.ExportedGlobal(tier.ExportEpoch).(api.MutableGlobal)
 	in.stackPointer, _ = in.module.ExportedGlobal(fixes.ExportStackPointer).(api.MutableGlobal)
 	memory.Allow = func(size uint64) bool {
 		if size > capacity || !in.host.Grow(int64(size)-int64(in.memory.Size())) {
@@ -110,12 +116,17 @@ func (s *Snapshot) instantiate(capacity uint64) (*Instance, error) {
 	return in, nil
 }
 
+func moduleConfig() wazero.ModuleConfig {
+	return wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(noRandomness{})
+}
+
 // noRandomness spares each instance the seeding of wazero's default source, which nothing reads.
 type noRandomness struct{}
 
 func (noRandomness) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func (in *Instance) free() {
+	in.unlink()
 	_ = in.module.Close(context.Background()) // It holds no files.
 	in.linear.Release()
 }

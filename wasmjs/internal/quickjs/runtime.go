@@ -23,13 +23,15 @@ type Runtime struct {
 	wazero   wazero.Runtime
 	native   wazero.CompilationCache
 	compiled wazero.CompiledModule
+	tiering  Tiering
+	code     codeCache
 	layout   *fixes.Output
 }
 
 // NewRuntime rewrites and compiles QuickJS, or loads it from cache. Unmetered is for benchmarks:
 // such a guest cannot be stopped.
-func NewRuntime(cache *diskcache.Cache, unmetered bool) (*Runtime, error) {
-	r := &Runtime{}
+func NewRuntime(cache *diskcache.Cache, unmetered bool, tiering Tiering) (*Runtime, error) {
+	r := &Runtime{tiering: tiering}
 	key := cache.BuildKey("module", strconv.FormatBool(unmetered))
 	if gob.NewDecoder(bytes.NewReader(cache.Get(key))).Decode(&r.layout) != nil {
 		var err error
@@ -64,8 +66,9 @@ func (r *Runtime) compile(cacheDir string) (err error) {
 	for _, f := range slices.Concat(callbacks(), imports()) {
 		host.NewFunctionBuilder().WithGoFunction(f, f.Type.Params, f.Type.Results).Export(f.Name)
 	}
-	if _, err = host.Instantiate(ctx); err == nil {
-		r.compiled, err = r.wazero.CompileModule(ctx, r.layout.Binary)
+	// The engine comes first: see codeCache.start.
+	if r.compiled, err = r.wazero.CompileModule(ctx, r.layout.Binary); err == nil {
+		_, err = host.Instantiate(ctx)
 	}
 	if err != nil {
 		return errors.Join(err, r.Close())
@@ -75,7 +78,7 @@ func (r *Runtime) compile(cacheDir string) (err error) {
 
 // Close frees the machine code. No instance may be running.
 func (r *Runtime) Close() error {
-	err := r.wazero.Close(context.Background())
+	err := errors.Join(r.code.close(), r.wazero.Close(context.Background()))
 	if r.native != nil {
 		err = errors.Join(err, r.native.Close(context.Background()))
 	}

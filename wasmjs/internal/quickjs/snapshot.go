@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -40,7 +41,7 @@ const (
 // prepare returns is [Instance.Kept] after a restore. The clock stands still meanwhile, so that
 // equal sources give equal snapshots.
 func (r *Runtime) Boot(host func(*Instance) Host, prepare func(*Instance) Value) ([]byte, error) {
-	initial := make([]byte, r.layout.StackTop)
+	initial := make([]byte, r.layout.StackTop+asm.Padding)
 	copy(initial, r.layout.Data)
 	image, err := linear.NewImage(initial)
 	if err != nil {
@@ -142,21 +143,24 @@ func (s *Snapshot) Restore(growth int64) (*Instance, error) {
 		}
 	}
 	in.reseed(in.roots.Context)
+	in.setTiering(s.runtime.tiering)
 	return in, nil
 }
 
 // Close ends the caller's use of the instance.
 //
 // All that a guest can change is its memory and its globals. Where they can cheaply be made
-// exactly the snapshot's again, the instance is kept to stand in for a new one.
+// exactly the snapshot's again, the instance is kept to stand in for a new one. One with
+// compiled functions is not, since its table would keep them.
 func (in *Instance) Close() {
 	s := in.snapshot
-	if s.idle != nil && len(s.idle) < mostIdle && !in.wentDeep() && in.linear.Reset() {
+	if s.idle != nil && len(s.idle) < mostIdle && in.linked == nil && !in.wentDeep() && in.linear.Reset() {
 		in.session = session{}
 		in.stackPointer.Set(uint64(s.runtime.layout.StackTop))
 		in.InterceptReactions(false)
 		in.Interrupt(false)
 		in.SetFuel(0)
+		in.epoch.Set(1)
 		select {
 		case s.idle <- in:
 			return

@@ -73,7 +73,11 @@ func checkAtoms(memory []byte) (moved []error) {
 	for _, atom := range []struct {
 		name   string
 		number int
-	}{{"return", AtomReturn}, {"length", AtomLength}, {"prototype", AtomPrototype}, {"unicode", AtomUnicode}} {
+	}{
+		{"return", AtomReturn}, {"length", AtomLength}, {"unicode", AtomUnicode}, {"function", AtomFunction},
+		{"undefined", AtomUndefined}, {"number", AtomNumber}, {"boolean", AtomBoolean}, {"string", AtomString},
+		{"object", AtomObject}, {"symbol", AtomSymbol}, {"bigint", AtomBigInt}, {"", AtomEmpty},
+	} {
 		found := 1 + slices.IndexFunc(names, func(name []byte) bool { return string(name) == atom.name })
 		if found != atom.number {
 			moved = append(moved, fmt.Errorf("the atom %q is %d, not %d", atom.name, found, atom.number))

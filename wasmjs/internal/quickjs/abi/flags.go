@@ -45,6 +45,3 @@ const (
 
 // StackPointer is the global that clang keeps the C stack's pointer in.
 const StackPointer = 0
-
-// Interpreter is the name of the function that runs bytecode.
-const Interpreter = "JS_CallInternal"

@@ -116,7 +116,8 @@ const (
 	FrameIsStrict      = 36
 	FrameStackTop      = 40
 
-	SuspendedFrame = 16
+	SuspendedThrows = 12
+	SuspendedFrame  = 16
 )
 
 // JSFunctionBytecode, with its JSVarDef and JSClosureVar, and JSVarRef.

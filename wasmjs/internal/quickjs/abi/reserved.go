@@ -3,6 +3,17 @@ package abi
 // The linker leaves the first kilobyte of memory unused, and our fixes keep their state there. Unlike a global, such
 // state is part of the snapshot, and is reset with the memory after a job.
 const (
+	// UndefinedSlot holds undefined, for a cache to point to when a property is absent.
+	UndefinedSlot = 200
+	// CharacterTable points to the strings of one character that compiled code has needed.
+	CharacterTable = 208
+	// CompileEagerly is not zero if every function is to go to the second tier when it is first called.
+	CompileEagerly = 212
+	// HeapEnd is where the C library believes that the memory ends.
+	HeapEnd = 216
+	// NativeStackUsed is about how much of wazero's stack the large compiled functions that are running have taken.
+	NativeStackUsed = 220
+
 	// LastMatchRegExp and LastMatchInput hold references to the values of the last successful match, or zeros.
 	LastMatchRegExp = 224
 	LastMatchInput  = 232

@@ -42,6 +42,7 @@ const (
 const (
 	ClassObject            = 1
 	ClassArray             = 2
+	ClassString            = 5
 	ClassModule            = 11
 	ClassBuiltIn           = 12
 	ClassFunction          = 13
@@ -81,8 +82,16 @@ const ElementShifts = "\x00\x00\x00\x01\x01\x02\x02\x03\x03\x01\x02\x03"
 // The numbers of predefined atoms, which are QuickJS's interned strings.
 const (
 	AtomReturn    = 6
+	AtomEmpty     = 48
 	AtomLength    = 51
-	AtomPrototype = 63
+	AtomSymbol    = 78
+	AtomBigInt    = 150
+	AtomFunction  = 27
+	AtomUndefined = 73
+	AtomNumber    = 74
+	AtomBoolean   = 75
+	AtomString    = 76
+	AtomObject    = 77
 	AtomUnicode   = 119
 )
 
@@ -113,6 +122,8 @@ const (
 	CallConstructor = 1 << 0
 	// CallCopyArguments says that the callee may not assign to the caller's array of arguments.
 	CallCopyArguments = 1 << 1
+	// CallResume says that the function is the address of a JSAsyncFunctionState.
+	CallResume = 1 << 2
 )
 
 // Arguments of the public C functions.

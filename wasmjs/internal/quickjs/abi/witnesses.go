@@ -38,6 +38,9 @@ func witnesses() []witness {
 		{"JSClass.class_name", ClassName, "JS_NewClass1"},
 		{"list_head.next", RuntimeJobList + ListNext, "JS_IsJobPending"},
 
+		{"the size of the interpreter's C frame", InterpreterFrameSize, Interpreter},
+		{"the place of the JSStackFrame in it", InterpreterStackFrame, Interpreter},
+
 		{"JSContext.rt", ContextRuntime, "JS_GetRuntime"},
 		{"JSContext.std_array_prototype", ContextArrayFlags, "js_array_push"},
 		{"JSContext.class_proto", ContextPrototypes, "JS_GetClassProto"},
@@ -105,6 +108,7 @@ func witnesses() []witness {
 		{"JSStackFrame.var_ref_count", FrameReferenceSize, "close_var_refs"},
 		{"JSStackFrame.arg_count", SuspendedFrame + FrameArgumentCount, "async_func_init"},
 		{"JSStackFrame.is_strict_mode", SuspendedFrame + FrameIsStrict, "async_func_init"},
+		{"JSAsyncFunctionState.throw_flag", SuspendedThrows, Interpreter},
 		{"JSStackFrame.cur_sp", SuspendedFrame + FrameStackTop, "async_func_init"},
 
 		{"JSFunctionBytecode's flags", BodyFlags, "async_func_init"},

@@ -33,7 +33,7 @@ func Op(result wasm.ValueType, in wasm.Instruction, operands ...Expr) Expr {
 }
 
 // Int is a 32-bit constant.
-func Int[N ~int | ~int32 | ~uint32 | ~uint8](n N) Expr {
+func Int[N ~int | ~int32 | ~uint32 | ~uint16 | ~uint8](n N) Expr {
 	return Op(wasm.I32, wasm.With(wasm.I32Const, int64(int32(n))))
 }
 
@@ -85,4 +85,17 @@ func (a Expr) arithmetic(ops byType, b Expr) Expr {
 	return Op(a.Type, wasm.Op(ops[slices.Index([]wasm.ValueType{wasm.I32, wasm.I64, wasm.F64}, a.Type)]), a, b)
 }
 
-func (a Expr) comparison(ops byType, b Expr) Expr { return Expr{wasm.I32, a.arithmetic(ops, b).Code} }
+// comparison avoids an error in wazero 1.12, which compares an `and` with zero as if the zero always stood on the right
+// and the order were signed.
+func (a Expr) comparison(ops byType, b Expr) Expr {
+	if n, ok := a.Constant(); ok && n == 0 {
+		mirrors := map[wasm.Opcode]func(a, b Expr) Expr{
+			wasm.I32LtS: Expr.Gt, wasm.I32GtS: Expr.Lt, wasm.I32LeS: Expr.Ge, wasm.I32GeS: Expr.Le,
+			wasm.I32LtU: Expr.Ne, wasm.I32GeU: Expr.Eq,
+		}
+		if _, isConstant := b.Constant(); !isConstant && mirrors[ops[0]] != nil {
+			return mirrors[ops[0]](b, a)
+		}
+	}
+	return Expr{wasm.I32, a.arithmetic(ops, b).Code}
+}

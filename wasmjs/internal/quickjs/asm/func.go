@@ -24,17 +24,20 @@ func Signature(letters string) wasm.Type {
 // functions needs to check only [Module.Err].
 type Module struct {
 	*wasm.Module
-	missing []error
+	problems []error
 }
 
-// Err lists the functions that were called and do not exist.
-func (m *Module) Err() error { return errors.Join(m.missing...) }
+// Err lists the functions that were called and do not exist, and other problems.
+func (m *Module) Err() error { return errors.Join(m.problems...) }
+
+// Fail adds a problem to [Module.Err].
+func (m *Module) Fail(problem string) { m.problems = append(m.problems, errors.New(problem)) }
 
 // Call calls the function that has this name.
 func (m *Module) Call(name string, args ...Expr) Expr {
 	index, err := m.Find(name)
 	if err != nil {
-		m.missing = append(m.missing, err)
+		m.problems = append(m.problems, err)
 		return Int(0)
 	}
 	return m.CallIndex(index, args...)
@@ -131,20 +134,16 @@ func (f *Func) Store(address Expr, offset int, value Expr) {
 
 // Store8 writes the low byte of 32 bits.
 func (f *Func) Store8(address Expr, offset int, value Expr) {
-	f.apply(wasm.With(0x3a, offset), address, value)
+	f.apply(wasm.With(wasm.I32Store8, offset), address, value)
 }
 
 // Store16 writes the low half of 32 bits.
 func (f *Func) Store16(address Expr, offset int, value Expr) {
-	f.apply(wasm.With(0x3b, offset), address, value)
+	f.apply(wasm.With(wasm.I32Store16, offset), address, value)
 }
 
 // Copy moves bytes. The two ranges may overlap.
 func (f *Func) Copy(to, from, length Expr) { f.apply(wasm.Op(wasm.MemoryCopy), to, from, length) }
-
-// Reach checks at once that so many bytes at an address lie within the memory. wazero checks every access whose offset
-// exceeds those that it has checked for the same variable, so this spares it a check for each field.
-func (f *Func) Reach(address Expr, size int) { f.Do(address.Load8(size - 1)) }
 
 // Label is the end of a block or the start of a loop.
 type Label int
@@ -201,9 +200,14 @@ func (f *Func) IfElse(condition Expr, then, otherwise func()) {
 // Br branches.
 func (f *Func) Br(to Label) { f.Emit(wasm.With(wasm.Br, f.depth-int(to))) }
 
-// BrIf branches if the condition is not zero.
+// BrIf branches if the condition is not zero. wazero joins a comparison to its branch only if that leads to a block
+// which nothing else leads to, so after a comparison this writes an if.
 func (f *Func) BrIf(to Label, condition Expr) {
-	f.apply(wasm.With(wasm.BrIf, f.depth-int(to)), condition)
+	if isComparison(condition.Code[len(condition.Code)-1].Op) {
+		f.If(condition, func() { f.Br(to) })
+	} else {
+		f.apply(wasm.With(wasm.BrIf, f.depth-int(to)), condition)
+	}
 }
 
 // Switch branches to the label at an index, or to the last label if there is none.

@@ -3,61 +3,63 @@ package asm
 import "github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 
 // Add is a + b.
-func (a Expr) Add(b Expr) Expr { return a.arithmetic(byType{0x6a, 0x7c, 0xa0}, b) }
+func (a Expr) Add(b Expr) Expr { return a.arithmetic(byType{wasm.I32Add, wasm.I64Add, wasm.F64Add}, b) }
 
 // Sub is a - b.
-func (a Expr) Sub(b Expr) Expr { return a.arithmetic(byType{0x6b, 0x7d, 0xa1}, b) }
+func (a Expr) Sub(b Expr) Expr { return a.arithmetic(byType{wasm.I32Sub, wasm.I64Sub, wasm.F64Sub}, b) }
 
 // Mul is a * b.
-func (a Expr) Mul(b Expr) Expr { return a.arithmetic(byType{0x6c, 0x7e, 0xa2}, b) }
+func (a Expr) Mul(b Expr) Expr { return a.arithmetic(byType{wasm.I32Mul, wasm.I64Mul, wasm.F64Mul}, b) }
 
 // Div is a / b.
-func (a Expr) Div(b Expr) Expr { return a.arithmetic(byType{0x6d, 0x7f, 0xa3}, b) }
+func (a Expr) Div(b Expr) Expr {
+	return a.arithmetic(byType{wasm.I32DivS, wasm.I64DivS, wasm.F64Div}, b)
+}
 
 // Rem is a % b, for integers.
-func (a Expr) Rem(b Expr) Expr { return a.arithmetic(byType{0x6f, 0x81}, b) }
+func (a Expr) Rem(b Expr) Expr { return a.arithmetic(byType{wasm.I32RemS, wasm.I64RemS}, b) }
 
 // And is a & b.
-func (a Expr) And(b Expr) Expr { return a.arithmetic(byType{0x71, 0x83}, b) }
+func (a Expr) And(b Expr) Expr { return a.arithmetic(byType{wasm.I32And, wasm.I64And}, b) }
 
 // Or is a | b.
-func (a Expr) Or(b Expr) Expr { return a.arithmetic(byType{0x72, 0x84}, b) }
+func (a Expr) Or(b Expr) Expr { return a.arithmetic(byType{wasm.I32Or, wasm.I64Or}, b) }
 
 // Xor is a ^ b.
-func (a Expr) Xor(b Expr) Expr { return a.arithmetic(byType{0x73, 0x85}, b) }
+func (a Expr) Xor(b Expr) Expr { return a.arithmetic(byType{wasm.I32Xor, wasm.I64Xor}, b) }
 
 // Shl is a << b.
-func (a Expr) Shl(b Expr) Expr { return a.arithmetic(byType{0x74, 0x86}, b) }
+func (a Expr) Shl(b Expr) Expr { return a.arithmetic(byType{wasm.I32Shl, wasm.I64Shl}, b) }
 
 // Shr is a >> b.
-func (a Expr) Shr(b Expr) Expr { return a.arithmetic(byType{0x75, 0x87}, b) }
+func (a Expr) Shr(b Expr) Expr { return a.arithmetic(byType{wasm.I32ShrS, wasm.I64ShrS}, b) }
 
 // ShrU is a >>> b.
-func (a Expr) ShrU(b Expr) Expr { return a.arithmetic(byType{0x76, 0x88}, b) }
+func (a Expr) ShrU(b Expr) Expr { return a.arithmetic(byType{wasm.I32ShrU, wasm.I64ShrU}, b) }
 
 // Eq is a == b.
-func (a Expr) Eq(b Expr) Expr { return a.comparison(byType{0x46, 0x51, 0x61}, b) }
+func (a Expr) Eq(b Expr) Expr { return a.comparison(byType{wasm.I32Eq, wasm.I64Eq, wasm.F64Eq}, b) }
 
 // Ne is a != b.
-func (a Expr) Ne(b Expr) Expr { return a.comparison(byType{0x47, 0x52, 0x62}, b) }
+func (a Expr) Ne(b Expr) Expr { return a.comparison(byType{wasm.I32Ne, wasm.I64Ne, wasm.F64Ne}, b) }
 
 // Lt is a < b.
-func (a Expr) Lt(b Expr) Expr { return a.comparison(byType{0x48, 0x53, 0x63}, b) }
+func (a Expr) Lt(b Expr) Expr { return a.comparison(byType{wasm.I32LtS, wasm.I64LtS, wasm.F64Lt}, b) }
 
 // Gt is a > b.
-func (a Expr) Gt(b Expr) Expr { return a.comparison(byType{0x4a, 0x55, 0x64}, b) }
+func (a Expr) Gt(b Expr) Expr { return a.comparison(byType{wasm.I32GtS, wasm.I64GtS, wasm.F64Gt}, b) }
 
 // Le is a <= b.
-func (a Expr) Le(b Expr) Expr { return a.comparison(byType{0x4c, 0x57, 0x65}, b) }
+func (a Expr) Le(b Expr) Expr { return a.comparison(byType{wasm.I32LeS, wasm.I64LeS, wasm.F64Le}, b) }
 
 // Ge is a >= b.
-func (a Expr) Ge(b Expr) Expr { return a.comparison(byType{0x4e, 0x59, 0x66}, b) }
+func (a Expr) Ge(b Expr) Expr { return a.comparison(byType{wasm.I32GeS, wasm.I64GeS, wasm.F64Ge}, b) }
 
 // LtU is a < b, without signs.
-func (a Expr) LtU(b Expr) Expr { return a.comparison(byType{0x49, 0x54}, b) }
+func (a Expr) LtU(b Expr) Expr { return a.comparison(byType{wasm.I32LtU, wasm.I64LtU}, b) }
 
 // GeU is a >= b, without signs.
-func (a Expr) GeU(b Expr) Expr { return a.comparison(byType{0x4f, 0x5a}, b) }
+func (a Expr) GeU(b Expr) Expr { return a.comparison(byType{wasm.I32GeU, wasm.I64GeU}, b) }
 
 // Plus adds a constant.
 func (a Expr) Plus(n int) Expr {
@@ -91,9 +93,18 @@ func (a Expr) IsNegative() Expr { return a.Lt(a.like(0)) }
 // Not is 1 if a 32-bit integer is zero. It turns a comparison of integers round, which spares an instruction.
 func (a Expr) Not() Expr {
 	opposites := [...][2]wasm.Opcode{
-		{0x46, 0x47}, {0x48, 0x4e}, {0x49, 0x4f}, {0x4a, 0x4c}, {0x51, 0x52}, {0x53, 0x59}, {0x54, 0x5a}, {0x55, 0x57},
+		{wasm.I32Eq, wasm.I32Ne}, {wasm.I32LtS, wasm.I32GeS},
+		{wasm.I32LtU, wasm.I32GeU}, {wasm.I32GtS, wasm.I32LeS},
+		{wasm.I64Eq, wasm.I64Ne}, {wasm.I64LtS, wasm.I64GeS},
+		{wasm.I64LtU, wasm.I64GeU}, {wasm.I64GtS, wasm.I64LeS},
+	}
+	if n, ok := a.Constant(); ok {
+		return Int(1 - min(int(uint32(n)), 1))
 	}
 	last := len(a.Code) - 1
+	if a.Code[last].Op == wasm.I32Eqz {
+		return Expr{wasm.I32, a.Code[:last]}.IsNot(0)
+	}
 	for _, pair := range opposites {
 		for i, op := range pair {
 			if a.Code[last].Op == op {
@@ -111,24 +122,24 @@ func (a Expr) Low() Expr { return a.Apply(wasm.I32WrapI64, wasm.I32) }
 func (a Expr) Widen() Expr { return a.Apply(wasm.I64ExtendI32U, wasm.I64) }
 
 // WidenSigned extends 32 bits with their sign.
-func (a Expr) WidenSigned() Expr { return a.Apply(0xac, wasm.I64) }
+func (a Expr) WidenSigned() Expr { return a.Apply(wasm.I64ExtendI32S, wasm.I64) }
 
 // ToFloat converts a signed integer.
 func (a Expr) ToFloat() Expr {
 	if a.Type == wasm.I64 {
-		return a.Apply(0xb9, wasm.F64)
+		return a.Apply(wasm.F64ConvertI64S, wasm.F64)
 	}
-	return a.Apply(0xb7, wasm.F64)
+	return a.Apply(wasm.F64ConvertI32S, wasm.F64)
 }
 
 // Truncate converts a double to the nearest 64-bit integer towards zero, and NaN to zero.
-func (a Expr) Truncate() Expr { return a.Apply(0xfc06, wasm.I64) }
+func (a Expr) Truncate() Expr { return a.Apply(wasm.I64TruncSatF64S, wasm.I64) }
 
 // Bits is the representation of a double.
-func (a Expr) Bits() Expr { return a.Apply(0xbd, wasm.I64) }
+func (a Expr) Bits() Expr { return a.Apply(wasm.I64ReinterpretF64, wasm.I64) }
 
 // FromBits is the double that 64 bits represent.
-func (a Expr) FromBits() Expr { return a.Apply(0xbf, wasm.F64) }
+func (a Expr) FromBits() Expr { return a.Apply(wasm.F64ReinterpretI64, wasm.F64) }
 
 // Load reads 32 bits at an offset from the address a.
 func (a Expr) Load(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load, offset), a) }
@@ -137,7 +148,7 @@ func (a Expr) Load(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load
 func (a Expr) Load8(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load8U, offset), a) }
 
 // Load16 reads 16 bits without a sign.
-func (a Expr) Load16(offset int) Expr { return Op(wasm.I32, wasm.With(0x2f, offset), a) }
+func (a Expr) Load16(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load16U, offset), a) }
 
 // Load64 reads 64 bits.
 func (a Expr) Load64(offset int) Expr { return Op(wasm.I64, wasm.With(wasm.I64Load, offset), a) }

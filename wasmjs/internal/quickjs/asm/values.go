@@ -15,6 +15,9 @@ func (a Expr) HasTag(tag int64) Expr { return a.Tag().Is(tag) }
 // IsCounted tests whether a value has a reference count.
 func (a Expr) IsCounted() Expr { return a.Tag().GeU(Int(abi.TagBigInt)) }
 
+// IsNumber tests for an integer or a float.
+func (a Expr) IsNumber() Expr { return a.HasTag(abi.TagInt).Or(a.IsFloat()) }
+
 // IsFloat tests for a number that is not stored as an integer.
 func (a Expr) IsFloat() Expr {
 	return a.Tag().Plus(-abi.TagBigInt).GeU(Int(abi.TagFloat - abi.TagBigInt))

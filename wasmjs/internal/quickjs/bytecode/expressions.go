@@ -210,7 +210,7 @@ func (w *walk) results(in Instruction, operands []*Expression) []*Expression {
 	switch op := in.Op; {
 	case op >= abi.OpNip && op <= abi.OpRot5L:
 		var results []*Expression
-		for _, letter := range shuffled(op) {
+		for _, letter := range Shuffled(op) {
 			results = append(results, operands[letter-'a'])
 		}
 		return results
@@ -239,21 +239,14 @@ func (w *walk) results(in Instruction, operands []*Expression) []*Expression {
 // leaf returns the variable or literal that an instruction pushes, or nil. Assignments count too,
 // since the compiler fuses one with a read of the same variable that follows it.
 func leaf(in Instruction) *Expression {
-	variables := [...]Kind{Local, Argument, Captured}
 	indexed := func(kind Kind) *Expression { return &Expression{Kind: kind, Index: in.Index()} }
-	switch op := in.Op; {
-	case op >= abi.OpGetLoc && op <= abi.OpSetVarRef:
-		return indexed(variables[(op-abi.OpGetLoc)/3])
-	case op >= abi.OpGetLoc0 && op <= abi.OpSetVarRef3:
-		return &Expression{Kind: variables[(op-abi.OpGetLoc0)/12], Index: uint32(op-abi.OpGetLoc0) % 4}
-	case op >= abi.OpPushMinus1 && op <= abi.OpPush7:
-		return &Expression{Kind: Integer, Index: uint32(op-abi.OpPushMinus1) - 1}
+	if access, ok := in.Access(); ok {
+		return &Expression{Kind: [...]Kind{Local, Argument, Captured}[access.Space], Index: uint32(access.Index)}
+	}
+	if in.Op >= abi.OpPushMinus1 && in.Op <= abi.OpPush7 {
+		return &Expression{Kind: Integer, Index: uint32(in.Op-abi.OpPushMinus1) - 1}
 	}
 	switch in.Op {
-	case abi.OpGetLocCheck, abi.OpGetLoc8, abi.OpSetLoc8:
-		return indexed(Local)
-	case abi.OpGetVarRefCheck:
-		return indexed(Captured)
 	case abi.OpGetVar, abi.OpGetVarUndef:
 		return indexed(Global)
 	case abi.OpPushAtomValue:

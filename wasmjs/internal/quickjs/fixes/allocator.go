@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -120,4 +121,25 @@ func (r *rewriter) fastFree() (shortcut, error) {
 			get(block), call(slow),
 			op(wasm.End),
 		}))
+}
+
+// padHeap keeps an unused page behind the heap. See [asm.Padding].
+func (r *rewriter) padHeap() error {
+	index, err := r.Find("sbrk")
+	if err != nil {
+		return err
+	}
+	return r.write(func(m *asm.Module) {
+		m.Functions[index].Body = nil
+		f := m.Edit(index)
+		const pageShift = 16
+		size, end := f.Params[0], f.Let(asm.Int(0).Load(abi.HeapEnd))
+		top := f.Let(asm.Op(wasm.I32, op(wasm.MemorySize)).Left(pageShift))
+		// The last page is not ours at the first call, or when the host has taken memory since the last.
+		isNew := f.Let(end.Plus(wasm.PageSize).Ne(top))
+		f.Set(end, asm.Select(isNew, top, end))
+		f.ReturnIf(asm.Op(wasm.I32, op(wasm.MemoryGrow), size.Right(pageShift).Add(isNew)).IsNegative(), asm.Int(-1))
+		f.Store(asm.Int(0), abi.HeapEnd, end.Add(size))
+		f.Return(end)
+	})
 }

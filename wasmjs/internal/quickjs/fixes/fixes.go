@@ -13,7 +13,9 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/meter"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -23,7 +25,7 @@ const HostModule = "host"
 // The imports that the rewriter adds of its own accord.
 const (
 	// ImportRefuel is called when the fuel global is negative.
-	ImportRefuel = "refuel"
+	ImportRefuel = tier.ImportRefuel
 	// ImportOverflow is called when the stack has passed its hard limit. It must not return.
 	ImportOverflow = "overflow"
 	// ImportClock is WASI's clock_time_get, the only part of WASI that is kept.
@@ -36,16 +38,16 @@ const (
 
 // The exports of the rewritten module.
 const (
-	ExportMemory = "memory"
+	ExportMemory = tier.ExportMemory
 	// ExportInvoke takes an index into Plan.Entries and MaxArguments arguments, all widened to 64
 	// bits. One export serves all, since the runtime gives each export a stack of its own.
 	ExportInvoke = "invoke"
 	// ExportStackPointer is the global that a fresh instance has at Output.StackTop.
 	ExportStackPointer = "stack_pointer"
 	// ExportInterrupting is the global that makes QuickJS call its interrupt handler while it is not zero.
-	ExportInterrupting = "interrupting"
+	ExportInterrupting = tier.ExportInterrupting
 	// ExportFuel is the global that counts down.
-	ExportFuel = "fuel"
+	ExportFuel = tier.ExportFuel
 	// ExportIntercepting is the global that diverts Plan.Intercepts while it is not zero.
 	ExportIntercepting = "intercepting"
 )
@@ -80,6 +82,8 @@ type Output struct {
 	Data []byte
 	// FirstCallback is the table slot of Plan.Callbacks[0].
 	FirstCallback uint32
+	// Tier is what compiled code must know of the module.
+	Tier tier.Engine
 	// StackBottom is the hard limit of the stack, which grows down from StackTop.
 	StackBottom, StackTop uint32
 }
@@ -88,8 +92,10 @@ type rewriter struct {
 	*wasm.Module
 	plan Plan
 	out  Output
-	// recurring is what findRecurring found, by function index.
-	recurring map[int]bool
+	// recursive is what findRecursive found.
+	recursive meter.Functions
+	// globals holds the indexes of the exported globals, by name.
+	globals map[string]uint32
 }
 
 // Rewrite applies every pass to QuickJS's binary. If that is not the build which package abi describes, the error
@@ -99,7 +105,7 @@ func Rewrite(binary []byte, plan Plan) (*Output, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading QuickJS: %w", err)
 	}
-	r := &rewriter{Module: module, plan: plan}
+	r := &rewriter{Module: module, plan: plan, globals: map[string]uint32{}}
 	problems := append([]error{abi.CheckDigest(binary), r.extractData()}, abi.Check(module, r.out.Data)...)
 	for _, pass := range r.passes() {
 		problems = append(problems, apply(pass))
@@ -144,6 +150,7 @@ func (r *rewriter) addExportedGlobal(name string) uint32 {
 	index := uint32(len(r.Globals))
 	r.Globals = append(r.Globals, wasm.Global{Type: wasm.I32, Mutable: true})
 	r.Exports = append(r.Exports, wasm.Export{Name: name, Kind: wasm.ExportGlobal, Index: index})
+	r.globals[name] = index
 	return index
 }
 

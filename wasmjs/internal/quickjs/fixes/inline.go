@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -75,4 +76,12 @@ func (r *rewriter) copyOf(callee, caller *wasm.Function) (out code) {
 		out = append(out, in)
 	}
 	return append(out, op(wasm.End))
+}
+
+// tune comes after every pass that looks for the C compiler's own forms.
+func (r *rewriter) tune() error {
+	for _, f := range r.Functions {
+		asm.Tune(r.Module, f)
+	}
+	return nil
 }

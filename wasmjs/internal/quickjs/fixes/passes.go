@@ -51,16 +51,20 @@ func (r *rewriter) passes() []func() error {
 		r.exportInvoke,
 
 		// Speed.
+		r.padHeap,
 		r.branchOnOpcode,
 		r.pollOnDemand,
 		r.speedUpAllocator,
+		r.addSecondTier,
 		r.inline,
 
 		// The limits come last, so that they cover all that was added.
 		r.makeRoomForTraces,
-		r.findRecurring,
+		r.findRecursive,
 		r.moveStack,
-		r.meter,
+		r.addFuel,
 		r.addIntercepts,
+		r.exportForCompiledCode,
+		r.tune,
 	}
 }

@@ -3,50 +3,26 @@ package fixes
 import (
 	"errors"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/meter"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// findRecurring marks a set of functions that every cycle of calls passes through. An indirect
-// call counts as a call of each function in the table that has its type.
-func (r *rewriter) findRecurring() error {
-	byType := map[int64][]uint32{}
-	for _, index := range r.Table {
-		t := int64(r.TypeIndex(r.Types[r.Functions[index].Type]))
-		byType[t] = append(byType[t], index)
-	}
-	const unseen, onPath, done = 0, 1, 2
-	state := make([]byte, len(r.Functions))
-	r.recurring = map[int]bool{}
-	var visit func(index uint32)
-	visit = func(index uint32) {
-		if state[index] == onPath {
-			r.recurring[int(index)] = true
+// findRecursive picks the functions that check the stack and pay for being called. Every cycle of calls has one.
+func (r *rewriter) findRecursive() error {
+	hubs := make([]uint32, len(tier.Callers))
+	for i, name := range tier.Callers {
+		var err error
+		if hubs[i], err = r.Find(name); err != nil {
+			return err
 		}
-		if state[index] != unseen {
-			return
-		}
-		state[index] = onPath
-		for _, in := range r.Functions[index].Body {
-			switch in.Op {
-			case wasm.Call:
-				visit(uint32(in.Value))
-			case wasm.CallIndirect:
-				for _, target := range byType[int64(r.TypeIndex(r.Types[in.Value]))] {
-					visit(target)
-				}
-			}
-		}
-		state[index] = done
 	}
-	// Most cycles pass through the interpreter, so starting there marks fewer others.
-	interpreter, err := r.Find(abi.Interpreter)
-	if err != nil {
-		return err
-	}
-	visit(interpreter)
-	for index := range r.Functions {
-		visit(uint32(index))
+	r.recursive = meter.Recursive(r.Module, meter.Calls{Hubs: hubs})
+	// The search cannot see compiled code, but every way into that leads through one of these.
+	for _, hub := range hubs {
+		r.recursive[hub] = true
 	}
 	return nil
 }
@@ -61,19 +37,14 @@ func (r *rewriter) moveStack() error {
 	const sparePages = 2
 	r.out.StackBottom = (r.MemoryPages + sparePages) * wasm.PageSize
 	r.out.StackTop = r.out.StackBottom + r.plan.StackSize
-	r.MemoryPages = r.out.StackTop / wasm.PageSize
+	r.MemoryPages = (r.out.StackTop + asm.Padding) / wasm.PageSize
 	r.Globals[abi.StackPointer].Initial = int64(r.out.StackTop)
 	r.Exports = append(r.Exports,
 		wasm.Export{Name: ExportStackPointer, Kind: wasm.ExportGlobal, Index: abi.StackPointer})
 
-	overflow := r.addImport(ImportOverflow, wasm.Type{})
-	for index := range r.recurring {
-		f := r.Functions[index]
-		f.Body = append(code{
-			wasm.With(wasm.GlobalGet, abi.StackPointer), i32(r.out.StackBottom), op(wasm.I32LtS),
-			open(wasm.If), call(overflow), op(wasm.Unreachable), op(wasm.End),
-		}, f.Body...)
-	}
+	meter.GuardStackPointer(r.Module, r.recursive, meter.StackPointer{
+		Global: abi.StackPointer, Bottom: r.out.StackBottom, Overflow: r.addImport(ImportOverflow, wasm.Type{}),
+	})
 	return nil
 }
 

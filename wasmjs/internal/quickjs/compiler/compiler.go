@@ -1,0 +1,212 @@
+// Package compiler translates a hot function from QuickJS's bytecode to a WebAssembly module that shares the engine's
+// memory. Package tier describes the engine's side, and docs/engine.md gives the whole picture.
+//
+// The translation is one pass over the instructions that have run, guided by what the stepper saw at each. It keeps the
+// operand stack in its head (values.go), so most instructions become a few machine instructions on unboxed numbers and
+// borrowed references. Whatever it assumes, it checks with a guard. A guard that fails leaves for the stepper, which
+// starts again from the last checkpoint, where the frame in memory was complete. Nothing between a checkpoint and a
+// guard has an effect, so leaving needs no code but a branch. That matters because wazero takes about a microsecond to
+// compile each byte.
+//
+// The result depends only on the bytecode and the feedback. Atoms, constants and caches lie in a table in the job's own
+// memory, so one job's code can serve another.
+//
+// The input comes from the guest's memory and may be anything. Wrong input can make code that corrupts that memory,
+// which the guest could do anyway, but every loop in the code pays fuel, and all that it can call is the engine's.
+package compiler
+
+import (
+	"errors"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
+)
+
+// Function is what the compiler is told of a function.
+type Function struct {
+	Code []byte
+	// Captured has an item for each argument and then for each local, which says whether a closure can change it.
+	Captured      []bool
+	ArgumentCount int
+	// Feedback has [tier.FeedbackSize] bytes for each byte of Code. If it is nil, the compiler assumes nothing.
+	Feedback []byte
+}
+
+// Program is a compiled function.
+type Program struct {
+	// Binary is a module that imports from [EngineModule], and exports [ExportInstall].
+	Binary []byte
+	// Entries describe the data that the code must be given.
+	Entries []Entry
+}
+
+const (
+	// EngineModule is the name under which a program imports from the engine's instance.
+	EngineModule = "engine"
+	// ExportInstall appends the compiled code to the engine's table, and returns its slot.
+	ExportInstall = "install"
+)
+
+// Entry is one entry of a program's data.
+type Entry struct {
+	Kind EntryKind
+	// Operand is an atom, or the index of a constant.
+	Operand uint32
+}
+
+// EntryKind says how an entry starts out.
+type EntryKind int
+
+// The kinds of entry.
+const (
+	// Cache is an empty cache for an atom.
+	Cache EntryKind = iota
+	// Text is the string of an atom.
+	Text
+	// Constant is a value from the function's pool.
+	Constant
+)
+
+// ErrUnsupported is the error for a function that must stay in the interpreter.
+var ErrUnsupported = errors.New("the function cannot be compiled")
+
+type (
+	expr        = asm.Expr
+	instruction = bytecode.Instruction
+)
+
+type compiler struct {
+	*asm.Func
+	function Function
+	engine   tier.Engine
+	flow     flow
+
+	helpers map[string]uint32
+	entries []Entry
+	shared  map[Entry]int
+
+	fuel, interrupting, epoch expr
+	// activation and data are the parameters. The other three are the addresses of the variables of each space.
+	activation, data           expr
+	locals, arguments, closure expr
+	// checkpoint is the variable that holds the position to leave for.
+	checkpoint expr
+	// exit stores the checkpoint and returns. Leave only returns, after a helper has stored the position.
+	exit, leave asm.Label
+
+	structure
+	state
+}
+
+// Compile translates a function. The only error is [ErrUnsupported].
+func Compile(function Function, engine tier.Engine) (Program, error) {
+	c := &compiler{function: function, engine: engine, helpers: map[string]uint32{}, shared: map[Entry]int{}}
+	if !c.analyze() {
+		return Program{}, ErrUnsupported
+	}
+	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: EngineModule, Name: name} }
+	m := &asm.Module{Module: &wasm.Module{
+		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
+		Tables: []wasm.Table{{Type: wasm.FuncRef, Import: from(tier.ExportTable)}},
+	}}
+	global := func(name string) expr {
+		return asm.Global(m.AddGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Import: from(name)}))
+	}
+	c.fuel, c.interrupting, c.epoch = global(tier.ExportFuel), global(tier.ExportInterrupting), global(tier.ExportEpoch)
+	c.Func = m.New("compiled", tier.CodeSignature)
+	c.body()
+	c.limitNativeStack()
+	asm.Tune(m.Module, c.Function)
+
+	install, reference := m.New(ExportInstall, ":i"), wasm.With(wasm.RefFunc, c.Index)
+	install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
+	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: []wasm.Instruction{reference}}}
+	m.Exports = []wasm.Export{{Name: ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
+	return Program{m.Encode(), c.entries}, nil
+}
+
+func (c *compiler) localCount() int { return len(c.function.Captured) - c.function.ArgumentCount }
+
+func (c *compiler) body() {
+	c.activation, c.data, c.checkpoint = c.Params[0], c.Params[1], c.Var(wasm.I32)
+	c.locals = c.Let(c.activation.Load(tier.ActivationStack).Plus(-8 * c.localCount()))
+	frame := c.Let(c.activation.Load(tier.ActivationFrame))
+	if c.flow.uses[bytecode.Arguments] {
+		c.arguments = c.Let(frame.Load(abi.FrameArguments))
+	}
+	if c.flow.uses[bytecode.Captures] {
+		c.closure = c.Let(frame.Load(abi.FrameFunction).Load(abi.FunctionCaptured))
+	}
+	c.leave = c.Open(wasm.Block)
+	c.exit = c.Open(wasm.Block)
+	c.emitFunction()
+	c.Close()
+	c.Store(c.activation, tier.ActivationPosition, c.checkpoint)
+	c.Close()
+}
+
+// limitNativeStack keeps a large function from overflowing wazero's stack, which a script could not catch, before the
+// engine's own. A frame of the interpreter's size is always provided for. Larger frames share a little more room, and
+// when that is taken, deeper calls run in the stepper.
+func (c *compiler) limitNativeStack() {
+	const providedFor, room, bytesPerLocal = 4 << 10, 4 << 20, 8
+	frame := bytesPerLocal * len(c.Function.Locals)
+	if frame <= providedFor {
+		return
+	}
+	body, used := c.Function.Body, asm.Int(0).Load(abi.NativeStackUsed)
+	c.Function.Body = nil
+	c.ReturnIf(used.Gt(asm.Int(room)))
+	c.Store(asm.Int(0), abi.NativeStackUsed, used.Plus(frame))
+	c.Emit(body...)
+	c.Store(asm.Int(0), abi.NativeStackUsed, used.Plus(-frame))
+}
+
+// helper calls a function of the engine, whose parameters have the types of the arguments.
+func (c *compiler) helper(name string, result wasm.ValueType, args ...expr) expr {
+	index, ok := c.helpers[name]
+	if !ok {
+		var t wasm.Type
+		for _, arg := range args {
+			t.Params = append(t.Params, arg.Type)
+		}
+		if result != 0 {
+			t.Results = []wasm.ValueType{result}
+		}
+		index = c.Add(&wasm.Function{ImportModule: EngineModule, Name: name, Type: c.TypeIndex(t)})
+		c.helpers[name] = index
+	}
+	return c.CallIndex(index, args...)
+}
+
+// newEntry returns the offset of an entry that belongs to one instruction.
+func (c *compiler) newEntry(entry Entry) int {
+	c.entries = append(c.entries, entry)
+	return tier.EntrySize * (len(c.entries) - 1)
+}
+
+// sharedEntry returns the offset of an entry that is only read.
+func (c *compiler) sharedEntry(entry Entry) int {
+	if _, ok := c.shared[entry]; !ok {
+		c.shared[entry] = c.newEntry(entry)
+	}
+	return c.shared[entry]
+}
+
+// feedback returns what was seen at an offset. What has not been seen yet, because a call was still running, may be
+// anything.
+func (c *compiler) feedback(offset int) tier.Feedback {
+	seen := tier.Feedback{Top: tier.Any, Second: tier.Any, Irregular: true, Missed: true, Detail: tier.Many}
+	if c.function.Feedback != nil {
+		seen = tier.ReadFeedback(c.function.Feedback, offset)
+	}
+	for _, kinds := range [...]*tier.Kinds{&seen.Second, &seen.Result, &seen.Old} {
+		if *kinds == 0 {
+			*kinds = tier.Any
+		}
+	}
+	return seen
+}

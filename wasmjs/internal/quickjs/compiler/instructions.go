@@ -1,0 +1,230 @@
+package compiler
+
+import (
+	"slices"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
+)
+
+// translate writes one instruction, and reports whether the next can follow it.
+func (c *compiler) translate(n *node) bool {
+	seen := c.feedback(n.Start)
+	switch op := n.Op; {
+	case bytecode.IsGoto(op):
+		c.goOn(n.Target())
+		return false
+	case bytecode.IsBranch(op):
+		return c.conditional(n, seen)
+	case op == abi.OpGosub:
+		c.push(integer(int32(n.End)))
+		c.commit(nil)
+		c.jump(n.Target(), always)
+	case op == abi.OpRet:
+		c.leaveFinally(n)
+	case op == abi.OpReturnUndef:
+		c.push(constant(tier.Nullish, abi.ValueUndefined))
+		c.returnTop()
+	case op == abi.OpReturn:
+		c.returnTop()
+	case op >= abi.OpCall && op <= abi.OpTailCallMethod, op >= abi.OpCall0 && op <= abi.OpCall3:
+		if c.call(n, seen); !ends(op) {
+			return true
+		}
+		c.returnTop()
+	case c.inline(n, seen):
+		return true
+	default:
+		if c.handle(n); !ends(op) && !suspends(op) {
+			return true
+		}
+	}
+	c.Unreachable()
+	return false
+}
+
+// inline writes an instruction without its handler if it can. Otherwise it changes nothing but what is known.
+func (c *compiler) inline(n *node, seen tier.Feedback) bool {
+	if access, ok := n.Access(); ok {
+		return c.access(n, access, seen)
+	}
+	return c.pushConstant(n, seen) || c.shuffle(n) || c.test(n, seen) || c.arithmetic(n.Op, seen) ||
+		c.property(n, seen) || c.element(n, seen) || c.other(n, seen)
+}
+
+// handle calls an instruction's handler.
+func (c *compiler) handle(n *node) {
+	c.callOut(n, tier.Handler(n.Op), n.Start)
+	switch access, isAccess := n.Access(); {
+	case n.Op == abi.OpNipCatch:
+		// Only the stack itself says for sure how deep the marker was.
+		expected := tier.Position(n.End, len(c.stack))
+		c.BrIf(c.leave, c.activation.Load(tier.ActivationPosition).IsNot(int64(expected)))
+	case isAccess && access.Space != bytecode.Captures:
+		c.variables[c.indexOf(access)] = nil
+	case n.Op == abi.OpPutLocCheckInit:
+		clear(c.variables)
+	}
+}
+
+// callOut runs an instruction in the engine, on the stack in the frame.
+func (c *compiler) callOut(n *node, helper string, offset int, extra ...expr) {
+	c.commit(nil)
+	args := append([]expr{c.activation, asm.Int(tier.Position(offset, len(c.stack)))}, extra...)
+	c.BrIf(c.leave, c.helper(helper, wasm.I32, args...))
+
+	kept, depth := len(c.stack)-n.Pops, len(c.stack)-n.Pops+n.Pushes
+	switch n.Op {
+	case abi.OpTailCall, abi.OpTailCallMethod:
+		depth++
+	case abi.OpNipCatch:
+		depth = c.flow.at(n.End).depth
+		kept = depth - 1
+	case abi.OpForOfNext:
+		kept = 0 // It clears an iterator that has ended, which may lie deeper.
+	case abi.OpDefineField:
+		kept++
+	default:
+	}
+	c.stack = c.stack[:min(kept, len(c.stack))]
+	for len(c.stack) < depth {
+		c.pushStored(tier.Any)
+	}
+	if kinds, ok := results[n.Op]; ok {
+		c.peek(1).kinds = kinds
+	}
+	c.afterEffects()
+}
+
+// results holds the kind of the topmost result of the instructions for which that is certain and useful.
+var results = map[abi.Op]tier.Kinds{
+	abi.OpObject: tier.Object, abi.OpArrayFrom: tier.Object, abi.OpFclosure: tier.Object, abi.OpFclosure8: tier.Object,
+	abi.OpForOfNext: tier.Bool, abi.OpForInNext: tier.Bool, abi.OpInstanceof: tier.Bool, abi.OpIn: tier.Bool,
+	abi.OpLt: tier.Bool, abi.OpLte: tier.Bool, abi.OpGt: tier.Bool, abi.OpGte: tier.Bool,
+	abi.OpEq: tier.Bool, abi.OpNeq: tier.Bool,
+}
+
+// returnTop leaves the variables and the rest of the stack for the caller to free.
+func (c *compiler) returnTop() {
+	result := c.pop()
+	c.commit(func() { c.Store(c.activation, tier.ActivationResult, result.boxed) }, result)
+	c.Store(c.activation, tier.ActivationPosition, asm.Int(tier.Position(0, len(c.stack))+tier.Returned))
+	c.Br(c.leave)
+}
+
+// conditional makes a guard of a branch that has only gone one way, so that the code runs on with all that it knows.
+func (c *compiler) conditional(n *node, seen tier.Feedback) bool {
+	taken := c.truthy(c.pop(), seen.Top)
+	if n.Op == abi.OpIfFalse || n.Op == abi.OpIfFalse8 {
+		taken = taken.Not()
+	}
+	jumps, fallsThrough := c.edges(n)
+	if outcome, ok := taken.Constant(); ok {
+		jumps, fallsThrough = jumps && outcome != 0, outcome == 0
+	}
+	switch {
+	case !jumps:
+		c.guard(taken.Not())
+	case !fallsThrough:
+		c.guard(taken)
+		c.goOn(n.Target())
+		return false
+	default:
+		c.commit(nil)
+		c.jump(n.Target(), taken)
+	}
+	return true
+}
+
+// leaveFinally goes back to whichever gosub pushed the offset on top of the stack.
+func (c *compiler) leaveFinally(n *node) {
+	c.commit(nil)
+	c.markCheckpoint(n.Start)
+	offset := c.boxed(c.pop())
+	for _, target := range c.flow.finallyReturns {
+		if c.flow.includes(target) && c.flow.at(target).depth == len(c.stack) {
+			c.branch(target, offset.Is(int64(target)))
+		}
+	}
+	c.Br(c.exit)
+}
+
+func (c *compiler) pushConstant(n *node, seen tier.Feedback) bool {
+	// What an instruction has pushed once, it always pushes.
+	fromData := func(entry Entry) *value {
+		return &value{kinds: seen.Result, base: &c.data, offset: c.sharedEntry(entry) + tier.EntryValue}
+	}
+	const isInteger = 1 << 31 // Such an atom has no string.
+	switch op := n.Op; {
+	case op >= abi.OpPushMinus1 && op <= abi.OpPush7:
+		c.push(integer(int32(op) - int32(abi.OpPush0)))
+	case op == abi.OpPushI8, op == abi.OpPushI16, op == abi.OpPushI32:
+		c.push(integer(n.Operand))
+	case op == abi.OpUndefined:
+		c.push(constant(tier.Nullish, abi.ValueUndefined))
+	case op == abi.OpNull:
+		c.push(constant(tier.Nullish, abi.ValueNull))
+	case op == abi.OpPushFalse:
+		c.push(constant(tier.Bool, abi.ValueFalse))
+	case op == abi.OpPushTrue:
+		c.push(constant(tier.Bool, abi.ValueTrue))
+	case op == abi.OpCatch:
+		c.push(constant(tier.OtherPlain, abi.TagCatchOffset<<32|int64(n.Target())))
+	case op == abi.OpPushConst, op == abi.OpPushConst8:
+		c.push(fromData(Entry{Constant, n.Index()}))
+	case op == abi.OpPushEmptyString:
+		c.push(fromData(Entry{Text, abi.AtomEmpty}))
+	case op == abi.OpPushAtomValue && seen.Result == tier.String && n.Index()&isInteger == 0:
+		c.push(fromData(Entry{Text, n.Index()}))
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *compiler) shuffle(n *node) bool {
+	if n.Op < abi.OpDrop || n.Op > abi.OpRot5L {
+		return false
+	}
+	rest := len(c.stack) - n.Pops
+	operands := slices.Clone(c.stack[rest:])
+	if c.stack = c.stack[:rest]; n.Op != abi.OpDrop {
+		for _, letter := range bytecode.Shuffled(n.Op) {
+			c.push(operands[letter-'a'])
+		}
+	}
+	return true
+}
+
+func (c *compiler) other(n *node, seen tier.Feedback) bool {
+	// isKey narrows the top of the stack to what needs no conversion to be a key.
+	isKey := func() bool {
+		if seen.Top == tier.Int || seen.Top == tier.String {
+			c.narrow(c.peek(1), seen.Top)
+		}
+		return c.peek(1).kinds.Within(tier.Int | tier.String)
+	}
+	switch op := n.Op; {
+	case op == abi.OpNop:
+	case op == abi.OpGetLoc0Loc1:
+		c.push(c.variable(c.function.ArgumentCount), c.variable(c.function.ArgumentCount+1))
+	case op == abi.OpPushThis && seen.Result == tier.Object && !seen.Irregular:
+		this := c.newBoxed(c.activation.Load64(tier.ActivationThis))
+		c.narrow(this, tier.Object)
+		c.push(this)
+	case (op == abi.OpToObject || op == abi.OpCheckObject) && seen.Top == tier.Object:
+		c.narrow(c.peek(1), tier.Object)
+	case op == abi.OpToPropkey:
+		return isKey()
+	case op == abi.OpToPropkey2 && seen.Second == tier.Object && isKey():
+		c.narrow(c.peek(2), tier.Object)
+	case op == abi.OpForOfNext:
+		c.callOut(n, tier.ForOfNext, n.Start, asm.Int(n.Index()))
+	default:
+		return false
+	}
+	return true
+}

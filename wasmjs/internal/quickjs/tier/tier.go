@@ -1,0 +1,96 @@
+package tier
+
+import (
+	"slices"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
+)
+
+type expr = asm.Expr
+
+// Globals are the engine's exported globals.
+type Globals struct{ Fuel, Interrupting, Epoch expr }
+
+type builder struct {
+	*asm.Module
+	Globals
+	interpreter *wasm.Function
+}
+
+// Add adds the handlers, the stepper and the helpers, and routes every call of the interpreter through a dispatcher.
+// Loop is the position of the interpreter's main loop. The module must already have the tier's imports.
+func Add(m *asm.Module, interpreter *wasm.Function, loop int, globals Globals) Engine {
+	b := &builder{m, globals, interpreter}
+	dispatcher := b.New(dispatch, "iIIIiii:I")
+	b.redirect(abi.Interpreter, dispatcher.Index)
+	b.enlargeFrame()
+	b.addHandlers(loop)
+
+	b.addValueHelpers()
+	b.watchPrototypes()
+	b.addPropertyHelpers()
+	b.addElementHelpers()
+	b.addStepper()
+	b.addRunner()
+	b.addHandOver()
+	b.addCalls(dispatcher)
+
+	engine := Engine{BuiltIns: map[uint32]string{}}
+	for _, name := range []string{
+		"js_math_sqrt", "js_math_floor", "js_math_ceil", "js_math_trunc", "js_math_fabs", "js_math_round",
+		"js_math_min_max", "js_math_imul", "js_string_charCodeAt",
+	} {
+		engine.BuiltIns[b.slotOf(name)] = name
+	}
+	return engine
+}
+
+// indexOf returns the index of a function. If there is none, the module's Err says so.
+func (b *builder) indexOf(name string) uint32 { return uint32(b.Call(name).Code[0].Value) }
+
+// slotOf returns the value of a C pointer to a function.
+func (b *builder) slotOf(name string) uint32 {
+	return uint32(slices.Index(b.Table, b.indexOf(name)) + 1)
+}
+
+func (b *builder) redirect(name string, to uint32) {
+	from := int64(b.indexOf(name))
+	for _, f := range b.Functions {
+		for i := range f.Body {
+			if in := &f.Body[i]; in.Op == wasm.Call && in.Value == from {
+				in.Value = int64(to)
+			}
+		}
+	}
+}
+
+// enlargeFrame makes the interpreter's frame as large as an activation. A call then takes the same room in both tiers,
+// so recursion ends at the same depth, and the interpreter can hand over a call where it lies.
+func (b *builder) enlargeFrame() {
+	body := b.interpreter.Body
+	for _, in := range [...]*wasm.Instruction{&body[1], &body[len(body)-4]} {
+		if in.Op != wasm.I32Const || in.Value != abi.InterpreterFrameSize {
+			b.Fail("the interpreter does not take and return its frame where it did")
+		}
+		in.Value = ActivationSize
+	}
+}
+
+func stackTop(activation, position expr) expr {
+	return activation.Load(ActivationStack).Add(position.Right(depthShift - 3).Mask(MaxDepth << 3))
+}
+
+func positionOf(activation, pc, top expr) expr {
+	depth := top.Sub(activation.Load(ActivationStack)).Left(depthShift - 3)
+	return pc.Sub(activation.Load(activationCode)).Or(depth)
+}
+
+func runtimeOf(activation expr) expr {
+	return activation.Load(activationRealm).Load(abi.ContextRuntime)
+}
+
+func recordOf(body expr) expr {
+	return body.Load16(abi.BodyRecordLow).Or(body.Load16(abi.BodyRecordHigh).Left(16))
+}

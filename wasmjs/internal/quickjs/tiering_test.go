@@ -1,0 +1,212 @@
+package quickjs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// tierHost counts all the fuel that is burned, up to a limit.
+type tierHost struct {
+	testHost
+	burned, limit int
+	// onRefuel may be nil.
+	onRefuel func()
+}
+
+const testSlice = 16_000
+
+func (h *tierHost) Refuel() {
+	if h.burned += h.slices - int(h.Fuel()); h.burned > h.limit {
+		h.Abort(errOutOfFuel)
+	}
+	if h.onRefuel != nil {
+		h.onRefuel()
+	}
+	h.slices = testSlice - h.burned%997
+	h.SetFuel(int32(h.slices))
+}
+
+// IsPublic lets the tests see whether cached code changes anything.
+func (*tierHost) IsPublic(string) bool { return true }
+
+type tierRun struct {
+	output         string
+	fuel, compiled int
+	err            error
+}
+
+// runIn runs a script and its promise jobs, and returns what it logged.
+func runIn(t testing.TB, mode Tiering, limit int, code string, prepare ...func(*tierHost)) (run tierRun) {
+	t.Helper()
+	s, err := snapshot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := s.Restore(256 << 20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	in.setTiering(mode)
+	host := &tierHost{testHost: testHost{Instance: in}, limit: limit}
+	for _, change := range prepare {
+		change(host)
+	}
+	run.err = in.Run(host, func() {
+		in.eval("var logged = [], console = { log: (...values) => logged.push(values.join(' ')) }")
+		if in.eval(code) == Exception {
+			thrown := in.Catch()
+			in.Interrupt(false)
+			in.Call(in.eval("(error) => console.log('uncaught', error)"), thrown)
+		}
+		for in.HasMicrotask() && in.RunMicrotask() {
+		}
+		run.output, _ = in.AsString(in.eval("logged.join('\\n')"))
+		host.Refuel()
+	})
+	run.fuel, run.compiled = host.burned, in.tiering.compiled
+	return run
+}
+
+const plentyOfFuel = 1 << 30
+
+var compilingModes = map[string]Tiering{"hot": CompileHot, "always": CompileAlways, "early": CompileEarly}
+
+func programs(t testing.TB, first, count uint32, exact bool) string {
+	t.Helper()
+	generator, err := os.ReadFile("testdata/programs.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const settings = "const seeds = Array.from({ length: %d }, (_, i) => %d + i), exact = %v;\n%s"
+	return fmt.Sprintf(settings, count, first, exact, generator)
+}
+
+// FuzzTiersAgree compares values, messages, stack traces and the moments at which objects are freed. To see a program
+// and all that it noted, run testdata/programs.js with globalThis.verbose set.
+func FuzzTiersAgree(f *testing.F) {
+	const batch = 10
+	for first := uint32(0); first < 3*batch; first += batch {
+		f.Add(first)
+	}
+	f.Fuzz(func(t *testing.T, first uint32) {
+		t.Parallel()
+		code := programs(t, first, batch, true)
+		want := runIn(t, CompileNever, plentyOfFuel, code)
+		if want.err != nil || strings.Count(want.output, "\n") != batch-1 {
+			t.Fatalf("the interpreter gave %q, %v", want.output, want.err)
+		}
+		for name, mode := range compilingModes {
+			got := runIn(t, mode, plentyOfFuel, code)
+			if got.output != want.output || got.err != nil || got.compiled == 0 {
+				t.Errorf("%s compiled %d and gave %v\n%s\nnot\n%s", name, got.compiled, got.err, got.output,
+					want.output)
+			}
+		}
+	})
+}
+
+func FuzzCompiledCodeAgreesWithNode(f *testing.F) {
+	f.Add(uint32(1000))
+	f.Fuzz(func(t *testing.T, first uint32) {
+		t.Parallel()
+		if _, err := exec.LookPath("node"); err != nil && os.Getenv("JSANDBOX_TEST_ALL") != "1" {
+			t.Skip("skipped: node is not on the PATH")
+		}
+		code := programs(t, first, 30, false)
+		node := exec.CommandContext(t.Context(), "node", "--input-type=commonjs")
+		node.Stdin = strings.NewReader(code)
+		want, err := node.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := runIn(t, CompileEarly, plentyOfFuel, code); got.output+"\n" != string(want) {
+			t.Errorf("got %v\n%s\nnot\n%s", got.err, got.output, want)
+		}
+	})
+}
+
+func TestRecursionEndsAtTheSameDepth(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("if (o.a === n) o.b += o.c.d(n) * o.e[n & 1]; else o.b = o.c.d(o.b) + (o.b | 0);\n", 120)
+	code := `
+		let depth;
+		const o = { a: 0, b: 0, c: { d: (n) => n & 3 }, e: [1, 2], get g() { depth++; return this.g + 1; } };
+		function plain() { depth++; plain(); depth--; }
+		function missing(a, b) { let c = depth++; return missing() + c; }
+		function large(n, stop) { ` + large + ` depth++; return stop || large(n) + 1; }
+		function* delegating() { depth++; yield* delegating(); }
+		function Built() { depth++; this.inner = new Built(); }
+		const mapped = () => (depth++, [1].map(mapped));
+		const sorted = () => (depth++, [1, 2].sort(sorted));
+		for (let i = 0; i < 500; i++) large(i & 1, true);
+		for (const f of [plain, missing, large, () => o.g, () => delegating().next(), Built, mapped, sorted]) {
+			for (let turn = 0; turn < 2; turn++) {
+				try { depth = 0; f(1); } catch (error) { console.log(error.name, depth); }
+			}
+		}`
+	want := runIn(t, CompileNever, plentyOfFuel, code)
+	if want.err != nil || strings.Count(want.output, "RangeError") != 16 {
+		t.Fatalf("the interpreter gave %q, %v", want.output, want.err)
+	}
+	for name, mode := range compilingModes {
+		if got := runIn(t, mode, plentyOfFuel, code); got.output != want.output || got.err != nil {
+			t.Errorf("%s gave %v\n%s\nnot\n%s", name, got.err, got.output, want.output)
+		}
+	}
+}
+
+func TestCompiledCodeStops(t *testing.T) {
+	t.Parallel()
+	for _, code := range []string{
+		`for (;;);`,
+		`let n = 0; do n = (n + 1) | 0; while (true)`,
+		`const a = [1]; for (;;) for (const item of a) try { continue; } finally { a[0] = item; }`,
+		`const both = (n) => n && both(n - 1) + both(n - 1); both(100)`,
+		`function* endless() { for (;;) yield; } for (const _ of endless());`,
+	} {
+		for name, mode := range compilingModes {
+			const limit = 3_000_000
+			if run := runIn(t, mode, limit, code); !errors.Is(run.err, errOutOfFuel) || run.compiled == 0 {
+				t.Errorf("%s under %s compiled %d and ended with %v", code, name, run.compiled, run.err)
+			}
+			interrupt := func(h *tierHost) {
+				h.onRefuel = func() { h.Interrupt(h.burned > limit/2 && h.burned < limit) }
+			}
+			if run := runIn(t, mode, 2*limit, code, interrupt); run.output != "uncaught InternalError: interrupted" {
+				t.Errorf("%s under %s was not interrupted: %q, %v", code, name, run.output, run.err)
+			}
+		}
+	}
+}
+
+func TestFuelDoesNotDependOnCachedCode(t *testing.T) {
+	t.Parallel()
+	code := programs(t, 500, 10, false)
+	first := runIn(t, CompileHot, plentyOfFuel, code)
+	if again := runIn(t, CompileHot, plentyOfFuel, code); again != first || first.compiled == 0 {
+		t.Errorf("the first run gave %+v, and the second %+v", first, again)
+	}
+}
+
+func TestOnlyHotCodeIsCompiled(t *testing.T) {
+	t.Parallel()
+	loop := `let sum = 0; for (let i = 0; i < %d; i++) sum += i & 3; console.log(sum)`
+	if short := runIn(t, CompileHot, plentyOfFuel, fmt.Sprintf(loop, 2000)); short.compiled != 0 {
+		t.Errorf("a short loop was compiled %d times", short.compiled)
+	}
+	// Fuel stands for time, so this shows that the loop was entered midway and stayed in compiled code.
+	interpreted := runIn(t, CompileNever, plentyOfFuel, "{"+fmt.Sprintf(loop, 1_000_000)+"}")
+	long := runIn(t, CompileHot, plentyOfFuel, "{"+fmt.Sprintf(loop, 1_000_000)+"}")
+	if long.output != "1500000" || long.compiled != 1 || long.fuel > interpreted.fuel/3 {
+		t.Errorf("got %+v, beside %d fuel in the interpreter", long, interpreted.fuel)
+	}
+	unsupported := runIn(t, CompileAlways, plentyOfFuel, `(function () { with ({ n: 7 }) console.log(n) })()`)
+	if unsupported.output != "7" {
+		t.Errorf("a function with `with` gave %+v", unsupported)
+	}
+}
