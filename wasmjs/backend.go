@@ -6,6 +6,7 @@ import (
 	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -32,16 +33,30 @@ func (e *Engine) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance,
 	if err := e.Warm(ctx); err != nil {
 		return nil, err
 	}
-	return instance{e}, nil
+	return &instance{engine: e}, nil
 }
 
-// instance holds nothing between runs: each starts from the engine's snapshot.
-type instance struct{ engine *Engine }
+// instance serves one job or session. Each run starts from the engine's snapshot, and uses the
+// workspace directly, so there are no files to stage or exchange.
+type instance struct {
+	engine *Engine
+}
 
-func (i instance) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+var _ backend.Keeper = (*instance)(nil)
+
+func (i *instance) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
 	return i.engine.layer.Run(ctx, attempt)
 }
 
-func (instance) Platform() deps.Platform                       { return platform }
-func (instance) Stage(context.Context, *backend.Attempt) error { return nil }
-func (instance) Close() error                                  { return nil }
+func (*instance) Platform() deps.Platform                       { return platform }
+func (*instance) Stage(context.Context, *backend.Attempt) error { return nil }
+func (*instance) Sync(context.Context, *workspace.FS) error     { return nil }
+func (*instance) Lost() bool                                    { return false }
+
+func (*instance) Keeps() string {
+	return ""
+}
+
+func (*instance) Close() error {
+	return nil
+}

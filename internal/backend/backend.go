@@ -92,13 +92,21 @@ type Instance interface {
 }
 
 // Resident is an instance that keeps processes or files between calls. A session that has used one
-// stays with it.
+// stays with it, except that it may give up the embedded engine's for another, once.
 type Resident interface {
 	Instance
 	// Sync only exchanges file changes.
 	Sync(ctx context.Context, fs *workspace.FS) error
 	// Lost reports that the instance is gone or can no longer be trusted.
 	Lost() bool
+}
+
+// Keeper is a resident that the session may give up.
+type Keeper interface {
+	Resident
+	// Keeps names what would be lost with the instance, such as "its server on port 3000". It is
+	// empty if that is nothing. It is called between calls.
+	Keeps() string
 }
 
 // Shell is an instance of a backend that has [Commands].

@@ -19,6 +19,9 @@ type facts struct {
 	configured, asked job.Route
 	// session is the backend that the job's session lives on.
 	session int
+	// keeps names what the session would lose by leaving the embedded engine. While there is any,
+	// the session leaves only for a job that cannot run there.
+	keeps string
 
 	shell, port, fuel, dependencies bool
 	// image is empty for the default one.
@@ -180,6 +183,8 @@ func (f facts) preference() job.Reason {
 	switch {
 	case f.promoted != "":
 		return f.promoted
+	case f.keeps != "":
+		return ""
 	case f.dependencies && f.route() == job.RouteAuto:
 		return job.ReasonDependencies
 	case slices.ContainsFunc(f.imports, f.embeddedLacks):

@@ -38,6 +38,12 @@ func TestDecide(t *testing.T) {
 		"missing module":  {facts{imports: []string{"node:dgram/x"}}, choice{docker, job.ReasonNodeOnly, 0}, ""},
 		"prefixed module": {facts{imports: []string{"node:sqlite"}}, choice{docker, job.ReasonNodeOnly, 0}, ""},
 		"package sqlite":  {facts{imports: []string{"sqlite"}}, choice{embedded, job.ReasonDefault, docker}, ""},
+		"a session that keeps a server": {
+			facts{keeps: "its server", dependencies: true}, choice{embedded, job.ReasonDefault, docker}, "",
+		},
+		"a session that must leave its server": {
+			facts{keeps: "its server", promoted: job.ReasonUnsupported}, choice{docker, job.ReasonUnsupported, 0}, "",
+		},
 		"prefer-wasm": {
 			facts{configured: job.RoutePreferWasm, dependencies: true}, choice{embedded, job.ReasonDefault, docker}, "",
 		},

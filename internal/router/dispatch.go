@@ -51,7 +51,7 @@ func (r *run) try(ctx context.Context, chosen choice) (*job.Result, error) {
 	if err == nil {
 		a, err = r.stage(ctx, instance, packages)
 	}
-	if instance != nil && !r.session.adopt(chosen.backend, instance, err == nil) {
+	if instance != nil && !r.adopt(chosen.backend, instance, err == nil) {
 		defer r.discard(chosen.backend, instance)
 	}
 	switch {
@@ -100,6 +100,9 @@ func (r *run) provision(ctx context.Context, chosen choice) (backend.Instance, *
 	if packages != nil && packages.Native != "" && !traits.Features.Has(backend.NativeModules) {
 		r.facts.nativeModule = packages.Native
 		return nil, nil, errTryAgain
+	}
+	if r.session != nil && r.session.resident != nil && chosen.backend == embedded {
+		return r.session.resident, packages, nil
 	}
 	if instance, err = r.acquire(ctx, chosen.backend); err != nil {
 		if chosen.backend != embedded && ctx.Err() == nil {

@@ -48,7 +48,7 @@ func (r *run) runEmbedded(
 	if p.target != embedded && r.job.HoldOutput {
 		a.holdOutput(running, r.config.Backends[p.target])
 	}
-	if p.target != embedded && r.config.QuickFuel > 0 {
+	if p.target != embedded && r.config.QuickFuel > 0 && r.facts.keeps == "" {
 		a.QuickFuel, a.Slow = r.config.QuickFuel, func() { p.onSlow(running) }
 	}
 	outcome := r.start(running, instance, a)

@@ -47,6 +47,8 @@ type run struct {
 	spent           time.Duration
 	installDuration time.Duration
 	installOutput   string
+	// notes go into the result, whichever attempt makes it.
+	notes []string
 }
 
 func (r *run) execute(ctx context.Context) (*job.Result, error) {
@@ -62,6 +64,7 @@ func (r *run) execute(ctx context.Context) (*job.Result, error) {
 	}
 	if result != nil {
 		result.InstallDuration, result.InstallOutput = r.installDuration, r.installOutput
+		result.Notes = append(result.Notes, r.notes...)
 	}
 	return result, err
 }
@@ -152,6 +155,7 @@ func (r *run) checkRequest() *job.Error {
 	}
 	if r.limits = j.Limits; r.session != nil {
 		r.limits, f.session = r.limits.Or(r.session.options.Limits), r.session.backend
+		f.keeps = r.session.keeps()
 	}
 	r.limits = r.config.limitsFor(r.limits, r.image)
 	switch {

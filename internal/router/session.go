@@ -43,7 +43,7 @@ type Session struct {
 
 	// turn is held by the call in progress, which alone may use the fields below.
 	turn chan struct{}
-	// resident is nil until a call has used a backend that keeps state, which is then backend.
+	// resident is nil until the first call that runs, and is then an instance of backend.
 	resident     backend.Resident
 	backend      int
 	dependencies []job.Dependency
@@ -183,16 +183,14 @@ func (s *Session) Close() (err error) {
 		if s.resident != nil {
 			err = errors.Join(s.saveFiles(), s.resident.Close())
 		}
-		for _, a := range s.background {
-			a.release()
-		}
+		s.releaseBackground()
 		s.workspace.Close()
 	})
 	return err
 }
 
 func (s *Session) saveFiles() error {
-	if s.options.FilesDir == "" || s.resident.Lost() {
+	if s.options.FilesDir == "" || s.backend == embedded || s.resident.Lost() {
 		return nil
 	}
 	files, err := s.workspace.Begin(workspace.Run{})

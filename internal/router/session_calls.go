@@ -2,6 +2,7 @@ package router
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -68,17 +69,53 @@ func (s *Session) takeTurn(ctx context.Context, call func(context.Context) (*job
 	return result, err
 }
 
-// adopt reports whether the session owns instance. It takes one that keeps state and is ready for
-// use. A nil session owns nothing.
-func (s *Session) adopt(index int, instance backend.Instance, ready bool) bool {
+// adopt reports whether the run's session owns instance. It takes one that keeps state and is ready
+// for use, in place of the embedded engine's if it has that.
+func (r *run) adopt(index int, instance backend.Instance, ready bool) bool {
+	s := r.session
 	resident, keepsState := instance.(backend.Resident)
 	if s == nil || !keepsState {
 		return false
 	}
-	if s.resident == nil && ready {
+	if ready && s.resident != nil && s.backend == embedded && index != embedded {
+		r.moveSession(index, resident)
+	}
+	if ready && s.resident == nil {
 		s.resident, s.backend = resident, index
 	}
 	return s.resident == resident
+}
+
+// moveSession ends what the session has running in the embedded engine, and moves its port.
+func (r *run) moveSession(index int, to backend.Resident) {
+	s := r.session
+	if lost := s.keeps(); lost != "" {
+		r.notes = append(r.notes, fmt.Sprintf("The session moved to %s, which ended %s: start that again.",
+			r.traits[index].Title, lost))
+	}
+	r.discard(embedded, s.resident)
+	s.releaseBackground()
+	s.resident, s.backend = to, index
+	if server, ok := to.(backend.Server); ok && s.options.Port != 0 {
+		if err := server.Publish(s.options.Port, s.touch); err != nil {
+			r.notes = append(r.notes, fmt.Sprintf("The port %d is no longer published. %v", s.options.Port, err))
+		}
+	}
+}
+
+// keeps names what would be lost if the session left the embedded engine.
+func (s *Session) keeps() string {
+	if keeper, ok := s.resident.(backend.Keeper); ok {
+		return keeper.Keeps()
+	}
+	return ""
+}
+
+func (s *Session) releaseBackground() {
+	for _, a := range s.background {
+		a.release()
+	}
+	clear(s.background)
 }
 
 // start gives the session its instance at once, because it has an image or a port of its own.
@@ -100,7 +137,7 @@ func (s *Session) start(ctx context.Context) error {
 		case err == errTryAgain:
 		case err != nil:
 			return err
-		case !s.adopt(chosen.backend, instance, true):
+		case !r.adopt(chosen.backend, instance, true):
 			return instance.Close() // It keeps no state, so each call gets its own.
 		}
 	}
