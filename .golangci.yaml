@@ -9,6 +9,10 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      # Clients and servers in use still have these features of MCP, and code mode passes them through.
+      - linters: [staticcheck]
+        text: "SA1019.*the (roots|sampling) feature is deprecated"
 
 formatters:
   enable: [gofmt]

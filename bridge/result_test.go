@@ -121,7 +121,11 @@ var valueScripts = [][2]string{
 	{`[mcp.other.fail()]`, `exception: Error: [other.fail] it broke`},
 	{`({ a: undefined, at: new Date(0) })`, "{\n  \"at\": \"1970-01-01T00:00:00.000Z\"\n}"},
 	{`null`, `null`},
+	{`export default () => 1`, `1`},
+}
 
+// entryScripts need only one backend, since the host finds the function to call.
+var entryScripts = [][2]string{
 	{`async () => { return await mcp.other.read_file() }`, `plain text`},
 	{`(async function () { return 1 });`, `1`},
 	{`const run = (): number => 2; run`, `2`},
@@ -139,6 +143,16 @@ var valueScripts = [][2]string{
 	{`function unused() { console.log('called') } for (const n of [1]) console.log(n)`, `1`},
 	{`const on = () => function off() { console.log('called') }; on()`, `[Function: off]`},
 	{`const n = 1`, ``},
+}
+
+func TestAScriptThatIsAFunctionIsCalled(t *testing.T) {
+	other, _ := inMemory("other")
+	e := executor(t, newBridge(t, Options{}, other))
+	for _, script := range entryScripts {
+		if got := output(t, e, script[0]); got != script[1] {
+			t.Errorf("%s\n got: %s\nwant: %s", script[0], got, script[1])
+		}
+	}
 }
 
 func checkAttachments(t *testing.T, e Executor) {

@@ -59,7 +59,7 @@ func (s *Server) execAsAgent(ctx context.Context, executor bridge.Executor, c *c
 	if strings.TrimSpace(j.Code) == "" {
 		return misuse(`Missing "code" in args for "exec".`)
 	}
-	j.Limits = job.Limits{Output: j.Limits.Output} // The others are the agent's to set.
+	j.Limits = executor.Limits.Or(job.Limits{Output: j.Limits.Output}) // A call cannot change an agent's limits.
 	result := s.run(ctx, executor, j)
 	if result.Error == nil {
 		const silent = "Code executed successfully (no output), use console.log() to log output"

@@ -72,6 +72,12 @@ func parse(data []byte, formats []format) (Value, error) {
 		}
 		first = cmp.Or(first, err)
 	}
+	// The parsers' messages do not point at what comes along when text is copied from a web page.
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		first = fmt.Errorf("%w (remove the ``` lines of the Markdown fence)", first)
+	} else if bytes.ContainsRune(text, '\u00a0') {
+		first = fmt.Errorf("%w (the file has no-break spaces: replace them with plain ones)", first)
+	}
 	return Value{}, first
 }
 

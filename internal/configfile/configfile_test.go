@@ -71,6 +71,8 @@ func TestErrorsNameTheCauseAndQuoteNoValue(t *testing.T) {
 		{"a.json", "{\n\"a\": \"C:\\Users\\hunter2\"}", `line 2, column 6: a string has a line break or a bad escape`},
 		{"a.json", "{\"a\": hunter2}", "line 1, column 7: expected a number"},
 		{"a.json", "```json\n{}\n```", "line 1, column 1: invalid character '`'"},
+		{"a.yaml", "```yaml\na: 1\n```", "Markdown fence"},
+		{"a.yaml", "a:\u00a01\nb: 2", "no-break spaces"},
 		{"a.json", "\n[]", "line 2: the file must hold an object"},
 		{"a.json", latin1, "line 3: the file is not UTF-8"},
 		{"a.yaml", unmarked, "save it as UTF-8"},

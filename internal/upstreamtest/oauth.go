@@ -30,8 +30,11 @@ type Protected struct {
 	access, refresh     map[string]string     // the client
 }
 
-// RegisteredClient and its secret need no registration, and may use any redirect.
-const RegisteredClient, RegisteredSecret = "known-client", "known-secret"
+// The credentials of a client that needs no registration, and may use any redirect.
+const (
+	RegisteredClient = "known-client"
+	RegisteredSecret = "known-secret"
+)
 
 // NewProtected returns a server that lasts until the test ends.
 func NewProtected(t testing.TB) *Protected {

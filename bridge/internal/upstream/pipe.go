@@ -17,16 +17,19 @@ import (
 // lines that many servers log to standard output, and a write to a full pipe ends with its context.
 type pipe struct {
 	stdin, stdout io.Closer
-	lines         *bufio.Reader
-	limit         int
-	outgoing      chan []byte
-	closed        chan struct{}
-	closing       sync.Once
+	// lines reads stdout through window, which keeps it from reading on to the end of a line that is too long.
+	lines    *bufio.Reader
+	window   *io.LimitedReader
+	limit    int
+	outgoing chan []byte
+	closed   chan struct{}
+	closing  sync.Once
 }
 
 func newPipe(stdin io.WriteCloser, stdout io.ReadCloser, limit int) *pipe {
+	window := &io.LimitedReader{R: stdout}
 	p := &pipe{
-		stdin: stdin, stdout: stdout, lines: bufio.NewReaderSize(stdout, 64<<10), limit: limit,
+		stdin: stdin, stdout: stdout, lines: bufio.NewReaderSize(window, 64<<10), window: window, limit: limit,
 		outgoing: make(chan []byte), closed: make(chan struct{}),
 	}
 	go func() {
@@ -74,6 +77,7 @@ func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
 
 func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
 	for {
+		p.window.N = int64(p.limit) + int64(p.lines.Size())
 		line, tooLong, err := frame.ReadLine(p.lines, p.limit)
 		if err != nil {
 			return nil, err
