@@ -21,6 +21,8 @@ import { sharedOperations } from './internal/fs/shared-operations.ts';
 import { Dirent, Stats } from './internal/fs/stats.ts';
 import { ReadStream, WriteStream } from './internal/fs/streams.ts';
 import * as system from './internal/fs/system.ts';
+import { watch } from './internal/fs/watch.ts';
+import { unwatchFile, watchFile } from './internal/fs/watch-file.ts';
 import { nextTick } from './internal/loop.ts';
 import { resolve } from './internal/path/posix.ts';
 import { unsupportedFunctions } from './internal/unsupported.ts';
@@ -121,7 +123,10 @@ function openAsBlob(path: unknown, options?: { type?: string }): Promise<Blob> {
 
 export default {
   ...forms,
-  ...unsupportedFunctions('fs', ['watch', 'watchFile', 'unwatchFile', 'Utf8Stream']),
+  ...unsupportedFunctions('fs', ['Utf8Stream']),
+  watch,
+  watchFile,
+  unwatchFile,
   read: transferForm('read', 'bytesRead', 'buffer'),
   readv: transferForm('readv', 'bytesRead', 'buffers'),
   write: transferForm('write', 'bytesWritten', 'buffer'),

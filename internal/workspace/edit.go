@@ -73,10 +73,10 @@ func (f *FS) mkdir(name string, perm fs.FileMode) error {
 		return err
 	}
 	if p.grant != nil {
-		return f.mkdirOnHost(p, perm.Perm())
+		return f.announce(f.mkdirOnHost(p, perm.Perm()), appeared, p)
 	}
 	_, err = f.create(p, fs.ModeDir|perm.Perm())
-	return err
+	return f.announce(err, appeared, p)
 }
 
 // MkdirAll makes a folder and those above it.
@@ -123,13 +123,13 @@ func (f *FS) symlink(target, name string, isUsers bool) error {
 		return err
 	}
 	if p.grant != nil {
-		return f.symlinkOnHost(target, p, isUsers)
+		return f.announce(f.symlinkOnHost(target, p, isUsers), appeared, p)
 	}
 	n, err := f.create(p, fs.ModeSymlink|0o777)
 	if err == nil {
 		n.target, n.size = target, int64(len(target))
 	}
-	return err
+	return f.announce(err, appeared, p)
 }
 
 // Link gives a file a second name. Between the host and the private folders it gives EXDEV.
@@ -151,7 +151,7 @@ func (f *FS) link(existing, name string) error {
 	case n.mode.IsDir():
 		return fail("EPERM")
 	case from.grant != nil || to.grant != nil:
-		return f.linkOnHost(from, to)
+		return f.announce(f.linkOnHost(from, to), appeared, to)
 	case n.readOnly():
 		return fail("EXDEV")
 	}
@@ -164,7 +164,7 @@ func (f *FS) link(existing, name string) error {
 	n.links++
 	n.changed, n.restamped, n.provided = time.Now(), true, false
 	setEntry(to, n)
-	return nil
+	return f.announce(nil, appeared, to)
 }
 
 // Remove deletes a file, a link or an empty folder.
@@ -199,14 +199,14 @@ func (f *FS) remove(name string, files, folders bool) error {
 	case strings.HasSuffix(name, "/."):
 		return fail("EINVAL")
 	case p.grant != nil:
-		return f.removeOnHost(p)
+		return f.announce(f.removeOnHost(p), vanished, p)
 	}
 	if err := f.mayReplace(p); err != nil {
 		return err
 	}
 	removeEntry(p)
 	f.unlink(p.node)
-	return nil
+	return f.announce(nil, vanished, p)
 }
 
 // inReadOnlyFolder reports a name that its folder's mode protects. Linux says so before it looks at the type.
@@ -280,7 +280,7 @@ func (f *FS) rename(oldName, newName string) error {
 	}
 	isDir := from.node.mode.IsDir()
 	switch {
-	case from.node == to.node || from.path == to.path:
+	case from.node == to.node || from.path == to.path || areHardLinks(from, to):
 		return nil
 	case !isDir && to.node == nil && to.folderOnly:
 		return fail("ENOTDIR")
@@ -295,10 +295,24 @@ func (f *FS) rename(oldName, newName string) error {
 	case to.node != nil && !isDir && to.node.mode.IsDir():
 		return fail("EISDIR")
 	case from.staged() && f.w.inFilesDir(to.path), to.staged() && f.w.inFilesDir(from.path):
-		return f.moveAcross(from, to)
+		err = f.moveAcross(from, to)
 	case from.grant != nil || to.grant != nil:
-		return f.renameOnHost(from, to)
+		err = f.renameOnHost(from, to)
+	default:
+		err = f.renamePrivate(from, to)
 	}
+	if err != nil {
+		return err
+	}
+	for file := range f.open {
+		if within(file.place.path, from.path) {
+			file.place.path = to.path + file.place.path[len(from.path):]
+		}
+	}
+	return f.announce(f.announce(nil, vanished, from), appeared, to)
+}
+
+func (f *FS) renamePrivate(from, to place) error {
 	if err := cmp.Or(f.mayMove(from, to), f.mayReplace(to)); err != nil {
 		return err
 	}
@@ -312,6 +326,11 @@ func (f *FS) rename(oldName, newName string) error {
 	setEntry(to, from.node)
 	from.node.provided, from.node.userName, from.node.restamped = false, false, true
 	return nil
+}
+
+// areHardLinks reports two names of one host file. With one link they are one name, in another case.
+func areHardLinks(a, b place) bool {
+	return a.node.isOnHost() && b.node != nil && a.node.id == b.node.id && a.node.links > 1 && !a.node.mode.IsDir()
 }
 
 // mayMove reports whether a name may leave its folder. As on Linux, a folder that gets another parent must
@@ -359,13 +378,13 @@ func (f *FS) Chmod(name string, perm fs.FileMode) error {
 
 func (f *FS) chmod(p place, perm fs.FileMode) error {
 	if p.grant != nil {
-		return f.chmodOnHost(p, perm.Perm())
+		return f.announce(f.chmodOnHost(p, perm.Perm()), attributesChanged, p)
 	}
 	err := restamp(p)
 	if err == nil {
 		p.node.mode = p.node.mode.Type() | perm.Perm()
 	}
-	return err
+	return f.announce(err, attributesChanged, p)
 }
 
 // Chtimes sets the times of access and modification.
@@ -389,13 +408,13 @@ func (f *FS) setTimes(name string, follow bool, accessed, modified time.Time) er
 
 func (f *FS) chtimes(p place, accessed, modified time.Time) error {
 	if p.grant != nil {
-		return f.chtimesOnHost(p, accessed, modified)
+		return f.announce(f.chtimesOnHost(p, accessed, modified), attributesChanged, p)
 	}
 	err := restamp(p)
 	if err == nil {
 		p.node.accessed, p.node.modified = accessed, modified
 	}
-	return err
+	return f.announce(err, attributesChanged, p)
 }
 
 func restamp(p place) error {

@@ -80,7 +80,13 @@ func (f *FS) openFile(name string, flag Flag, perm fs.FileMode) (*File, error) {
 	if f.open[file] = struct{}{}; file.host != nil {
 		f.hostFiles++
 	}
-	return file, nil
+	switch {
+	case p.node == nil:
+		err = f.announce(nil, appeared, p)
+	case flag&Truncate != 0:
+		err = f.announce(nil, contentChanged, p)
+	}
+	return file, err
 }
 
 func checkOpen(p place, flag Flag, want access, exclusive bool) error {
@@ -221,7 +227,8 @@ func (file *File) writeAt(p []byte, offset int64) (end int64, err error) {
 		return 0, fail("EINVAL")
 	}
 	if !file.place.staged() {
-		return file.writeOnHost(p, offset)
+		end, err = file.writeOnHost(p, offset)
+		return end, file.fs.announce(err, contentChanged, file.place)
 	}
 	f, n := file.fs, file.place.node
 	if file.flag&Append != 0 {
@@ -232,7 +239,7 @@ func (file *File) writeAt(p []byte, offset int64) (end int64, err error) {
 	}
 	_, err = n.content.WriteAt(p, offset)
 	f.noteResized(n)
-	return offset + int64(len(p)), err
+	return offset + int64(len(p)), f.announce(err, contentChanged, file.place)
 }
 
 // Offset returns where the next Read or Write begins.
@@ -250,9 +257,9 @@ func (file *File) Truncate(size int64) error {
 	case !file.flag.writes() || size < 0:
 		return fail("EINVAL")
 	case file.place.staged():
-		return file.fs.resize(file.place.node, size)
+		return file.fs.announce(file.fs.resize(file.place.node, size), contentChanged, file.place)
 	}
-	return file.truncateOnHost(size)
+	return file.fs.announce(file.truncateOnHost(size), contentChanged, file.place)
 }
 
 func (f *FS) resize(n *node, size int64) error {
@@ -328,7 +335,8 @@ func (file *File) Sync() error {
 func (file *File) Chmod(perm fs.FileMode) error {
 	defer file.fs.lock()()
 	if file.usable(true) == nil && file.changes != nil {
-		return fromHost(file.changes.Chmod(file.fs.life, perm.Perm()))
+		err := fromHost(file.changes.Chmod(file.fs.life, perm.Perm()))
+		return file.fs.announce(err, attributesChanged, file.place)
 	}
 	return file.restamp(func(p place) error { return file.fs.chmod(p, perm) })
 }

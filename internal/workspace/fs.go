@@ -44,6 +44,7 @@ type FS struct {
 	journals  map[string]*journal.Journal
 	recovered map[*grant]bool
 	trace     trace
+	watchers  watchers
 	ownFiles  tentative[journal.FileID, ownFile]
 	ownNames  tentative[hostName, bool]
 	// undoNote and sessionFiles are set by Commit. savedAs maps the names that it had to change, new to old.

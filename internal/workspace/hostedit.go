@@ -217,9 +217,6 @@ func (f *FS) removeOnHost(p place) error {
 
 func (f *FS) renameOnHost(from, to place) error {
 	isOneFile := to.node != nil && to.node.id == from.node.id
-	if isOneFile && from.node.links > 1 && !from.node.mode.IsDir() {
-		return f.checkRelink(from, to)
-	}
 	err := f.relinkOnHost(from, to, func(j *journal.Journal, source, target string) error {
 		if err := f.mayMove(from, to); err != nil {
 			return err
@@ -236,11 +233,6 @@ func (f *FS) renameOnHost(from, to place) error {
 	f.setOwnName(to, true)
 	if g := to.grant; g == f.w.filesDir {
 		f.trace.renamed(g.relative(from.path), g.relative(to.path), from.node)
-	}
-	for file := range f.open {
-		if !file.place.staged() && within(file.place.path, from.path) {
-			file.place.path = to.path + file.place.path[len(from.path):]
-		}
 	}
 	return nil
 }

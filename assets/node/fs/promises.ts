@@ -7,7 +7,7 @@ import { FileHandle, open, writeWhole } from '../internal/fs/handle.ts';
 import { mkdtemp, readFile, rm } from '../internal/fs/paths.ts';
 import { sharedOperations } from '../internal/fs/shared-operations.ts';
 import { absolute } from '../internal/fs/system.ts';
-import { unsupportedFunction } from '../internal/unsupported.ts';
+import { watchAsIterator } from '../internal/fs/watch.ts';
 
 export default {
   ...Object.fromEntries(
@@ -36,6 +36,6 @@ export default {
   async lchmod(): Promise<never> {
     throw nodeError(Error, 'ERR_METHOD_NOT_IMPLEMENTED', 'The lchmod() method is not implemented');
   },
-  watch: unsupportedFunction('fs.promises.watch'),
+  watch: watchAsIterator,
   constants,
 };

@@ -63,6 +63,10 @@ func Ops() map[string]hostcall.Op {
 			return nil, file(c, 0).Chtimes(moment(c, 1), moment(c, 2))
 		}),
 
+		"fs.watch":      watch,
+		"fs.unwatch":    unwatch,
+		"fs.nextEvents": nextEvents,
+
 		"os.memoryLimit": func(c *hostcall.Call) (any, error) { return c.Limits.Memory, nil },
 	}
 	for name, op := range ops {
