@@ -43,6 +43,7 @@ var hostSteps = map[string][2]string{
 	"width":                 {`text('e\u0301').slice(0, 1e7)`, `console.table([x])`},
 	"write a file":          {`text('é€')`, `fs.writeFileSync('/tmp/a', x)`},
 	"read a file":           {`fs.writeFileSync('/tmp/a', bytes('é€'))`, `fs.readFileSync('/tmp/a', 'utf8')`},
+	"extend a file":         {`fs.openSync('/tmp/a', 'w')`, `fs.ftruncateSync(x, size), fs.ftruncateSync(x, 0)`},
 	"long path":             {`text('a/')`, `fs.existsSync(x)`},
 	"hash":                  {`text('é€')`, `crypto.hash('sha3-512', x)`},
 	"cipher":                {`bytes()`, `crypto.createCipheriv('aes-128-gcm', long('k', 16), 'iv').update(x)`},

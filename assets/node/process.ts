@@ -3,7 +3,6 @@ import { invalidArgType, nodeError, outOfRange } from './internal/errors.ts';
 import { hostSync } from './internal/host.ts';
 import { activeResources, nextTick as queueTick } from './internal/loop.ts';
 import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
-import { natives } from './internal/natives.ts';
 import { env } from './internal/process/env.ts';
 import { stderr, stdin, stdout } from './internal/process/streams.ts';
 import { cpuUsage, hrtime, memoryUsage, resourceUsage, uptime } from './internal/process/usage.ts';
@@ -194,7 +193,7 @@ const properties = {
   },
   config: { target_defaults: {}, variables: {} },
   env,
-  argv: ['/usr/local/bin/node', natives.constants.scriptPath],
+  argv: ['/usr/local/bin/node'],
   argv0: 'node',
   execArgv: [] as string[],
   execPath: '/usr/local/bin/node',

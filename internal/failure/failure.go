@@ -24,6 +24,8 @@ import (
 type Script struct {
 	// Program is nil for a shell command.
 	Program *source.Program
+	// Path is where the program lies in the workspace.
+	Path string
 	// TextLimit bounds the message, in bytes.
 	TextLimit int
 }
@@ -52,7 +54,7 @@ func Of(outcome backend.Outcome, script Script) *job.Error {
 			Code:    codeOf(thrown),
 			Name:    capture.Cut(name, 200),
 			Message: capture.Cut(thrown.Message, script.TextLimit),
-			Stack:   frames(thrown, script.Program),
+			Stack:   frames(thrown, script),
 			Hint:    hintFor(thrown),
 		}
 	case outcome.ExitCode == 0:
@@ -92,7 +94,7 @@ var framePattern = regexp.MustCompile(
 	`^\s+at (?:async )?(?:(.+?) \()?(?:file://)?(/workspace/.+?):(\d{1,9}):(\d{1,9})\)?$`)
 
 // frames keeps those in the script's own files, at their positions in the code as sent.
-func frames(thrown *backend.Thrown, program *source.Program) (found []job.Frame) {
+func frames(thrown *backend.Thrown, script Script) (found []job.Frame) {
 	const most, longestLine, searched = 10, 1000, 256 << 10
 	// The guest chose both texts, and its deadline has passed, so only their starts are searched.
 	stack, message := thrown.Stack, thrown.Message
@@ -111,8 +113,8 @@ func frames(thrown *backend.Thrown, program *source.Program) (found []job.Frame)
 		frame := job.Frame{Function: strings.TrimPrefix(match[1], "Object.<anonymous>"), File: match[2]}
 		frame.Line, _ = strconv.Atoi(match[3])
 		frame.Column, _ = strconv.Atoi(match[4])
-		if frame.File == workspace.ScriptPath && program != nil {
-			frame.Line, frame.Column = program.Position(frame.Line, frame.Column)
+		if frame.File == script.Path && script.Program != nil {
+			frame.Line, frame.Column = script.Program.Position(frame.Line, frame.Column)
 		}
 		if found = append(found, frame); len(found) == most {
 			break

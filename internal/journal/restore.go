@@ -210,7 +210,14 @@ func (f *realFolder) restoreContent(name text, history *fileHistory) error {
 	if now, err = stampAt(f.root, string(name)); err != nil {
 		return err
 	}
-	return f.setAttributes(name, now, history.was)
+	if err = f.setAttributes(name, now, history.was); err == nil {
+		now, err = stampAt(f.root, string(name))
+	}
+	if err == nil {
+		// Only a file's owner can set its time back, and earlier records must not take it for edited.
+		f.known[history.was.ID] = append(f.known[history.was.ID], now)
+	}
+	return err
 }
 
 func (f *realFolder) writeRanges(name text, history *fileHistory, touch func() error) (err error) {

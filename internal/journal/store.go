@@ -86,9 +86,6 @@ func (s *Store) Dirs() []string {
 	return []string{filepath.Join(s.options.CacheDir, "undo"), temporary}
 }
 
-// MaxAge is how long a finished job can be undone.
-func (s *Store) MaxAge() time.Duration { return s.options.MaxAge }
-
 var bootID = sync.OnceValue(readBootID)
 
 func keyOf(folder string) string {

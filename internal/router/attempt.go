@@ -190,7 +190,8 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	if outcome.Stopped != nil {
 		result.Error = failure.AsError(ctx, outcome.Stopped)
 	} else {
-		result.Error = failure.Of(outcome, failure.Script{Program: a.Program, TextLimit: a.Limits.Output})
+		script := failure.Script{Program: a.Program, Path: a.FS.ScriptPath(), TextLimit: a.Limits.Output}
+		result.Error = failure.Of(outcome, script)
 		result.Error = a.withHint(result.Error)
 	}
 	var err error

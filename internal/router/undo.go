@@ -34,7 +34,7 @@ func (r *Router) Undo(ctx context.Context, filesDir string, options job.UndoOpti
 		return pastJob(undone), nil
 	case errors.Is(err, journal.ErrNothingToUndo):
 		err = job.Errorf(job.CodeNotFound, "There is no job to undo in %s.", filesDir).WithHint(fmt.Sprintf(
-			"A job is kept for %s, under the %s of the server that ran it.", r.undo.MaxAge(), option.CacheDir))
+			"A job is kept for a limited time, under the %s of the server that ran it.", option.CacheDir))
 	case isConflict:
 		err = invalid("The last job in %s was not undone, because of these files (%v).", filesDir, conflict).
 			WithHint(fmt.Sprintf("Use %s to leave them as they are and restore the rest.", optionPartial))

@@ -69,6 +69,10 @@ func (f *FS) Mkdir(name string, perm fs.FileMode) error {
 
 func (f *FS) mkdir(name string, perm fs.FileMode) error {
 	p, err := f.vacant(name)
+	if p.path == FilesPath && f.filesRemoved {
+		f.filesRemoved = false
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -198,6 +202,9 @@ func (f *FS) remove(name string, files, folders bool) error {
 		return fail("ENOTDIR")
 	case strings.HasSuffix(name, "/."):
 		return fail("EINVAL")
+	case p.path == FilesPath:
+		f.filesRemoved = true
+		return fail("EBUSY")
 	case p.grant != nil:
 		return f.announce(f.removeOnHost(p), vanished, p)
 	}

@@ -57,6 +57,9 @@ type FS struct {
 	// moving is true while a rename is carried out as a copy, whose source is beingMoved and counts only once.
 	moving     bool
 	beingMoved usage
+	// filesRemoved is true after the guest has tried to remove ./files. Scripts clear a folder by removing it
+	// and creating it again, so the next mkdir of it succeeds.
+	filesRemoved bool
 	// unguarded counts the calls of Unguarded in progress.
 	unguarded       int
 	reverted, ended bool

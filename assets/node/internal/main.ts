@@ -20,6 +20,7 @@ import {
   runLoop,
   runMicrotasks,
 } from './loop.ts';
+import { mainScript } from './main-script.ts';
 import { findBuiltin, registerBuiltins } from './modules/builtins.ts';
 import { moduleAt, requireFor, runMain } from './modules/commonjs.ts';
 import { builtinFacade, initImportMeta } from './modules/interop.ts';
@@ -30,6 +31,7 @@ import { wrappedFiles } from './stack.ts';
 import { writeOutput } from './stdio.ts';
 
 interface Launch {
+  path: string;
   module: boolean;
   usesRequire: boolean;
   hasPrelude: boolean;
@@ -45,7 +47,6 @@ interface ErrorDescription {
   props?: object;
 }
 
-const { scriptPath } = natives.constants;
 const unsettledExitCode = 13;
 const { exit } = process;
 
@@ -80,7 +81,7 @@ function makeError({ name = 'Error', message, code, props }: ErrorDescription): 
 
 /** Returns whether the module has yet to finish. */
 function startModule(launch: Launch): () => boolean {
-  if (launch.usesRequire) defineGlobals({ require: requireFor(moduleAt(scriptPath)) });
+  if (launch.usesRequire) defineGlobals({ require: requireFor(moduleAt(launch.path)) });
   loopTimes.start = now(); // Node evaluates a module within the loop.
   let pending = true;
   const finish = (): void => {
@@ -98,22 +99,23 @@ function startModule(launch: Launch): () => boolean {
   return () => pending;
 }
 
-function startCommonJS(): () => boolean {
-  attempt(() => runMain(scriptPath, natives.evaluateMain() as ModuleWrapper, (main) => (process.mainModule = main)));
+function startCommonJS({ path }: Launch): () => boolean {
+  attempt(() => runMain(path, natives.evaluateMain() as ModuleWrapper, (main) => (process.mainModule = main)));
   return () => false;
 }
 
 function main(launch: Launch): void {
   fillEnv(launch.env ?? {});
-  if (launch.args !== null) process.argv.push(...launch.args);
+  mainScript.path = launch.path;
+  process.argv.push(launch.path, ...(launch.args ?? []));
   installJob(launch.setup, backend, launch.hasPrelude ? (natives.loadPrelude()() as Prelude) : undefined);
-  if (!launch.module) wrappedFiles.add(scriptPath);
+  if (!launch.module) wrappedFiles.add(launch.path);
   try {
     natives.compileMain();
   } catch (error) {
     crash(error, { syntax: error instanceof SyntaxError });
   }
-  const isPending = launch.module ? startModule(launch) : startCommonJS();
+  const isPending = launch.module ? startModule(launch) : startCommonJS(launch);
   drain();
   let phase: Phase = launch.module ? 'completions' : 'timers';
   do {
@@ -126,7 +128,7 @@ function main(launch: Launch): void {
   } while (isAlive());
   loopTimes.exit = now();
   if (isPending() && process.exitCode === undefined) {
-    writeOutput(2, `Warning: Detected unsettled top-level await at file://${scriptPath}\n`);
+    writeOutput(2, `Warning: Detected unsettled top-level await at file://${launch.path}\n`);
     process.exitCode = unsettledExitCode;
   }
   attempt(announceExit);

@@ -13,7 +13,6 @@ interface Natives {
   /** What the host and this layer must agree on. Only the host defines these values. */
   constants: {
     wrapperStart: string;
-    scriptPath: string;
     modules: { prefixed: string[]; legacy: string[] };
     encodingNames: string[];
     flushModes: string[];

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/jsandbox/jsandbox/assets"
-	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
@@ -56,7 +55,7 @@ type Options struct {
 func NewLayer(options Options) (*Layer, error) {
 	l := &Layer{cache: options.Cache}
 	l.constants = map[string]any{
-		"wrapperStart": wrapperStart, "scriptPath": workspace.ScriptPath, "modules": assets.NodeModules(),
+		"wrapperStart": wrapperStart, "modules": assets.NodeModules(),
 	}
 	maps.Copy(l.constants, options.Constants)
 	l.wasmCompiler = webassembly.NewCompiler(options.Cache)

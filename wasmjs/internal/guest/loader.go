@@ -31,7 +31,7 @@ func (s *script) Resolve(importer, specifier string) (string, bool) {
 		return specifier, true
 	}
 	if importer, _ = modules.SplitName(importer); !path.IsAbs(importer) {
-		importer = workspace.ScriptPath // Code from eval has no file.
+		importer = s.attempt.FS.ScriptPath() // Code from eval has no file.
 	}
 	s.importer = importer
 	name, err := s.resolver.Import(specifier, importer)
@@ -263,8 +263,8 @@ func (s *script) compileMain(arguments) quickjs.Value {
 	if s.attempt.Program.Module {
 		format = modules.Module
 	}
-	main := s.withImportMeta(workspace.ScriptPath,
-		compileText(s.in, workspace.ScriptPath, s.attempt.Program.Code, format))
+	name := s.attempt.FS.ScriptPath()
+	main := s.withImportMeta(name, compileText(s.in, name, s.attempt.Program.Code, format))
 	if main == quickjs.Exception {
 		return main
 	}

@@ -105,7 +105,7 @@ func (s *script) launch() map[string]any {
 	a := s.attempt
 	return map[string]any{
 		"module": a.Program.Module, "usesRequire": a.Program.UsesRequire, "hasPrelude": a.Prelude != "",
-		"env": a.Env, "args": a.Args, "setup": a.Setup,
+		"path": a.FS.ScriptPath(), "env": a.Env, "args": a.Args, "setup": a.Setup,
 	}
 }
 

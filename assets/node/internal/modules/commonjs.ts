@@ -3,6 +3,7 @@
 import { invalidArgValue, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { onRejection } from '../loop.ts';
+import { mainScript } from '../main-script.ts';
 import { type ModuleWrapper, natives } from '../natives.ts';
 import { wrappedFiles, wrapperStart } from '../stack.ts';
 import { validateString } from '../validators.ts';
@@ -50,7 +51,7 @@ export class Module {
 
   static _resolveFilename(request: string, parent?: Module | null): string {
     if (findBuiltin(request) !== undefined) return request;
-    return natives.resolve(request, parent?.filename ?? natives.constants.scriptPath, false);
+    return natives.resolve(request, parent?.filename ?? mainScript.path, false);
   }
 
   static _load(request: string, parent?: Module | null): unknown {

@@ -1,6 +1,7 @@
 // The host generates an ES module for each built-in or CommonJS module that is imported. Those modules import this
 // file.
 
+import { mainScript } from '../main-script.ts';
 import { natives } from '../natives.ts';
 import { builtins, lateBuiltin } from './builtins.ts';
 import { dirnameOf, Module } from './commonjs.ts';
@@ -42,6 +43,6 @@ export function initImportMeta(meta: object, file: string, query: string): void 
     const name = natives.resolve(specifier, file, true);
     return name[0] === '/' ? fileURL(name) : name;
   }
-  const main = file === natives.constants.scriptPath;
+  const main = file === mainScript.path;
   Object.assign(meta, { dirname: dirnameOf(file), filename: file, main, resolve, url: fileURL(file) + query });
 }
