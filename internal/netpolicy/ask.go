@@ -36,6 +36,9 @@ func (n *Network) overruled(err error, to target, port int) bool {
 // reach is how far a host may lead. One that was approved counts as if it were listed in full.
 func (n *Network) reach(to target, port int) reach {
 	granted := n.rules.reach(to, port)
+	for _, name := range n.namesOf(to.addr) {
+		granted = max(granted, n.reach(name, port))
+	}
 	if stored, ok := n.questions.Load(addressOf(to, port)); ok && stored.(*question).allowed.Load() {
 		return max(granted, reachPrivate)
 	}

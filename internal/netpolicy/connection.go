@@ -44,6 +44,11 @@ func (n *Network) open(
 	return c, nil
 }
 
+// own ties a connection of the private loopback to the Network's life. It takes no slot.
+func (n *Network) own(pipe *Pipe) net.Conn {
+	return &conn{Conn: pipe, release: pipe.Close, detach: context.AfterFunc(n.life, func() { _ = pipe.Close() })}
+}
+
 // takeSlot waits for as long as other connections keep closing.
 func (n *Network) takeSlot(caller context.Context) error {
 	for taken := int64(-1); taken != n.taken.Load(); {

@@ -17,7 +17,7 @@ import (
 type Error struct {
 	// Code is such as "ENOTFOUND" or "ECONNREFUSED".
 	Code string
-	// Syscall is "getaddrinfo" or "connect".
+	// Syscall is "getaddrinfo", "connect" or "listen".
 	Syscall string
 	// Host is the name that was looked up, or the address that was dialled.
 	Host string

@@ -3,10 +3,12 @@ package netpolicy
 import (
 	"context"
 	"net/netip"
+	"slices"
 )
 
 // Lookup returns those addresses of a name that may be dialled, on some port. Its errors are those
-// of Dial. It does not call BeforeConnect.
+// of Dial. It does not call BeforeConnect. Many clients look a name up and then dial its address, so
+// from now on those addresses may be dialled wherever the name may.
 func (n *Network) Lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 	port := 443
 	to, err := parseTarget(host, port)
@@ -18,5 +20,29 @@ func (n *Network) Lookup(ctx context.Context, host string) ([]netip.Addr, error)
 			port = e.port
 		}
 	}
-	return n.permitted(ctx, to, port, false)
+	addrs, err := n.permitted(ctx, to, port, false)
+	if to.name != "" {
+		n.remember(to, addrs)
+	}
+	return addrs, err
+}
+
+func (n *Network) remember(name target, addrs []netip.Addr) {
+	const mostAddresses, mostNames = 1024, 8
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.names == nil || len(n.names) >= mostAddresses {
+		n.names = map[netip.Addr][]target{}
+	}
+	for _, addr := range addrs {
+		if known := n.names[addr]; !slices.Contains(known, name) {
+			n.names[addr] = append([]target{name}, known[:min(len(known), mostNames-1)]...)
+		}
+	}
+}
+
+func (n *Network) namesOf(addr netip.Addr) []target {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.names[addr]
 }

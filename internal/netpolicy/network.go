@@ -2,6 +2,9 @@
 //
 // A name is resolved once, its addresses are checked, and those very addresses are dialled, so a
 // name cannot change its meaning in between. A redirect is a new dial, and is checked like any.
+//
+// The guest's own servers listen on a [Loopback], which exists only in memory. A dial to localhost
+// leads there first, and to the host's loopback, under the policy, only for other ports.
 package netpolicy
 
 import (
@@ -45,6 +48,8 @@ type Config struct {
 	Allow []string
 	// Cutoff, which may be nil, can withdraw all that Allow grants.
 	Cutoff *Cutoff
+	// Loopback is shared by the Networks of one session. Default: one of the Network's own.
+	Loopback *Loopback
 	// Services are served in-process on these ports of localhost, with no permission and no pin.
 	Services map[int]http.Handler
 	// BeforeConnect is called before each permitted connection to the outside. Its error stops it.
@@ -69,6 +74,7 @@ type Network struct {
 	config   Config
 	rules    rules
 	bindings []*binding
+	loopback *Loopback
 	slots    chan struct{}
 	taken    atomic.Int64  // how many slots have ever been taken
 	patience time.Duration // how long a dial waits for a slot
@@ -79,6 +85,8 @@ type Network struct {
 
 	mu        sync.Mutex
 	transport *http.Transport
+	// names has the names that Lookup has found for each address.
+	names map[netip.Addr][]target
 }
 
 // New returns a Network, or an invalid_input error for a malformed list. It does no I/O.
@@ -106,7 +114,7 @@ func New(config Config) (*Network, error) {
 		config.MaxConnections = defaultMaxConnections
 	}
 	n := &Network{config: config, rules: parsed, slots: make(chan struct{}, config.MaxConnections),
-		patience: 10 * time.Second, bindings: bindings}
+		patience: 10 * time.Second, bindings: bindings, loopback: cmp.Or(config.Loopback, new(Loopback))}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n, nil
 }
@@ -124,6 +132,11 @@ func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, er
 	to, err := parseTarget(host, port)
 	if err != nil {
 		return nil, err
+	}
+	if pipe, err := n.dialPrivate(to, port); err != nil {
+		return nil, err
+	} else if pipe != nil {
+		return n.own(pipe), nil
 	}
 	if handler := n.service(to, port); handler != nil {
 		return n.open(ctx, nil, func(context.Context) (net.Conn, error) { return serve(n.life, handler), nil })
@@ -168,9 +181,18 @@ func parseTarget(host string, port int) (target, error) {
 
 func (n *Network) service(to target, port int) http.Handler {
 	if to.name == "localhost" || to.addr.IsLoopback() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
 		return n.config.Services[port]
 	}
 	return nil
+}
+
+// UseServices replaces Config.Services for the dials that follow.
+func (n *Network) UseServices(services map[int]http.Handler) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.config.Services = services
 }
 
 // admit applies the policy, pins the job, and returns the addresses that may be dialled.

@@ -17,7 +17,7 @@ import (
 )
 
 func (n *Network) proxyFor(scheme string, to target, port int) (*url.URL, error) {
-	if n.config.Proxy == nil || to.isLocalName() || to.addr.IsLoopback() {
+	if n.config.Proxy == nil || to.isLocal() {
 		return nil, nil
 	}
 	proxy, err := n.config.Proxy(&url.URL{Scheme: scheme, Host: net.JoinHostPort(to.String(), strconv.Itoa(port))})
