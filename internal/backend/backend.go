@@ -11,6 +11,7 @@ import (
 	"context"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -69,6 +70,8 @@ type Spec struct {
 	Limits job.Limits
 	// Workspace tells which host folders the script may see.
 	Workspace *workspace.Workspace
+	// Loopback is the private loopback of a session's attempts. It is nil for a job on its own.
+	Loopback *netpolicy.Loopback
 	// Optional marks a promotion for speed: fail rather than pull an image or do other slow work.
 	Optional bool
 	// Progress may be nil.

@@ -63,7 +63,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	}
 	var err error
 	a.Network, err = netpolicy.New(netpolicy.Config{
-		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff,
+		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff, Loopback: r.session.sharedLoopback(),
 		Resolver: r.resolver, Dialer: r.dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
 		Approve:       a.approveHost(), Headers: r.job.Permissions.Headers,

@@ -142,6 +142,7 @@ func (r *run) spec() backend.Spec {
 	spec := backend.Spec{Image: r.image, Limits: r.limits, Workspace: r.workspace, Progress: r.job.Progress}
 	if r.session != nil {
 		spec.Limits = r.config.limitsFor(r.session.options.Limits, r.image) // The instance outlasts this job.
+		spec.Loopback = &r.session.loopback
 	}
 	return spec
 }

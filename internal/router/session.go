@@ -40,6 +40,8 @@ type Session struct {
 
 	// cutoff closes the session's networks once it has read the user's files.
 	cutoff *netpolicy.Cutoff
+	// loopback lets each call reach the servers that earlier ones have left in the embedded engine.
+	loopback netpolicy.Loopback
 
 	// turn is held by the call in progress, which alone may use the fields below.
 	turn chan struct{}
@@ -149,6 +151,14 @@ func (r *Router) closeSessions() error {
 
 // ID returns the session's name, which cannot be guessed.
 func (s *Session) ID() string { return s.id }
+
+// sharedLoopback is nil for a job on its own.
+func (s *Session) sharedLoopback() *netpolicy.Loopback {
+	if s == nil {
+		return nil
+	}
+	return &s.loopback
+}
 
 func (s *Session) touch() { s.lastUsed.Store(time.Now().UnixNano()) }
 
