@@ -10,6 +10,7 @@ func (r *rewriter) passes() []func() error {
 
 		// These close the gaps between QuickJS and V8 that JavaScript cannot close, or not cheaply.
 		r.replaceWallOffset,
+		r.keepOffsetSeconds,
 		r.replaceDateParser,
 		r.redirectDateCall,
 		r.invalidateDates,
