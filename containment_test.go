@@ -181,11 +181,10 @@ func TestALongDataURLIsNotCutShort(t *testing.T) {
 		`'console.log(1)')`}), job.CodeUnsupported, "data: URL")
 }
 
-func TestSentencesThatAreSlowToSplitAreRefused(t *testing.T) {
+func TestLongRunsOfSpacesAreSplitIntoSentences(t *testing.T) {
 	const count = `const count = (text) => [...new Intl.Segmenter('en', { granularity: ` +
 		`'sentence' }).segment(text)].length;`
 	wantOutput(t,
 		run(t, jsandbox.Job{Code: count + `console.log(count(('1' + ' '.repeat(200) + '\n').repeat(1000)))`}), "1000\n")
-	wantCode(t, run(t, jsandbox.Job{Code: count + `count('a.' + ' '.repeat(2e5) + '1')`}), job.CodeUnsupported,
-		"no letter")
+	wantOutput(t, run(t, jsandbox.Job{Code: count + `console.log(count('a.' + ' '.repeat(2e5) + '1'))`}), "2\n")
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // The host may have no zone files, and must not decide what a script sees.
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/intl/timezone"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
@@ -129,13 +129,9 @@ func sleep(c *hostcall.Call) (any, error) {
 func setZone(c *hostcall.Call) (any, error) {
 	name := strings.TrimPrefix(c.String(0), ":")
 	zone := hostcall.State[hostcall.Zone](c.Job)
-	*zone = hostcall.Zone{Name: name}
-	if name != "Local" && !strings.Contains(strings.ToLower(name), "localtime") && name != "" {
-		if location, err := time.LoadLocation(name); err == nil {
-			*zone = hostcall.Zone{Location: location, Name: name}
-		} else if strings.ContainsAny(name, "0123456789") {
-			return nil, processOf(c).script.unsupported("a rule such as 'UTC+3' in process.env.TZ")
-		}
+	*zone = hostcall.Zone{Name: name, Location: timezone.FromVariable(name)}
+	if zone.Location == nil && strings.ContainsAny(name, "0123456789") {
+		return nil, processOf(c).script.unsupported("a rule such as 'UTC+3' in process.env.TZ")
 	}
 	return nil, nil
 }

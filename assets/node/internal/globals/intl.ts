@@ -15,7 +15,7 @@ import { Segmenter } from '../intl/segmenter.ts';
 import { defineMethods, defineService, defineTag } from '../intl/service.ts';
 import { supportedValuesOf } from '../intl/supported-values.ts';
 import { canonicalLocales } from '../intl/tags.ts';
-import { localZoneName } from '../intl/zone.ts';
+import { localZone } from '../intl/zone.ts';
 
 const rangeMethods = ['resolvedOptions', 'formatToParts', 'formatRange', 'formatRangeToParts'] as const;
 const formatMethods = ['resolvedOptions', 'format', 'formatToParts'] as const;
@@ -28,11 +28,17 @@ defineMethods(namespace, {
   DateTimeFormat: defineService({
     name: 'DateTimeFormat',
     create: DateTimeFormat,
-    context: localZoneName,
+    context: localZone,
     methods: rangeMethods,
     bound: 'format',
   }),
-  NumberFormat: defineService({ name: 'NumberFormat', create: NumberFormat, methods: rangeMethods, bound: 'format' }),
+  NumberFormat: defineService({
+    name: 'NumberFormat',
+    create: NumberFormat,
+    catalog: 'numbers',
+    methods: rangeMethods,
+    bound: 'format',
+  }),
   Collator: defineService({
     name: 'Collator',
     create: Collator,
@@ -47,7 +53,7 @@ defineMethods(namespace, {
     catalog: 'plurals',
   }),
   RelativeTimeFormat: defineService({ name: 'RelativeTimeFormat', create: RelativeTimeFormat, methods: formatMethods }),
-  ListFormat: defineService({ name: 'ListFormat', create: ListFormat, methods: formatMethods }),
+  ListFormat: defineService({ name: 'ListFormat', create: ListFormat, catalog: 'lists', methods: formatMethods }),
   Locale,
   DisplayNames: defineService({
     name: 'DisplayNames',
@@ -55,8 +61,18 @@ defineMethods(namespace, {
     methods: ['resolvedOptions', 'of'],
     length: 2,
   }),
-  Segmenter: defineService({ name: 'Segmenter', create: Segmenter, methods: ['resolvedOptions', 'segment'] }),
-  DurationFormat: defineService({ name: 'DurationFormat', create: DurationFormat, methods: formatMethods }),
+  Segmenter: defineService({
+    name: 'Segmenter',
+    create: Segmenter,
+    catalog: 'segments',
+    methods: ['resolvedOptions', 'segment'],
+  }),
+  DurationFormat: defineService({
+    name: 'DurationFormat',
+    create: DurationFormat,
+    catalog: 'numbers',
+    methods: formatMethods,
+  }),
 });
 defineGlobals({ Intl: namespace });
 installLocaleMethods();

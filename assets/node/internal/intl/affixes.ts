@@ -1,6 +1,6 @@
 // The text on either side of a number's digits.
 
-import { joinParts, type Part, pushPart } from './facts.ts';
+import { joinParts, type Part, pushPart } from './parts.ts';
 
 export interface Affixes {
   before: Part[];
@@ -22,14 +22,11 @@ export function pushTrimmed(parts: Part[], type: string, text: string): void {
 }
 
 /**
- * Expands a template in which # is the number. Each character that `symbols` names becomes those
+ * Expands a template in which {0} is the number. Each character that `symbols` names becomes those
  * parts, and other text is of the type `wordType`.
  */
 export function expand(template: string, wordType: string, symbols: Record<string, Part[]> = {}): Affixes {
-  // Only the first # is the number: a narrow pound is "##".
-  const place = template.indexOf('#');
-  const sides = place < 0 ? [template] : [template.slice(0, place), template.slice(place + 1)];
-  const [before, after] = sides.map((side) => {
+  const [before, after] = template.split('{0}').map((side) => {
     const parts: Part[] = [];
     let words = '';
     for (const character of side) {
@@ -53,7 +50,7 @@ export function expand(template: string, wordType: string, symbols: Record<strin
   };
 }
 
-/** Parts a currency that ends in a letter from the digit beside it: "CHF 5", but "$5". */
+/** Separates a currency that ends in a letter from the digit beside it: "CHF 5", but "$5". */
 export function spaceCurrency(affixes: Affixes): Affixes {
   const space = { type: 'literal', value: '\u00a0' };
   const last = affixes.before.at(-1);

@@ -1,8 +1,10 @@
 // Node ends Date's toString and toTimeString with the name of the zone, which the engine leaves out.
 
-import { Facts } from './facts.ts';
+import { hostSync } from '../host.ts';
 import { defineMethods } from './service.ts';
-import { familyName, localZone, localZoneName, offsetAt, offsetName } from './zone.ts';
+import { localZone } from './zone.ts';
+
+const zoneName = hostSync<[zone: string, time: number], string>('intl.localZoneName');
 
 const lastSecond = 2 ** 31 * 1000;
 
@@ -10,23 +12,17 @@ const lastSecond = 2 ** 31 * 1000;
 function equivalentTime(time: number): number {
   if (time >= 0 && time < lastSecond) return time;
   const date = new Date(time);
-  const [month, day, weekday] = [date.getUTCMonth(), date.getUTCDate(), date.getUTCDay()];
-  const isLeap = (year: number) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  for (let year = 2008; ; year++) {
-    const candidate = new Date(time);
-    candidate.setUTCFullYear(year, month, day);
-    if (isLeap(year) === isLeap(date.getUTCFullYear()) && candidate.getUTCDay() === weekday) return candidate.getTime();
-  }
+  const year = date.getUTCFullYear();
+  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const firstWeekday = new Date(new Date(0).setUTCFullYear(year)).getUTCDay();
+  // Both 1956 and 1967 began on a Sunday, and every twelve years the year begins a day later.
+  const similar = (isLeap ? 1956 : 1967) + firstWeekday * 12;
+  return date.setUTCFullYear(2008 + ((similar + 3 * 28 - 2008) % 28));
 }
 
 function zoneSuffix(time: number): string {
-  const name = localZoneName();
-  if (name === 'UTC') return 'Coordinated Universal Time';
-  if (name === 'GMT') return 'Greenwich Mean Time';
   const zone = localZone();
-  const facts = new Facts('en', 'DateTimeFormat');
-  const sample = equivalentTime(time);
-  return familyName(facts, zone, sample, true) ?? offsetName(facts, offsetAt(zone, sample), true);
+  return zone === 'UTC' ? 'Coordinated Universal Time' : zoneName(zone, equivalentTime(time));
 }
 
 export function installDateStrings(): void {

@@ -1,14 +1,26 @@
-import { hostSync } from '../host.ts';
-import { Facts, findFact, type Width, widths } from './facts.ts';
-import { isKnownCurrency } from './measures.ts';
+import { atWidth, LocaleData, substitute, type Width, widths } from './locale-data.ts';
 import { Negotiated } from './negotiate.ts';
 import { definedOnly, isIdentifier, Options } from './options.ts';
 import { baseName, canonicalLocales, formatTag, parseTag, type Tag } from './tags.ts';
 
-const libraryName = hostSync<[language: string, kind: string, code: string], string>('intl.displayName');
-
 const types = ['language', 'region', 'script', 'currency', 'calendar', 'dateTimeField'] as const;
 const dateFields = 'era year quarter month weekOfYear weekday day dayPeriod hour minute second timeZoneName'.split(' ');
+
+/** The codes that the tables spell differently. */
+const tableKeys = new Map([
+  ['weekOfYear', 'week'],
+  ['dayPeriod', 'dayperiod'],
+  ['timeZoneName', 'zone'],
+  ['gregory', 'gregorian'],
+  ['ethioaa', 'ethiopic-amete-alem'],
+]);
+
+/** Returns the code under which ICU has the name of a region that has been renamed. */
+function renamedRegion(code: string): string {
+  return /^(?:AN|BU|CS|DD|DY|FX|HV|NH|RH|SU|TP|UK|VD|YD|YU|ZR)$/.test(code)
+    ? `${parseTag(`und-${code}`).region}`
+    : code;
+}
 
 function check(valid: boolean): void {
   if (!valid) throw new RangeError('invalid_argument');
@@ -26,14 +38,14 @@ function parseLanguage(code: string): Tag {
 }
 
 export class DisplayNames {
-  readonly #facts: Facts;
+  readonly #data: LocaleData;
   readonly #style: Width;
   readonly #type: (typeof types)[number];
   readonly #fallback: string;
   readonly #languageDisplay: string;
 
   constructor(locales: unknown, bag: unknown, caller: string) {
-    const { base } = new Negotiated(canonicalLocales(locales));
+    const { base } = new Negotiated(canonicalLocales(locales), 'dates');
     const options = new Options(bag, caller, true);
     options.checkMatcher();
     this.#style = options.choice('style', widths) ?? 'long';
@@ -42,74 +54,66 @@ export class DisplayNames {
     this.#type = type;
     this.#fallback = options.choice('fallback', ['code', 'none']) ?? 'code';
     this.#languageDisplay = options.choice('languageDisplay', ['dialect', 'standard']) ?? 'dialect';
-    this.#facts = new Facts(base, 'DisplayNames');
+    this.#data = new LocaleData(base, 'DisplayNames');
   }
 
   of(value: unknown): string | undefined {
     const code = `${value}`;
-    const facts = this.#facts;
-    facts.list('names.qualifiers');
-    const what = `the ${this.#type} '${code}'`;
     switch (this.#type) {
       case 'language':
         return this.#language(parseLanguage(code));
       case 'region':
         check(/^(?:[a-z]{2}|\d{3})$/i.test(code));
-        return /[a-z]/.test(code) ? this.#unnamed(code) : this.#subtag('region', code);
+        return this.#name('region', renamedRegion(code)) ?? this.#unnamed(code);
       case 'script':
         check(/^[a-z]{4}$/i.test(code));
-        return this.#subtag('script', code);
-      case 'currency': {
+        return this.#nameOrCode('script', code);
+      case 'currency':
         check(/^[a-z]{3}$/i.test(code));
-        const currency = code.toUpperCase();
-        if (!isKnownCurrency(currency)) return this.#unnamed(currency);
-        return facts.text(`name.${currency}`, what);
-      }
+        return this.#data.name(`currency/${code.toUpperCase()}`)[0] ?? this.#unnamed(code);
       case 'calendar':
         check(isIdentifier(code));
-        return facts.atWidth(`calendar.${code}`, this.#style, what);
+        return this.#nameOrCode('calendar', tableKeys.get(code) ?? code);
       default:
         check(dateFields.includes(code));
-        return facts.atWidth(`field.${code}`, this.#style, what);
+        return atWidth(this.#data.format(`field/${tableKeys.get(code) ?? code}`), this.#style);
     }
+  }
+
+  #name(kind: string, code: string): string | undefined {
+    return atWidth(this.#data.name(`${kind}/${code}`), this.#style) || undefined;
   }
 
   #unnamed(code: string): string | undefined {
     return this.#fallback === 'code' ? code : undefined;
   }
 
-  /** The tables hold the names that the host's library lacks or has in an older form; a dash is no name. */
-  #subtag(kind: string, code: string): string | undefined {
-    const facts = this.#facts;
-    const key = `${kind}.${code}`;
-    if (code.length > 2 && !findFact('named', kind)?.split(' | ').includes(code)) facts.refuse(`the ${kind} '${code}'`);
-    const name = facts.findList(key)
-      ? facts.atWidth(key, this.#style)
-      : libraryName(facts.locale.slice(0, 2), kind, code);
-    return name === '' || name === '-' ? this.#unnamed(code) : name;
+  #nameOrCode(kind: string, code: string): string | undefined {
+    return this.#name(kind, code) ?? this.#unnamed(code);
   }
 
   #language(tag: Tag): string | undefined {
-    const facts = this.#facts;
-    if (tag.variants.length > 0) facts.refuse(`the language '${baseName(tag)}'`);
-    const { script, region } = tag;
-    const dialect = `language.${baseName(tag)}`;
-    if ((script || region) && this.#languageDisplay === 'dialect' && facts.findList(dialect)) {
-      return facts.atWidth(dialect, this.#style);
-    }
-    const name = this.#subtag('language', tag.language);
-    const qualifiers = [script && this.#subtag('script', script), region && this.#subtag('region', region)];
-    if (name === undefined || (script && !qualifiers[0]) || (region && !qualifiers[1])) return undefined;
-    if (!script && !region) return name;
-    const [template, separator] = facts.list('names.qualifiers');
+    const { language, script, region, variants } = tag;
+    if (variants.length > 0) this.#data.unsupported(`the name of the variant '${variants[0]}'`);
+    // A dialect has a name of its own, such as "British English".
+    const isDialect = this.#languageDisplay === 'dialect' && (script || region);
+    const dialect = isDialect && this.#name('language', baseName(tag));
+    if (dialect) return dialect;
+    const name = this.#nameOrCode('language', language === 'und' ? 'root' : language);
+    const qualifiers = Object.entries({ script, region }).flatMap(([kind, code]) =>
+      code ? [this.#nameOrCode(kind, code)] : [],
+    );
+    if (name === undefined || qualifiers.includes(undefined)) return undefined;
+    if (qualifiers.length === 0) return name;
+    const [template, separator] = this.#data.name('qualifiers');
     const [open, close, innerOpen, innerClose] = template.includes('（') ? '（）［］' : '()[]';
-    const list = qualifiers.filter(Boolean).join(separator).replaceAll(open, innerOpen).replaceAll(close, innerClose);
-    return name + template.replace('#', list);
+    const list = (qualifiers as string[]).reduce((first, second) => substitute(separator, first, second));
+    return substitute(template, name, list.replaceAll(open, innerOpen).replaceAll(close, innerClose));
   }
 
   resolvedOptions(): object {
     return definedOnly({
-      locale: this.#facts.locale,
+      locale: this.#data.locale,
       style: this.#style,
       type: this.#type,
       fallback: this.#fallback,

@@ -1,8 +1,10 @@
-import { Facts, joinParts, numeralsOf, type Part, widths } from './facts.ts';
-import { ListFormat } from './list-format.ts';
+import { listJoiner } from './list-format.ts';
+import { columnsOf, type Width, widths } from './locale-data.ts';
 import { Negotiated } from './negotiate.ts';
 import { NumberFormat } from './number-format.ts';
+import { chooseNumberingSystem } from './numbering.ts';
 import { definedOnly, Options } from './options.ts';
+import { joinParts, type Part } from './parts.ts';
 import { canonicalLocales } from './tags.ts';
 
 const units = 'years months weeks days hours minutes seconds milliseconds microseconds nanoseconds'.split(' ');
@@ -34,7 +36,7 @@ function readUnit(options: Options, place: number, base: string, previous: strin
   if (style === 'numeric' && place > seconds) [style, display] = ['fraction', 'auto'];
   display = options.choice(`${unit}Display`, ['auto', 'always']) ?? display;
   const fits = style === 'fraction' ? display === 'auto' : previous !== 'fraction' && (!follows || isClock(style));
-  if (!fits) throw new RangeError(`Invalid ${unit} : ${style}`);
+  if (!fits) throw new RangeError('Invalid object : #<Object>');
   return { style: follows && place <= seconds ? '2-digit' : style, display };
 }
 
@@ -54,43 +56,43 @@ function readDuration(duration: unknown): number[] {
 
 export class DurationFormat {
   readonly #locale: Negotiated;
-  readonly #facts: Facts;
   readonly #numberingSystem: string;
-  readonly #style: string;
+  readonly #separator: string;
+  readonly #style: Width | 'digital';
   readonly #units: UnitOptions[] = [];
   readonly #fractionalDigits: number | undefined;
 
   constructor(locales: unknown, bag: unknown, caller: string) {
-    this.#locale = new Negotiated(canonicalLocales(locales));
+    this.#locale = new Negotiated(canonicalLocales(locales), 'numbers');
     const options = new Options(bag, caller, true);
     options.checkMatcher();
-    const system = this.#locale.setting('nu', options.identifier('numberingSystem'));
+    this.#numberingSystem = chooseNumberingSystem(this.#locale, options.identifier('numberingSystem'));
     this.#style = options.choice('style', [...widths, 'digital']) ?? 'short';
     for (const place of units.keys())
       this.#units.push(readUnit(options, place, this.#style, this.#units.at(-1)?.style));
     this.#fractionalDigits = options.integer('fractionalDigits', 0, 9);
-    this.#facts = new Facts(this.#locale.base, 'DurationFormat');
-    this.#numberingSystem = numeralsOf(this.#facts, system).system;
+    // V8 looks only at the nearest symbols, and does not inherit the separator.
+    const symbols = columnsOf('formats', `NumberElements/${this.#numberingSystem}/symbols`, this.#locale.base);
+    this.#separator = symbols.find((symbol) => symbol.startsWith('timeSeparator='))?.at(-1) ?? ':';
   }
 
   format(duration: unknown): string {
     return joinParts(this.formatToParts(duration));
   }
 
-  /** The size of a unit, with the smaller units as its fraction if they are shown so. As in V8, it is a double. */
+  /** Returns the size of a unit, with any smaller units that are shown as its fraction. V8 adds them in this order. */
   #amount(values: number[], place: number): number {
-    let fraction = 0;
-    for (let next = place + 1; this.#units[next]?.style === 'fraction'; next++) {
-      if (next > seconds + 1 && values[next] !== 0) this.#facts.refuse('a fraction finer than milliseconds');
-      fraction += Math.abs(values[next]) / 1000 ** (next - place);
-    }
-    return Math.abs(values[place]) + fraction;
+    const last = this.#units[place + 1]?.style === 'fraction' ? units.length - 1 : place;
+    let amount = 0;
+    for (let next = last; next >= place; next--) amount += Math.abs(values[next]) / 1000 ** (next - place);
+    return amount;
   }
 
   #number(amount: number, place: number): Part[] {
     const { style } = this.#units[place];
     const unit = units[place].slice(0, -1);
     const options = {
+      numberingSystem: this.#numberingSystem,
       ...(isClock(style)
         ? { useGrouping: false, minimumIntegerDigits: style === '2-digit' ? 2 : 1 }
         : { style: 'unit', unit, unitDisplay: style }),
@@ -118,13 +120,13 @@ export class DurationFormat {
       const parts = this.#number((items.length === 0 ? sign : 1) * amounts[place], place);
       const inClock = place === seconds ? isClock(style) : place === minutes && isClock(this.#units[hours].style);
       if (inClock && items.length > 0)
-        items[items.length - 1].push({ type: 'literal', value: this.#facts.text('duration.separator') }, ...parts);
+        items[items.length - 1].push({ type: 'literal', value: this.#separator }, ...parts);
       else items.push(parts);
     }
     const style = this.#style === 'digital' ? 'short' : this.#style;
-    const list = new ListFormat(this.#locale.base, { type: 'unit', style }, 'Intl.DurationFormat');
+    const join = listJoiner(this.#locale.base, 'unit', style);
     let next = 0;
-    return list.formatToParts(items.map(joinParts)).flatMap((part) => (part.type === 'element' ? items[next++] : part));
+    return join(items.map(joinParts)).flatMap((part) => (part.type === 'element' ? items[next++] : part));
   }
 
   resolvedOptions(): object {

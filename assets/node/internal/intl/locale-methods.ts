@@ -8,7 +8,7 @@ import { DateTimeFormat } from './date-time-format.ts';
 import { NumberFormat } from './number-format.ts';
 import { defineMethods } from './service.ts';
 import { canonicalLocales } from './tags.ts';
-import { localZoneName } from './zone.ts';
+import { localZone } from './zone.ts';
 
 const changeCase = hostSync<[text: string, language: string, upper: boolean], string>('intl.changeCase');
 
@@ -30,7 +30,7 @@ function dateMethod(name: string, purpose: Purpose): void {
   defineMethods(Date.prototype, {
     [name](this: Date, locales: unknown = undefined, options?: unknown): string {
       const time = getTime.call(this);
-      return Number.isNaN(time) ? 'Invalid Date' : formatter(locales, options, localZoneName()).format(time);
+      return Number.isNaN(time) ? 'Invalid Date' : formatter(locales, options, localZone()).format(time);
     },
   });
 }

@@ -1,15 +1,12 @@
-import { hostSync } from '../host.ts';
-import { unsupported } from '../unsupported.ts';
-import { hourCycles } from './date-options.ts';
-import { findFact } from './facts.ts';
+import { hasCollation } from './collator.ts';
+import { hourCycles, usualHourCycle } from './date-options.ts';
+import { columnsOf, sharedValue } from './locale-data.ts';
+import { usualSystem } from './numbering.ts';
 import { isIdentifier, Options } from './options.ts';
 import { defineTag, incompatibleReceiver } from './service.ts';
-import { baseName, formatTag, invalidTag, localeTags, parseTag, setKeyword, type Tag } from './tags.ts';
-
-const likelySubtags = hostSync<[tag: string], [script: string, region: string]>('intl.likelySubtags');
+import { baseName, formatTag, invalidTag, localeTags, maximized, parseTag, setKeyword, type Tag } from './tags.ts';
 
 const weekdays = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
-const rightToLeft = ['Adlm', 'Arab', 'Hebr', 'Mand', 'Nkoo', 'Rohg', 'Samr', 'Syrc', 'Thaa'];
 
 function tagOf(locale: object, member: string): Tag {
   const tag = localeTags.get(locale);
@@ -48,58 +45,63 @@ function applyOptions(given: Tag, options: Options): Tag {
   return tag;
 }
 
-/** Adds the script and the region that the tag most likely means. */
-function maximized(tag: Tag): Tag {
-  if (tag.language !== 'und' && tag.script && tag.region) return tag;
-  const name = baseName({ ...tag, variants: [] });
-  const known = findFact('available', tag.language)?.split(' | ')[0].split(' ');
-  const suffix = name.slice(tag.language.length + 1);
-  if (!known || known[0] === '-' || (suffix && !known.includes(suffix) && !findFact('likely', name))) {
-    unsupported(`the likely subtags of '${name}' in Intl.Locale`);
-  }
-  const [script, region] = findFact('likely', name)?.split('-') ?? likelySubtags(name);
-  return { ...tag, script, region };
-}
-
 function minimized(tag: Tag): Tag {
-  const full = maximized(tag);
-  const bare = { ...full, script: undefined, region: undefined };
-  const usual = maximized(bare);
-  if (usual.script === full.script && usual.region === full.region) return bare;
-  const withRegion = { ...bare, region: full.region };
-  if (maximized(withRegion).script === full.script) return withRegion;
-  const withScript = { ...bare, script: full.script };
-  return maximized(withScript).region === full.region ? withScript : full;
+  const { script, region } = tag;
+  const full = maximized({
+    ...tag,
+    script: script === 'Zzzz' ? undefined : script,
+    region: region === 'ZZ' ? undefined : region,
+  });
+  if (!full.script || !full.region) return tag;
+  const shorter = [{}, { region: full.region }, { script: full.script }].map((kept) => ({
+    ...full,
+    script: undefined,
+    region: undefined,
+    ...kept,
+  }));
+  const least = shorter.find((trial) => baseName(maximized(trial)) === baseName(full)) ?? full;
+  // V8 takes a result of the same length to be no change.
+  return baseName(least).length === baseName(tag).replace(/^und/, '').length ? tag : least;
 }
 
-/** The value whose list in a table has the locale's region, or else the table's default. */
-function regional(tag: Tag, table: string): string {
-  if (tag.keywords.has('rg')) unsupported("the keyword 'rg' in Intl.Locale");
-  const region = tag.region ?? (maximized(tag).region as string);
-  const entries = (findFact('regions', table) as string).split(' | ').map((entry) => entry.split(': '));
-  return (entries.find(([, regions]) => regions?.split(' ').includes(region)) ?? entries[0])[0];
+/** Returns the region whose customs a tag asks for. */
+function customaryRegion(tag: Tag): string {
+  const override = /^([a-z]{2})[a-z\d]{1,4}$/.exec(tag.keywords.get('rg') ?? '')?.[1].toUpperCase();
+  return override ?? tag.region ?? maximized(tag).region ?? '001';
 }
 
-/** A keyword of the tag, or else a fact of its locale. */
-function preference(tag: Tag, keyword: string, fact: string, member: string): string[] {
-  const value = tag.keywords.get(keyword) ?? findFact(baseName(tag), fact)?.split(' | ')[0];
-  return [value ?? unsupported(`the locale '${baseName(tag)}' in Intl.Locale's ${member}`)];
+function custom(tag: Tag, kind: string): string {
+  return sharedValue('locales', `${kind}/${customaryRegion(tag)}`) ?? (sharedValue('locales', `${kind}/001`) as string);
+}
+
+/** Returns a keyword of the tag as a list, or else what its locale prefers. */
+function preferences(tag: Tag, keyword: string, usual: (locale: string) => string[]): string[] {
+  const value = tag.keywords.get(keyword);
+  return value ? [value] : usual(baseName({ ...tag, variants: [] }));
 }
 
 const information: Record<string, (tag: Tag) => unknown> = {
-  calendars: (tag) => (tag.keywords.get('ca') ?? regional(tag, 'calendars')).split(' '),
-  collations: () => unsupported("Intl.Locale's collations"),
-  hourCycles: (tag) => preference(tag, 'hc', 'date.hourCycles', 'hourCycles'),
-  numberingSystems: (tag) => preference(tag, 'nu', 'numerals', 'numberingSystems'),
-  textInfo: (tag) => ({ direction: rightToLeft.includes(tag.script ?? `${maximized(tag).script}`) ? 'rtl' : 'ltr' }),
-  timeZones: (tag) => tag.region && unsupported("Intl.Locale's timeZones"),
+  calendars: (tag) => preferences(tag, 'ca', () => custom(tag, 'calendars').split('\t')),
+  collations: (tag) =>
+    preferences(tag, 'co', (locale) =>
+      columnsOf('locales', 'values/collation').filter((type) => hasCollation(locale, type)),
+    ),
+  hourCycles(tag) {
+    const full = tag.language === 'und' ? maximized({ ...tag, keywords: new Map() }) : tag;
+    return preferences(tag, 'hc', () => [usualHourCycle(`${full.language}-${customaryRegion(full)}`)]);
+  },
+  numberingSystems: (tag) => preferences(tag, 'nu', (locale) => [usualSystem(locale)]),
+  textInfo(tag) {
+    const script = tag.script ?? maximized(tag).script ?? '';
+    return { direction: columnsOf('locales', 'rightToLeft').includes(script) ? 'rtl' : 'ltr' };
+  },
+  timeZones: (tag) => tag.region && columnsOf('zones', `region/${tag.region}`),
   weekInfo(tag) {
-    const chosen = weekdays.lastIndexOf(tag.keywords.get('fw') ?? '');
-    if (tag.keywords.get('ca') === 'iso8601') unsupported("the calendar 'iso8601' in Intl.Locale's weekInfo");
-    return {
-      firstDay: chosen > 0 ? chosen : Number(regional(tag, 'firstDay')),
-      weekend: regional(tag, 'weekend').split(' ').map(Number),
-    };
+    const day = (name: string | undefined) => weekdays.lastIndexOf(name ?? '');
+    const usual = tag.keywords.get('ca') === 'iso8601' ? 'mon' : custom(tag, 'firstDay');
+    const chosen = day(tag.keywords.get('fw'));
+    const weekend = new Set([day(custom(tag, 'weekendStart')), day(custom(tag, 'weekendEnd'))]);
+    return { firstDay: chosen > 0 ? chosen : day(usual), weekend: [...weekend].sort() };
   },
 };
 

@@ -1,6 +1,6 @@
 // The currencies and units that a number may count.
 
-import { type Facts, findFact, pluralForm, type Width } from './facts.ts';
+import { atWidth, type LocaleData, pluralForm, sharedValue, substitute, type Width } from './locale-data.ts';
 
 export const simpleUnits = (
   'acre bit byte celsius centimeter day degree fahrenheit fluid-ounce foot gallon gigabit gigabyte gram hectare ' +
@@ -14,33 +14,42 @@ export function isUnit(unit: string): boolean {
   return pair.length <= 2 && pair.every((simple) => simpleUnits.includes(simple));
 }
 
-/** The text around a quantity, such as "# meters", for each plural category. */
-export function unitTemplates(facts: Facts, unit: string, width: Width): (category: string) => string {
-  const what = `the unit '${unit}'`;
+/** Returns the text around a quantity, such as "{0} meters", for each plural category. */
+export function unitTemplates(data: LocaleData, unit: string, width: Width): (category: string) => string {
+  const find = (key: string) => atWidth(data.format(key), width) as string;
+  const whole = find(`unit/${unit}`);
+  if (whole) return (category) => pluralForm(whole, category);
   const [numerator, denominator] = unit.split('-per-');
-  // Node drops the denominator of these.
-  if (numerator === 'percent' && denominator && width !== 'long') facts.refuse(what);
-  const whole = denominator === undefined || facts.findList(`unit.${unit}`) !== undefined;
-  const forms = facts.atWidth(`unit.${whole ? unit : numerator}`, width, what);
-  const per = whole ? '#' : facts.atWidth(`per.${denominator}`, width, what);
-  return (category) => per.replace('#', () => pluralForm(forms, category));
+  let per = find(`per/${denominator}`);
+  if (per === '-') {
+    const name = pluralForm(find(`unit/${denominator}`), 'one').replace('{0}', '');
+    per = substitute(find('per'), '{0}', name.trim());
+  }
+  return (category) => substitute(per, pluralForm(find(`unit/${numerator}`), category));
 }
 
 export function currencyDigits(currency: string): number {
-  return Number(findFact('currencies', `digits.${currency}`) ?? 2);
+  return Number(sharedValue('locales', `currencyDigits/${currency}`) ?? 2);
 }
 
-export function isKnownCurrency(currency: string): boolean {
-  return findFact('en', `name.${currency}`) !== undefined;
+/** How a locale writes a currency. A few currencies have their own pattern or separators, and Node uses those of
+ * the locale's own currency for all others too. */
+export interface CurrencyFormat {
+  symbol: string;
+  pattern: string | undefined;
+  decimal: string | undefined;
+  group: string | undefined;
 }
 
-export function currencySymbol(facts: Facts, currency: string, narrow: boolean): string {
-  const symbols = facts.findList(`symbol.${currency}`) ?? [currency];
-  return narrow ? symbols[symbols.length - 1] : symbols[0];
+export function currencyFormat(data: LocaleData, currency: string, display: string | undefined): CurrencyFormat {
+  const [usual, narrow, ...own] = data.format(`currency/${currency}`).map((text) => text || undefined);
+  const [pattern, decimal, group] =
+    own.length > 0 ? own : data.format('localCurrency').map((text) => text || undefined);
+  const symbol = display === 'code' ? undefined : display === 'narrowSymbol' ? (narrow ?? usual) : usual;
+  return { symbol: symbol ?? currency, pattern, decimal, group };
 }
 
-/** The plural forms of a currency's name. A code that no locale knows stands for itself. */
-export function currencyNames(facts: Facts, currency: string): string {
-  if (!isKnownCurrency(currency)) return currency;
-  return facts.list(`name.${currency}`, `the name of the currency '${currency}'`).at(-1) as string;
+/** Returns the plural forms of a currency's name. A code that the locale does not know stands for itself. */
+export function currencyNames(data: LocaleData, currency: string): string {
+  return data.name(`currency/${currency}`).at(-1) ?? currency;
 }

@@ -1,19 +1,22 @@
-// Chooses the locale that Node would choose. Whether there are facts for it is for each service to find out.
+// Chooses the locale that Node would choose from those that a script asks for.
 
-import { findFact } from './facts.ts';
+import { unsupported } from '../unsupported.ts';
+import { sharedValue } from './locale-data.ts';
 import { Options } from './options.ts';
 import { baseName, canonicalLocales, defaultLocale, formatTag, parseTag, type Tag } from './tags.ts';
 
-/** Node has one set of locales for the formatters, one for collation and one for plural rules. */
-export type Catalog = 'formats' | 'collation' | 'plurals';
-const catalogColumn = { formats: 0, collation: 1, plurals: 2 };
+/** Node has a set of locales for each of these. The tables name a set by its initial. */
+export type Catalog = 'collation' | 'dates' | 'lists' | 'numbers' | 'plurals' | 'segments';
+
+/** Node's results for these locales do not follow from their data. */
+const irregular = /^(?:uz-(?:Arab-)?AF|sr-Cyrl-ME)\b/;
 
 function closestAvailable(tag: Tag, catalog: Catalog): string | undefined {
-  const suffixes = findFact('available', tag.language)?.split(' | ')[catalogColumn[catalog]].split(' ');
-  if (!suffixes || suffixes[0] === '-') return undefined;
-  const subtags = baseName(tag).split('-');
-  while (subtags.length > 1 && !suffixes.includes(subtags.slice(1).join('-'))) subtags.pop();
-  return subtags.join('-');
+  for (const subtags = baseName(tag).split('-'); subtags.length > 0; subtags.pop()) {
+    const name = subtags.join('-');
+    if (sharedValue('locales', `available/${name}`)?.includes(catalog[0])) return name;
+  }
+  return undefined;
 }
 
 export class Negotiated {
@@ -22,23 +25,30 @@ export class Negotiated {
   readonly #requested: ReadonlyMap<string, string> | undefined;
   readonly #kept = new Map<string, string>();
 
-  constructor(requested: readonly string[], catalog: Catalog = 'formats') {
+  constructor(requested: readonly string[], catalog: Catalog) {
     for (const text of requested) {
       const tag = parseTag(text);
       const base = closestAvailable(tag, catalog);
       if (base === undefined) continue;
+      if (tag.keywords.get('va') === 'posix' || irregular.test(base)) unsupported(`the locale '${text}' in Intl`);
       this.base = base;
       this.#requested = tag.keywords;
       break;
     }
   }
 
-  /** The setting that an option or else a keyword asks for. A keyword stays in the name unless it is overridden. */
-  setting<T extends string>(key: string, option: T | undefined, allowed?: readonly T[]): T | undefined {
-    const keyword = this.#requested?.get(key) as T | undefined;
-    if (keyword === undefined || (allowed && !allowed.includes(keyword))) return option;
-    if (option === undefined || option === keyword) this.#kept.set(key, keyword);
-    return option ?? keyword;
+  /** Returns the value of one of the requested locale's keywords, if it is valid. */
+  keyword<T extends string>(key: string, isValid: (value: T) => boolean): T | undefined {
+    const value = this.#requested?.get(key) as T | undefined;
+    return value !== undefined && isValid(value) ? value : undefined;
+  }
+
+  /** Returns the valid value of an option, or else of a keyword. A keyword stays in the name unless overridden. */
+  setting<T extends string>(key: string, option: T | undefined, isValid: (value: T) => boolean): T | undefined {
+    const keyword = this.keyword(key, isValid);
+    const value = option !== undefined && isValid(option) ? option : keyword;
+    if (option === undefined || option === keyword) this.keep(key, keyword);
+    return value;
   }
 
   /** Puts a keyword in the name, or without a value takes it out. */
@@ -56,6 +66,6 @@ export class Negotiated {
 export function supportedLocales(locales: unknown, bag: unknown, catalog: Catalog, caller: string): string[] {
   const requested = canonicalLocales(locales);
   new Options(bag, caller).checkMatcher();
-  const isOutdated = (text: string) => findFact('aliases', text) !== undefined;
+  const isOutdated = (text: string) => sharedValue('locales', `alias/language/${text}`) !== undefined;
   return requested.filter((text) => !isOutdated(text) && closestAvailable(parseTag(text), catalog) !== undefined);
 }

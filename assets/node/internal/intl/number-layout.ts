@@ -2,94 +2,96 @@
 
 import { type Affixes, expand, pushTrimmed, spaceCurrency } from './affixes.ts';
 import { type Decimal, shifted, toDecimal } from './decimal.ts';
-import { Facts, type Numerals, numeralsOf, type Part, pluralForm } from './facts.ts';
-import { currencyNames, currencySymbol, unitTemplates } from './measures.ts';
+import { LocaleData, pluralForm, substitute } from './locale-data.ts';
+import { type CurrencyFormat, currencyFormat, currencyNames, unitTemplates } from './measures.ts';
 import type { NumberSettings } from './number-options.ts';
+import { type CompactStep, compactSteps, groupSizesOf, templatesOf } from './number-patterns.ts';
+import { Numbering } from './numbering.ts';
+import type { Part } from './parts.ts';
 import { pluralCategory } from './plural-rules.ts';
 import type { Rounded } from './precision.ts';
 
 /** A number that is rounded and scaled for display. */
 export interface Figure extends Rounded {
+  /** The number before it was scaled and rounded. */
+  exact: Decimal;
   exponent: number;
   sign: '' | '-' | '+';
-  /** The template of a compact number, such as "#K". */
+  /** The pattern of a compact number, such as "0K". */
   compact: string | undefined;
 }
 
-/** From this power of ten on, compact numbers are divided by 10^exponent and use these plural forms. */
-interface CompactStep {
-  from: number;
-  exponent: number;
-  forms: string;
-}
-
-function parseSteps(entries: string[]): CompactStep[] {
-  return entries.map((entry) => {
-    const space = entry.indexOf(' ');
-    const [from, exponent = from] = entry.slice(0, space).split('/').map(Number);
-    return { from, exponent, forms: entry.slice(space + 1) };
-  });
-}
-
 export class NumberLayout {
-  readonly facts: Facts;
-  readonly numerals: Numerals;
+  readonly data: LocaleData;
+  readonly #numbering: Numbering;
   readonly #settings: NumberSettings;
   readonly #decimal: string;
   readonly #group: string;
-  readonly #groupSize: number;
+  readonly #groupSizes: [first: number, others: number];
   /** The fewest digits that are grouped. */
   readonly #groupFrom: number;
   readonly #templates: string[];
   readonly #symbols: Record<string, Part[]> = {};
-  readonly #steps: CompactStep[] | undefined;
+  readonly #steps: (CompactStep | undefined)[] | undefined;
   readonly #nameFor: ((category: string) => Affixes) | undefined;
   readonly #affixes = new Map<string, Affixes>();
 
-  constructor(settings: NumberSettings, service: string) {
+  constructor(settings: NumberSettings, service: string, forRanges = false) {
     const { style, currency, currencyDisplay, currencySign, unit, unitDisplay = 'short' } = settings.measure;
-    const facts = new Facts(settings.locale.base, service);
+    const data = new LocaleData(settings.locale.base, service);
+    const numbering = new Numbering(data, settings.numberingSystem);
+    const { symbols } = numbering;
     const compact = settings.notation === 'compact';
-    this.facts = facts;
+    this.data = data;
     this.#settings = settings;
-    this.numerals = numeralsOf(facts, settings.numberingSystem);
+    this.#numbering = numbering;
 
+    // Except in ranges, Node takes "percent-per-day" for a plain percentage.
+    const isPercent = unit === 'percent' || (!forRanges && unit?.startsWith('percent-'));
     let kind = 'decimal';
+    const money: Partial<CurrencyFormat> = currency ? currencyFormat(data, currency, currencyDisplay) : {};
     if (currency && currencyDisplay === 'name') {
-      const names = currencyNames(facts, currency);
-      const template = facts.text('number.named');
+      // Node then writes the name into the middle of the digits.
+      if (money.pattern) data.unsupported(`the name of the currency '${currency}'`);
+      const names = currencyNames(data, currency);
+      const templates = data.format('currencyName')[0];
       this.#nameFor = (category) =>
-        expand(template, 'literal', { '¤': [{ type: 'currency', value: pluralForm(names, category) }] });
-    } else if (currency) {
+        expand(substitute(pluralForm(templates, category), '{0}', pluralForm(names, category)), 'currency');
+    } else if (money.symbol) {
       kind = currencySign === 'accounting' && settings.signDisplay !== 'never' ? 'accounting' : 'currency';
-      const narrow = currencyDisplay === 'narrowSymbol';
-      const value = currencyDisplay === 'code' ? currency : currencySymbol(facts, currency, narrow);
-      this.#symbols['¤'] = [{ type: 'currency', value }];
-    } else if (!compact && (style === 'percent' || (unit === 'percent' && unitDisplay !== 'long'))) {
+    } else if (!compact && (style === 'percent' || (isPercent && unitDisplay !== 'long'))) {
       kind = 'percent';
-      this.#symbols['%'] = [{ type: unit ? 'unit' : 'percentSign', value: facts.text('number.percentSign') }];
+      this.#symbols['%'] = [{ type: unit ? 'unit' : 'percentSign', value: symbols.percentSign }];
     } else if (style !== 'decimal') {
-      const templates = unitTemplates(facts, unit ?? 'percent', unitDisplay);
+      const templates = unitTemplates(data, unit ?? 'percent', unitDisplay);
       this.#nameFor = (category) => expand(templates(category), 'unit');
     }
-    if (currency && facts.findList('number.irregular')?.includes(currency)) facts.refuse(`the currency '${currency}'`);
-    const own = (key: string) => (currency ? facts.findList(`${key}.${currency}`) : undefined);
-    this.#templates = (this.#symbols['¤'] && own('number.currency')) ?? facts.list(`number.${kind}`);
+    this.#symbols['−'] = [{ type: 'minusSign', value: symbols.minusSign }];
+    if (money.symbol) this.#symbols['¤'] = [{ type: 'currency', value: money.symbol }];
+    const pattern = money.pattern ?? numbering.pattern(`patterns/${kind}Format`);
+    this.#templates = templatesOf(pattern);
+    this.#decimal = money.decimal ?? (currency && symbols.currencyDecimal) ?? symbols.decimal;
+    this.#group = money.group ?? (currency && symbols.currencyGroup) ?? symbols.group;
 
-    const money = currency ? (own('number.separators') ?? facts.findList('number.separators.money')) : undefined;
-    [this.#decimal, this.#group] = money ?? facts.list('number.separators');
-    const [size, least] = facts.findList(`number.grouping.${kind}`) ?? facts.list('number.grouping');
     const { useGrouping } = settings;
-    this.#groupSize = Number(size);
-    this.#groupFrom = !useGrouping ? Infinity : useGrouping === 'auto' ? Number(least) : useGrouping === 'min2' ? 5 : 4;
+    const sizes = groupSizesOf(pattern);
+    const usualLeast = Number(data.format('NumberElements/minimumGroupingDigits')[0]);
+    const least = useGrouping === 'always' ? 1 : Math.max(usualLeast, compact || useGrouping === 'min2' ? 2 : 1);
+    this.#groupSizes = sizes ?? [3, 3];
+    this.#groupFrom = useGrouping && (sizes || useGrouping === 'always') ? this.#groupSizes[0] + least : Infinity;
     if (compact) {
-      const table = this.#symbols['¤'] ? 'currency' : settings.compactDisplay;
-      this.#steps = parseSteps(facts.list(`compact.${table}`, 'compact notation'));
+      const key = money.symbol && !this.#nameFor ? 'currencyFormat' : 'decimalFormat';
+      const long = settings.compactDisplay === 'long' ? compactSteps(numbering.pairs(`patternsLong/${key}`)) : [];
+      this.#steps = long.length > 0 ? long : compactSteps(numbering.pairs(`patternsShort/${key}`));
     }
   }
 
+  get rangeSeparator(): string {
+    return this.#numbering.pattern('miscPatterns/range').split(/\{[01]\}/)[1];
+  }
+
   #step(magnitude: number): CompactStep | undefined {
-    return this.#steps?.findLast((step) => step.from <= magnitude);
+    return this.#steps?.[Math.min(magnitude, this.#steps.length - 1)];
   }
 
   #exponent(magnitude: number): number {
@@ -118,25 +120,25 @@ export class NumberLayout {
       if (signDisplay === 'never' || (zero && signDisplay !== 'always')) sign = '';
       else if (!value.negative && signDisplay !== 'negative') sign = '+';
     }
-    const figure: Figure = { value, integer, fraction, exponent, sign, compact: undefined };
-    if (this.#steps && exponent !== 0) figure.compact = this.#compactTemplate(figure);
+    const figure: Figure = { value, integer, fraction, exact, exponent, sign, compact: undefined };
+    if (this.#steps && !value.special) figure.compact = this.#compactPattern(figure);
     return figure;
   }
 
-  #compactTemplate({ value, integer, fraction, exponent }: Figure): string {
-    const forms = this.#step(value.point - 1 + exponent)?.forms ?? '#';
-    if (!forms.includes(' ; ')) return forms;
-    const exactlyOne = value.digits === '1' && value.point === 1 && !fraction && !value.negative;
-    if (exactlyOne && forms.startsWith('1: ')) return pluralForm(forms, '1');
-    return pluralForm(forms, pluralCategory(this.facts.locale, false, integer, fraction, 0));
+  #compactPattern({ value, integer, fraction, exponent }: Figure): string | undefined {
+    const patterns = this.#step(value.point - 1 + exponent)?.patterns;
+    if (!patterns) return undefined;
+    const exactlyOne = value.digits === '1' && value.point === 1 && !value.negative;
+    const category = pluralCategory(this.data.locale, false, integer, fraction, 0);
+    const pattern = (exactlyOne ? patterns[1] : undefined) ?? patterns[category] ?? patterns.other;
+    return pattern === '0' ? undefined : pattern;
   }
 
   category(figure: Figure): string {
     if (figure.value.special) return 'other';
-    if (figure.compact && /^(?:pl|ru)/.test(this.facts.locale)) {
-      this.facts.refuse('a name after a compact number');
-    }
-    return pluralCategory(this.facts.locale, false, figure.integer, figure.fraction, figure.exponent);
+    // Node chooses the form of a name by the whole number, and not by the digits that a compact one shows.
+    const { integer, fraction } = this.#steps ? this.#settings.precision.apply(figure.exact) : figure;
+    return pluralCategory(this.data.locale, false, integer, fraction, this.#steps ? 0 : figure.exponent);
   }
 
   /** The sign, the currency or percent symbol and the compact suffix. */
@@ -145,17 +147,18 @@ export class NumberLayout {
     let affixes = this.#affixes.get(key);
     if (affixes) return affixes;
     const signs: Part[] = [];
-    if (approximate) signs.push({ type: 'approximatelySign', value: this.facts.text('number.about', 'ranges') });
+    if (approximate) signs.push({ type: 'approximatelySign', value: this.#numbering.symbols.approximatelySign });
     if (sign) {
       const type = sign === '-' ? 'minusSign' : 'plusSign';
-      signs.push({ type, value: this.facts.text(`number.${type}`) });
+      signs.push({ type, value: this.#numbering.symbols[type] });
     }
-    const [plain, negative] = compact ? [compact] : this.#templates;
+    const [plain, negative] = compact ? templatesOf(compact) : this.#templates;
     let template = plain;
     if (negative && (sign === '-' || (signs.length > 0 && negative.includes('±')))) template = negative;
     else if (signs.length > 0) template = `±${plain}`;
     affixes = expand(template, compact ? 'compact' : 'literal', { ...this.#symbols, '±': signs });
-    if (spaced && this.#symbols['¤']) affixes = spaceCurrency(affixes);
+    // Chinese numerals do not count as digits.
+    if (spaced && this.#symbols['¤'] && this.#settings.numberingSystem !== 'hanidec') affixes = spaceCurrency(affixes);
     this.#affixes.set(key, affixes);
     return affixes;
   }
@@ -170,8 +173,8 @@ export class NumberLayout {
 
   #grouped(integer: string, separator: string): string {
     if (integer.length < this.#groupFrom) return integer;
-    const size = this.#groupSize;
-    let end = integer.length - 3;
+    const size = this.#groupSizes[1];
+    let end = integer.length - this.#groupSizes[0];
     let text = separator + integer.slice(end);
     for (; end > size; end -= size) text = separator + integer.slice(end - size, end) + text;
     return integer.slice(0, end) + text;
@@ -181,18 +184,18 @@ export class NumberLayout {
     return this.#settings.notation === 'scientific' || this.#settings.notation === 'engineering';
   }
 
-  /** The same text as that of digitParts, sooner, for a finite number without an exponent. */
+  /** Returns the text of digitParts more quickly, for a finite number without an exponent. */
   digitText({ integer, fraction }: Figure): string {
     const text = this.#grouped(integer, this.#group) + (fraction && this.#decimal + fraction);
-    return this.numerals.write ? this.numerals.write(text) : text;
+    return this.#numbering.write ? this.#numbering.write(text) : text;
   }
 
-  /** A short cut for the commonest options. What it returns gives undefined for the numbers that it cannot do. */
+  /** Returns a fast path for the most common options. That gives undefined for the numbers that it cannot format. */
   plainFormatter(): ((value: number) => string | undefined) | undefined {
     const { precision, notation, signDisplay, measure } = this.#settings;
     const places = precision.plainPlaces;
     if (!places || notation !== 'standard' || signDisplay !== 'auto' || measure.style === 'percent') return undefined;
-    if (this.#nameFor || this.numerals.write) return undefined;
+    if (this.#nameFor || this.#numbering.write) return undefined;
     const [min, max] = places;
     const [positive, negative] = [1, -1].map((sample) => this.symbols(this.figure(toDecimal(sample))));
     const point = this.#decimal;
@@ -222,8 +225,8 @@ export class NumberLayout {
   }
 
   digitParts({ value, integer, fraction, exponent }: Figure): Part[] {
-    if (value.special) return [{ type: value.special, value: this.facts.text(`number.${value.special}`) }];
-    const write = this.numerals.write ?? String;
+    if (value.special) return [{ type: value.special, value: this.#numbering.symbols[value.special] }];
+    const write = this.#numbering.write ?? String;
     const parts: Part[] = [];
     for (const group of this.#grouped(integer, ',').split(',')) {
       if (parts.length > 0) parts.push({ type: 'group', value: this.#group });
@@ -231,9 +234,12 @@ export class NumberLayout {
     }
     if (fraction) parts.push({ type: 'decimal', value: this.#decimal }, { type: 'fraction', value: write(fraction) });
     if (this.hasExponent) {
-      parts.push({ type: 'exponentSeparator', value: this.facts.text('number.exponent') });
-      if (exponent < 0) pushTrimmed(parts, 'exponentMinusSign', this.facts.text('number.minusSign'));
-      parts.push({ type: 'exponentInteger', value: write(`${Math.abs(exponent)}`) });
+      parts.push({ type: 'exponentSeparator', value: this.#numbering.symbols.exponential });
+      if (exponent < 0) pushTrimmed(parts, 'exponentMinusSign', this.#numbering.symbols.minusSign);
+      const digits = write(`${Math.abs(exponent)}`);
+      // Node garbles an exponent of several digits that each take two code units.
+      if (digits.length > 2 && digits >= '\ud800' && digits < '\udc00') this.data.unsupported('so large an exponent');
+      parts.push({ type: 'exponentInteger', value: digits });
     }
     return parts;
   }

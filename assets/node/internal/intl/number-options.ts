@@ -1,8 +1,9 @@
 // Reads the options of a NumberFormat, in the order that the specification gives.
 
-import { type Width, widths } from './facts.ts';
+import { type Width, widths } from './locale-data.ts';
 import { currencyDigits, isUnit } from './measures.ts';
 import { Negotiated } from './negotiate.ts';
+import { chooseNumberingSystem } from './numbering.ts';
 import { Options } from './options.ts';
 import { Precision } from './precision.ts';
 import { canonicalLocales } from './tags.ts';
@@ -18,7 +19,7 @@ interface Measure {
 
 export interface NumberSettings {
   locale: Negotiated;
-  numberingSystem: string | undefined;
+  numberingSystem: string;
   measure: Measure;
   precision: Precision;
   useGrouping: string | false;
@@ -60,10 +61,10 @@ function readGrouping(options: Options, usual: string): string | false {
 }
 
 export function readNumberSettings(locales: unknown, bag: unknown, caller: string): NumberSettings {
-  const locale = new Negotiated(canonicalLocales(locales));
+  const locale = new Negotiated(canonicalLocales(locales), 'numbers');
   const options = new Options(bag, caller);
   options.checkMatcher();
-  const numberingSystem = locale.setting('nu', options.identifier('numberingSystem'));
+  const numberingSystem = chooseNumberingSystem(locale, options.identifier('numberingSystem'));
   const measure = readMeasure(options);
   const notation = options.choice('notation', ['standard', 'scientific', 'engineering', 'compact']) ?? 'standard';
   const compact = notation === 'compact';

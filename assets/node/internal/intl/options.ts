@@ -1,4 +1,4 @@
-// Reads an options bag in the manner of ECMA-402, with V8's wording for mistakes.
+// Reads an options bag in the manner of ECMA-402, with V8's messages for errors.
 
 export class Options {
   readonly #bag: Record<string, unknown> | undefined;

@@ -1,6 +1,6 @@
 import { hostSync } from '../host.ts';
 import { toDecimal } from './decimal.ts';
-import { Facts } from './facts.ts';
+import { pairsOf } from './locale-data.ts';
 import { Negotiated } from './negotiate.ts';
 import { definedOnly, Options } from './options.ts';
 import { Precision } from './precision.ts';
@@ -13,15 +13,13 @@ export const pluralCategory = hostSync<
 >('intl.plural');
 const pluralCategories = hostSync<[locale: string, ordinal: boolean], string[]>('intl.pluralCategories');
 
-/** The category of a range is that of its end, but for the locale's exceptions, such as "other-one: other". */
-export function rangeCategory(facts: Facts, start: string, end: string): string {
-  const label = `${start}-${end}: `;
-  const exception = facts.list('plural.ranges', 'plural ranges').find((entry) => entry.startsWith(label));
-  return exception?.slice(label.length) ?? end;
+/** Returns the category of a range whose ends have two categories. */
+export function rangeCategory(locale: string, start: string, end: string): string {
+  return pairsOf('plurals', `range/${locale.split('-')[0]}`)[`${start}-${end}`] ?? 'other';
 }
 
 export class PluralRules {
-  readonly #facts: Facts;
+  readonly #locale: string;
   readonly #ordinal: boolean;
   readonly #precision: Precision;
 
@@ -31,14 +29,14 @@ export class PluralRules {
     options.checkMatcher();
     this.#ordinal = options.choice('type', ['cardinal', 'ordinal']) === 'ordinal';
     this.#precision = new Precision(options, [0, 3], false);
-    this.#facts = new Facts(new Negotiated(requested, 'plurals').base, 'PluralRules');
+    this.#locale = new Negotiated(requested, 'plurals').base;
   }
 
   select(value: unknown): string {
     const exact = toDecimal(+(value as number));
     if (exact.special) return 'other';
     const { integer, fraction } = this.#precision.apply(exact);
-    return pluralCategory(this.#facts.locale, this.#ordinal, integer, fraction, 0);
+    return pluralCategory(this.#locale, this.#ordinal, integer, fraction, 0);
   }
 
   selectRange(start: unknown, end: unknown): string {
@@ -47,16 +45,15 @@ export class PluralRules {
     const [from, to] = [+(start as number), +(end as number)];
     if (Number.isNaN(from)) throw new RangeError('Invalid startRange : NaN');
     if (Number.isNaN(to)) throw new RangeError('Invalid endRange : NaN');
-    if (this.#ordinal) this.#facts.refuse('ordinal ranges');
-    return rangeCategory(this.#facts, this.select(from), this.select(to));
+    return rangeCategory(this.#locale, this.select(from), this.select(to));
   }
 
   resolvedOptions(): object {
     return definedOnly({
-      locale: this.#facts.locale,
+      locale: this.#locale,
       type: this.#ordinal ? 'ordinal' : 'cardinal',
       ...this.#precision.resolvedDigits(),
-      pluralCategories: pluralCategories(this.#facts.locale, this.#ordinal),
+      pluralCategories: pluralCategories(this.#locale, this.#ordinal),
       ...this.#precision.resolvedRounding(),
     });
   }

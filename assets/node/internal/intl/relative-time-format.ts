@@ -1,27 +1,28 @@
-import { Facts, joinParts, numeralsOf, type Part, pluralForm, pushPart, type Width, widths } from './facts.ts';
+import { atWidth, LocaleData, pluralForm, type Width, widths } from './locale-data.ts';
 import { Negotiated } from './negotiate.ts';
 import { NumberFormat } from './number-format.ts';
+import { chooseNumberingSystem } from './numbering.ts';
 import { Options } from './options.ts';
+import { joinParts, type Part, pushPart } from './parts.ts';
 import { canonicalLocales } from './tags.ts';
 
 const units = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'];
 
 export class RelativeTimeFormat {
   readonly #resolved: { locale: string; style: Width; numeric: string; numberingSystem: string };
-  readonly #facts: Facts;
+  readonly #data: LocaleData;
   readonly #numbers: NumberFormat;
 
   constructor(locales: unknown, bag: unknown, caller: string) {
-    const locale = new Negotiated(canonicalLocales(locales));
+    const locale = new Negotiated(canonicalLocales(locales), 'dates');
     const options = new Options(bag, caller);
     options.checkMatcher();
-    const numberingSystem = locale.setting('nu', options.identifier('numberingSystem'));
+    const numberingSystem = chooseNumberingSystem(locale, options.identifier('numberingSystem'));
     const style = options.choice('style', widths) ?? 'long';
     const numeric = options.choice('numeric', ['always', 'auto']) ?? 'always';
-    this.#facts = new Facts(locale.base, 'RelativeTimeFormat');
-    const { system } = numeralsOf(this.#facts, numberingSystem);
-    this.#resolved = { locale: locale.name, style, numeric, numberingSystem: system };
-    this.#numbers = new NumberFormat(locale.base, { roundingMode: 'halfEven' }, caller);
+    this.#data = new LocaleData(locale.base, 'RelativeTimeFormat');
+    this.#resolved = { locale: locale.name, style, numeric, numberingSystem };
+    this.#numbers = new NumberFormat(locale.base, { numberingSystem, roundingMode: 'halfEven' }, caller);
   }
 
   format(value: unknown, unit: unknown): string {
@@ -40,17 +41,17 @@ export class RelativeTimeFormat {
     if (!Number.isFinite(amount)) throw new RangeError(`Value need to be finite number for ${caller}`);
     if (!units.includes(unit)) throw new RangeError(`Invalid unit argument for ${caller} '${given}'`);
     const { style, numeric } = this.#resolved;
+    const phrases = (kind: string) => atWidth(this.#data.format(`${kind}/${unit}`), style) as string;
 
     // Node takes a value within half a hundredth of a whole number for that number.
     const hundredths = Math.sign(amount) * Math.round(Math.abs(amount) * 100);
     if (numeric === 'auto' && hundredths % 100 === 0) {
-      const word = pluralForm(this.#facts.atWidth(`near.${unit}`, style), `${hundredths / 100}`);
-      if (method !== 'format' && /\d/.test(word)) this.#facts.refuse('the parts of this phrase');
-      if (word !== '#') return [{ type: 'literal', value: word }];
+      const word = pluralForm(phrases('near'), `${hundredths / 100}`);
+      if (word !== '-') return [{ type: 'literal', value: word }];
     }
     const size = Math.abs(amount);
-    const forms = this.#facts.atWidth(`${amount < 0 || Object.is(amount, -0) ? 'past' : 'future'}.${unit}`, style);
-    const [before, after] = pluralForm(forms, this.#numbers.category(size)).split('#');
+    const forms = phrases(amount < 0 || Object.is(amount, -0) ? 'past' : 'future');
+    const [before, after] = pluralForm(forms, this.#numbers.category(size)).split('{0}');
     const parts: Part[] = [];
     pushPart(parts, { type: 'literal', value: before });
     if (after === undefined) return parts;

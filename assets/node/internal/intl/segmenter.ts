@@ -78,7 +78,7 @@ export class Segmenter {
   readonly #resolved: { locale: string; granularity: string };
 
   constructor(locales: unknown, bag: unknown, caller: string) {
-    const { base } = new Negotiated(canonicalLocales(locales));
+    const { base } = new Negotiated(canonicalLocales(locales), 'segments');
     const options = new Options(bag, caller, true);
     options.checkMatcher();
     const granularity = options.choice('granularity', ['grapheme', 'word', 'sentence']) ?? 'grapheme';

@@ -37,7 +37,7 @@ export function incompatibleReceiver(method: string, receiver: unknown): TypeErr
 }
 
 export function defineService<T extends object>(service: Service<T>): object {
-  const { name, create, bound, catalog = 'formats' } = service;
+  const { name, create, bound, catalog = 'dates' } = service;
   const fullName = `Intl.${name}`;
   const implementations = new WeakMap<object, T>();
   const implement = cached((locales, options) => new create(locales, options, fullName));

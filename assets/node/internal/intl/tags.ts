@@ -1,6 +1,6 @@
 // BCP 47 language tags: their syntax and their canonical form.
 
-import { findFact } from './facts.ts';
+import { sharedValue } from './locale-data.ts';
 
 export const defaultLocale = 'en-US';
 
@@ -16,8 +16,11 @@ export interface Tag {
   extensions: string[];
 }
 
-const syntax =
-  /^([a-z]{2,3}|[a-z]{5,8})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?((?:-(?:[a-z\d]{5,8}|\d[a-z\d]{3}))*)((?:-[a-wyz\d](?:-[a-z\d]{2,8})+)*)(?:-(x(?:-[a-z\d]{1,8})+))?$/;
+/** The groups are the language, the script, the region, the variants, the extensions, and the part for private use. */
+const syntax = new RegExp(
+  String.raw`^([a-z]{2,3}|[a-z]{5,8})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?((?:-(?:[a-z\d]{5,8}|\d[a-z\d]{3}))*)` +
+    String.raw`((?:-[a-wyz\d](?:-[a-z\d]{2,8})+)*)(?:-(x(?:-[a-z\d]{1,8})+))?$`,
+);
 
 export function invalidTag(): RangeError {
   return new RangeError('Incorrect locale information provided');
@@ -41,6 +44,7 @@ export function parseTag(text: string): Tag {
   if (match[6]) tag.extensions.push(match[6]);
   const unicode = extensions.find((extension) => extension[0] === 'u');
   if (unicode) readKeywords(tag, unicode);
+  if (tag.variants.join() === 'posix') [tag.variants, tag.keywords] = [[], tag.keywords.set('va', 'posix')];
   replaceAliases(tag);
   return tag;
 }
@@ -59,20 +63,67 @@ function readKeywords(tag: Tag, extension: string): void {
   }
 }
 
+const aliasOf = (kind: string, code: string) => sharedValue('locales', `alias/${kind}/${code}`);
+
+function keywordAlias(key: string, value: string): string | undefined {
+  if (key !== 'rg' && key !== 'sd') return aliasOf(key, value);
+  const subdivision = aliasOf('subdivision', value)?.split(' ')[0].toLowerCase();
+  return subdivision?.length === 2 ? `${subdivision}zzzz` : subdivision;
+}
+
 export function setKeyword(tag: Tag, key: string, value: string): void {
-  tag.keywords.set(key, value === 'true' || value === 'yes' ? '' : (findFact('aliases', `${key}-${value}`) ?? value));
+  tag.keywords.set(key, value === 'true' || value === 'yes' ? '' : (keywordAlias(key, value) ?? value));
+}
+
+/** Replaces a language that is outdated, alone or along with its region or a variant, and reports whether it did. */
+function replaceLanguage(tag: Tag): boolean {
+  const own = [...tag.variants, tag.region ?? '', ''].map((subtag) => [tag.language, subtag]);
+  for (const [owner, subtag] of [...own, ...tag.variants.map((variant) => ['und', variant])]) {
+    const replacement = aliasOf('language', subtag ? `${owner}-${subtag}` : owner);
+    if (!replacement) continue;
+    tag.variants = tag.variants.filter((variant) => variant !== subtag);
+    if (tag.region === subtag) tag.region = undefined;
+    const [language, ...others] = replacement.split('-');
+    if (language !== 'und') tag.language = language;
+    for (const other of others) {
+      if (other.length === 4) tag.script ??= other;
+      else if (other.length < 4) tag.region ??= other;
+      else if (!tag.variants.includes(other)) tag.variants.push(other);
+    }
+    return true;
+  }
+  return false;
 }
 
 function replaceAliases(tag: Tag): void {
-  const replacement = findFact('aliases', tag.language)?.split('-');
-  if (replacement) {
-    tag.language = replacement[0];
-    for (const subtag of replacement.slice(1)) {
-      if (subtag.length === 4) tag.script ??= subtag;
-      else tag.region ??= subtag;
-    }
+  while (replaceLanguage(tag));
+  tag.script &&= aliasOf('script', tag.script) ?? tag.script;
+  tag.variants = tag.variants.map((variant) => aliasOf('variant', variant) ?? variant).sort();
+  // A country that has split up becomes the part where the language is spoken, or else the first.
+  const regions = tag.region && aliasOf('territory', tag.region)?.split(' ');
+  if (!regions) return;
+  const likely = regions.length > 1 ? maximized({ ...tag, region: undefined }).region : undefined;
+  tag.region = likely && regions.includes(likely) ? likely : regions[0];
+  replaceLanguage(tag);
+}
+
+/** Adds the language, the script and the region that a tag most likely means. */
+export function maximized(tag: Tag): Tag {
+  const script = tag.script === 'Zzzz' ? undefined : tag.script;
+  const region = tag.region === 'ZZ' ? undefined : tag.region;
+  if (tag.language !== 'und' && tag.script && tag.region) return tag;
+  for (const subtags of [[script, region], [script], [region], []]) {
+    const likely = subtags.every(Boolean) && sharedValue('likely', [tag.language, ...subtags].join('-'));
+    if (!likely) continue;
+    const [language, likelyScript, likelyRegion] = likely.split('-');
+    return {
+      ...tag,
+      language: language || tag.language,
+      script: script ?? likelyScript,
+      region: region ?? likelyRegion,
+    };
   }
-  if (tag.region) tag.region = findFact('aliases', tag.region) ?? tag.region;
+  return tag;
 }
 
 export function baseName(tag: Tag): string {
