@@ -71,3 +71,18 @@ func TestIntlBesideNode(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatIntlLacksSignals(t *testing.T) {
+	t.Parallel()
+	const words = `new Intl.Segmenter('en', { granularity: 'word' }).segment`
+	for feature, code := range map[string]string{
+		"katakana":         words + `('サーバーエラー')`,
+		"Thai":             words + `('ภาษาไทย')`,
+		"variant":          `new Intl.DisplayNames('en', { type: 'language' }).of('de-1996')`,
+		"chinese":          `new Date('2200-01-01').toLocaleDateString('en', { calendar: 'chinese' })`,
+		"en-US-u-va-posix": `(1).toLocaleString('en-US-u-va-posix')`,
+		"1024 KiB":         `'é'.repeat(1e6).localeCompare('è')`,
+	} {
+		wantCode(t, run(t, jsandbox.Job{Code: code}), job.CodeUnsupported, feature)
+	}
+}
