@@ -8,16 +8,20 @@ const zoneName = hostSync<[zone: string, time: number], string>('intl.localZoneN
 
 const lastSecond = 2 ** 31 * 1000;
 
-/** For a time outside 1970 to 2038, V8 looks at a year between 2008 and 2035 that has the same calendar. */
+/**
+ * For a time outside 1970 to 2038, Node names the season of the same day in a year from 2008 on that has the same
+ * calendar: a leap year, or else the year before one.
+ */
 function equivalentTime(time: number): number {
   if (time >= 0 && time < lastSecond) return time;
   const date = new Date(time);
+  const dayOf = (year: number, month: number, day: number) => new Date(new Date(0).setUTCFullYear(year, month, day));
   const year = date.getUTCFullYear();
-  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  const firstWeekday = new Date(new Date(0).setUTCFullYear(year)).getUTCDay();
-  // Both 1956 and 1967 began on a Sunday, and every twelve years the year begins a day later.
-  const similar = (isLeap ? 1956 : 1967) + firstWeekday * 12;
-  return date.setUTCFullYear(2008 + ((similar + 3 * 28 - 2008) % 28));
+  // The first year that a Date can hold has no January, but the calendar repeats every 400 years.
+  const firstWeekday = (of: number) => dayOf(of % 400, 0, 1).getUTCDay();
+  let similar = dayOf(year % 400, 1, 29).getUTCMonth() === 1 ? 2008 : 2011;
+  while (firstWeekday(similar) !== firstWeekday(year)) similar += 4;
+  return date.setUTCFullYear(similar);
 }
 
 function zoneSuffix(time: number): string {

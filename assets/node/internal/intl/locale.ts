@@ -45,6 +45,12 @@ function applyOptions(given: Tag, options: Options): Tag {
   return tag;
 }
 
+/** Node takes a result of the same length to be no change. */
+function changed(tag: Tag, change: (tag: Tag) => Tag): string {
+  const result = change(tag);
+  return formatTag(baseName(result).length === baseName(tag).replace(/^und/, '').length ? tag : result);
+}
+
 function minimized(tag: Tag): Tag {
   const { script, region } = tag;
   const full = maximized({
@@ -59,9 +65,7 @@ function minimized(tag: Tag): Tag {
     region: undefined,
     ...kept,
   }));
-  const least = shorter.find((trial) => baseName(maximized(trial)) === baseName(full)) ?? full;
-  // V8 takes a result of the same length to be no change.
-  return baseName(least).length === baseName(tag).replace(/^und/, '').length ? tag : least;
+  return shorter.find((trial) => baseName(maximized(trial)) === baseName(full)) ?? full;
 }
 
 /** Returns the region whose customs a tag asks for. */
@@ -136,11 +140,11 @@ export class Locale {
   }
 
   maximize(): Locale {
-    return new Locale(formatTag(maximized(tagOf(this, 'maximize'))));
+    return new Locale(changed(tagOf(this, 'maximize'), maximized));
   }
 
   minimize(): Locale {
-    return new Locale(formatTag(minimized(tagOf(this, 'minimize'))));
+    return new Locale(changed(tagOf(this, 'minimize'), minimized));
   }
 }
 

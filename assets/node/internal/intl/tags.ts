@@ -111,7 +111,7 @@ function replaceAliases(tag: Tag): void {
 export function maximized(tag: Tag): Tag {
   const script = tag.script === 'Zzzz' ? undefined : tag.script;
   const region = tag.region === 'ZZ' ? undefined : tag.region;
-  if (tag.language !== 'und' && tag.script && tag.region) return tag;
+  if (tag.language !== 'und' && script && region) return tag;
   for (const subtags of [[script, region], [script], [region], []]) {
     const likely = subtags.every(Boolean) && sharedValue('likely', [tag.language, ...subtags].join('-'));
     if (!likely) continue;
