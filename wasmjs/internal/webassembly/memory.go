@@ -61,7 +61,7 @@ func (s *Store) allocateMemory(o *owner, t memoryType) (*Memory, error) {
 		return nil, err
 	}
 	var ok bool
-	if m.window, ok = s.space.allocate(m.size(), m.wanted(m.size(), m.size())); !ok {
+	if m.window, ok = s.space.allocate(m.size(), m.wanted(m.size())); !ok {
 		return nil, backend.MemoryError(s.job.Limits.Memory)
 	}
 	m.Handle = s.adopt(o, m)
@@ -71,13 +71,12 @@ func (s *Store) allocateMemory(o *owner, t memoryType) (*Memory, error) {
 
 func (m *Memory) size() uint32 { return m.pages * wasm.PageSize }
 
-// wanted is the size of window to ask for. A large memory is slow to move and a shared one must not, so they ask for
-// all that they could ever use.
-func (m *Memory) wanted(size, ifSmall uint32) uint32 {
-	const large = 16 << 20
+// wanted is the size of window to ask for. Doubling keeps moves rare. A shared memory must never move, since its old
+// buffers stay valid, so it asks for all that it could ever use.
+func (m *Memory) wanted(size uint32) uint32 {
 	most := min(int64(m.most(wasm.MaxPages))*wasm.PageSize, m.store.job.Limits.Memory, math.MaxInt32)
-	if size < large && !m.Shared {
-		most = min(most, int64(ifSmall))
+	if !m.Shared {
+		most = min(most, 2*int64(size))
 	}
 	return uint32(most) &^ (wasm.PageSize - 1)
 }
@@ -111,7 +110,7 @@ func (m *Memory) Grow(pages uint32) (int32, error) {
 func (m *Memory) move(size uint32) error {
 	const piece, bytesPerFuel = 1 << 20, 32
 	s := m.store
-	target, ok := s.space.allocate(size, m.wanted(size, 2*size))
+	target, ok := s.space.allocate(size, m.wanted(size))
 	if !ok || m.Shared {
 		return backend.MemoryError(s.job.Limits.Memory)
 	}
