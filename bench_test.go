@@ -23,7 +23,7 @@ import (
 	"github.com/jsandbox/jsandbox/npm"
 )
 
-func mustSucceed(b *testing.B, s *jsandbox.Sandbox, j jsandbox.Job) *jsandbox.Result {
+func mustSucceed(b testing.TB, s *jsandbox.Sandbox, j jsandbox.Job) *jsandbox.Result {
 	b.Helper()
 	result, err := s.Run(b.Context(), j)
 	if err != nil || result.Error != nil {

@@ -30,7 +30,7 @@ func run(t testing.TB, j jsandbox.Job) *jsandbox.Result {
 
 // underNode runs code as index.js of an empty folder, which it returns too.
 // The real npm installs the dependencies.
-func underNode(t *testing.T, code string, dependencies ...jsandbox.Dependency) (stdout string, failed bool,
+func underNode(t testing.TB, code string, dependencies ...jsandbox.Dependency) (stdout string, failed bool,
 	dir string) {
 	t.Helper()
 	program, err := source.Prepare(code, source.Options{Value: job.IgnoreValue})

@@ -99,7 +99,7 @@ func complete(target deps.Platform) deps.Platform {
 		cpu = "x64"
 	}
 	return deps.Platform{OS: cmp.Or(target.OS, "linux"), CPU: cmp.Or(target.CPU, cpu),
-		Libc: cmp.Or(target.Libc, "glibc")}
+		Libc: cmp.Or(target.Libc, "glibc"), Wasm: target.Wasm}
 }
 
 // install is one call of Install.

@@ -11,7 +11,7 @@ import (
 )
 
 // platform is what the engine tells scripts that they run on.
-var platform = deps.Platform{OS: "linux", CPU: "x64", Libc: "glibc"}
+var platform = deps.Platform{OS: "linux", CPU: "x64", Libc: "glibc", Wasm: true}
 
 // Name implements backend.Backend.
 func (*Engine) Name() string { return job.BackendWasm }

@@ -4,6 +4,7 @@ import { hostSync } from './internal/host.ts';
 import { activeResources, nextTick as queueTick } from './internal/loop.ts';
 import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
 import { env } from './internal/process/env.ts';
+import { report } from './internal/report.ts';
 import { stderr, stdin, stdout } from './internal/process/streams.ts';
 import { cpuUsage, hrtime, memoryUsage, resourceUsage, uptime } from './internal/process/usage.ts';
 import { signals } from './internal/os/constants.ts';
@@ -254,7 +255,7 @@ const properties = {
   ]),
   allowedNodeEnvironmentFlags: unsupportedObject('process.allowedNodeEnvironmentFlags'),
   finalization: unsupportedObject('process.finalization'),
-  report: unsupportedObject('process.report'),
+  report,
 };
 
 type Process = EventEmitter & typeof properties & { exitCode?: number; noDeprecation?: boolean; mainModule?: object };

@@ -25,7 +25,11 @@ type Installer interface {
 }
 
 // Platform chooses among optional dependencies, in npm's terms: "linux", "x64", "glibc".
-type Platform struct{ OS, CPU, Libc string }
+type Platform struct {
+	OS, CPU, Libc string
+	// Wasm accepts packages for the CPU wasm32 too. They are what a package falls back on when its addon cannot load.
+	Wasm bool `json:",omitempty"`
+}
 
 // Tree is a node_modules folder that exists only as a list. It is immutable and may be shared.
 // Its packages are safe from pruning for as long as it is reachable, so keep it while they are in use.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/addons"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
@@ -144,6 +145,9 @@ func (f facts) require(features backend.Feature, n need) (choice, *job.Error) {
 	if problem.Code == job.CodeDockerUnavailable {
 		problem = job.Errorf(problem.Code, "Docker is needed for %s. %s", n.what, problem.Message).
 			WithHint(problem.Hint)
+		if n.feature == backend.NativeModules {
+			problem.Hint = addons.Advice(f.nativeModule) + " " + problem.Hint
+		}
 	}
 	return choice{backend: -1, reason: n.reason}, problem
 }

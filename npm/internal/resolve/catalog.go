@@ -119,7 +119,8 @@ func (c *catalog) completeLibc(m *registry.Manifest) error {
 }
 
 func runsOn(m *registry.Manifest, target deps.Platform) bool {
-	return listAccepts(m.OS, target.OS) && listAccepts(m.CPU, target.CPU) && listAccepts(m.Libc, target.Libc)
+	cpuFits := listAccepts(m.CPU, target.CPU) || target.Wasm && slices.Contains(m.CPU, "wasm32")
+	return listAccepts(m.OS, target.OS) && cpuFits && listAccepts(m.Libc, target.Libc)
 }
 
 func listAccepts(list []string, value string) bool {

@@ -141,7 +141,8 @@ const shared = new WebAssembly.Memory({ initial: 1, maximum: 100, shared: true }
 const s = instantiate(atomic, { memory: shared });
 const before = shared.buffer;
 ballast.push(new Uint8Array(4e6));
-console.log(shared.grow(40), s.add(4), before instanceof SharedArrayBuffer, before.byteLength, shared.buffer.byteLength);
+console.log(shared.grow(40), s.add(4), before instanceof SharedArrayBuffer);
+console.log(before.byteLength, shared.buffer.byteLength);
 console.log(new Int32Array(before)[1], Atomics.load(new Int32Array(shared.buffer), 1), s.wait(0, 5), s.wait(0, 6));
 for (const step of [() => s.notify(4), () => s.add(1), () => s.wait(-4, 0)]) attempt(step);
 

@@ -48,7 +48,8 @@ class Mine extends Memory {}
 console.log(new Mine({ initial: 0 }) instanceof Mine, new Mine({ initial: 0 }).buffer.byteLength);
 for (const type of [CompileError, LinkError, RuntimeError]) {
   const error = new type('why', { cause: 1 });
-  console.log(String(error), error.cause, error instanceof Error, type('x') instanceof type, error.stack.split('\n')[0]);
+  console.log(String(error), error.cause, error instanceof Error, type('x') instanceof type);
+  console.log(error.stack.split('\n')[0]);
 }
 
 const changes = [
@@ -83,7 +84,8 @@ for (const step of [
   () => new Table({ element: 'i32', initial: 1 }), () => new Table({ element: 'anyfunc' }),
   () => new Table({ element: 'anyfunc', initial: 2e7 }), () => new Table({ element: 'anyfunc', initial: 1 }, () => {}),
   () => new Table({ element: 'anyfunc', initial: 1 }, exports.f).get(0) === exports.f,
-  () => new Table({ element: 'externref', initial: 1 }).get(0), () => table.get(1), () => table.get(), () => table.grow(2),
+  () => new Table({ element: 'externref', initial: 1 }).get(0), () => table.get(1), () => table.get(),
+  () => table.grow(2),
   () => table.set(1, 5), () => table.set(0, () => {}), () => table.set(0, undefined), () => table.set(0),
   () => table.grow(1, {}), () => Table.prototype.length,
   () => new Global(), () => new Global({ value: 'v128' }), () => new Global({ value: 'i64' }, 1),

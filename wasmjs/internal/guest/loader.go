@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsandbox/jsandbox/internal/workspace"
-	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
@@ -59,6 +57,8 @@ func (s *script) Load(name string, attributes quickjs.Value) quickjs.Value {
 			Name: "TypeError", Code: "ERR_UNKNOWN_FILE_EXTENSION",
 			Message: fmt.Sprintf(`Unknown file extension "%s" for %s`, path.Ext(file), file),
 		})
+	case format == modules.WebAssembly:
+		return s.importWebAssembly(name, file)
 	case format == modules.JSON:
 		return s.loadJSON(name, file, attributes)
 	case format == modules.Either:
@@ -73,13 +73,8 @@ func (s *script) Load(name string, attributes quickjs.Value) quickjs.Value {
 
 func (s *script) formatOf(file string) (modules.Format, error) {
 	format, err := s.resolver.FormatOf(file)
-	switch format {
-	case modules.Addon:
-		err = job.Errorf(job.CodeUnsupported, "the native module %s",
-			strings.TrimPrefix(file, workspace.ModulesPath+"/"))
-	case modules.WebAssembly:
-		err = job.Errorf(job.CodeUnsupported, "WebAssembly")
-	default:
+	if format == modules.Addon {
+		err = s.refuseAddon(file)
 	}
 	return format, err
 }
@@ -220,7 +215,9 @@ func (s *script) resolveNative(a arguments) quickjs.Value {
 	if a.at(2) == quickjs.Bool(true) {
 		resolve = s.resolver.Import
 	}
-	return s.deliver(resolve(a.text(0), a.text(1)))
+	name, err := resolve(a.text(0), a.text(1))
+	s.addons.resolved(a.text(0), a.text(1), name, err)
+	return s.deliver(name, err)
 }
 
 // loadCommonJS returns a file's wrapper function, or the name of the format that it has instead.

@@ -41,6 +41,7 @@ type script struct {
 	realms   []quickjs.Realm
 	// interruptAt is the deadline of the innermost vm call that has one.
 	interruptAt time.Time
+	addons      addonLog
 	// wasm is nil until the script uses WebAssembly.
 	wasm *wasmBinding
 }
@@ -71,6 +72,7 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 		err = overdrawn
 	}
 	outcome := hostcall.State[processState](s.job).outcome
+	s.addons.explain(outcome.Thrown)
 	outcome.Stopped = s.stoppedBy(err)
 	outcome.Fuel, outcome.PeakMemory = s.burned.Load(), l.snapshot.Size()+s.peakMemory()
 	return outcome

@@ -1,0 +1,35 @@
+// Package addons names what a script can use in place of a package that needs a native addon, where there is no Docker.
+// The names appear only in error messages: no package is ever replaced by another.
+package addons
+
+const (
+	sqlite = "node:sqlite (DatabaseSync), which is built in"
+	bcrypt = "hash-wasm or bcryptjs"
+	argon2 = "hash-wasm"
+	canvas = "canvaskit-wasm, or write an SVG file, which is returned with a picture"
+)
+
+// substitutes holds only packages that TestSubstitutesRun or the cases of data.jsonl run in the embedded engine.
+var substitutes = map[string]string{
+	"better-sqlite3":  sqlite,
+	"sqlite3":         sqlite,
+	"bcrypt":          bcrypt,
+	"@node-rs/bcrypt": bcrypt,
+	"argon2":          argon2,
+	"@node-rs/argon2": argon2,
+	"canvas":          canvas,
+	"@napi-rs/canvas": canvas,
+	"skia-canvas":     canvas,
+	"sharp":           "jimp, or @resvg/resvg-wasm to render SVG",
+	"@resvg/resvg-js": "@resvg/resvg-wasm",
+}
+
+// Advice returns a sentence about the first of these packages that has a known substitute, or else a general one.
+func Advice(packages ...string) string {
+	for _, name := range packages {
+		if substitute, ok := substitutes[name]; ok {
+			return "In place of " + name + ", use " + substitute + "."
+		}
+	}
+	return "Packages that are written in JavaScript or built as WebAssembly run without Docker."
+}

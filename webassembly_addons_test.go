@@ -1,0 +1,78 @@
+package jsandbox_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jsandbox/jsandbox"
+	"github.com/jsandbox/jsandbox/internal/npmtest"
+	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/npm"
+)
+
+func TestNativeAddonsWithoutDocker(t *testing.T) {
+	// Like most, this loader tries the addon and then its WebAssembly build, and throws an error of its own.
+	withAddon := func(name string, builds ...string) npmtest.Package {
+		optional := map[string]string{"binary": "1"}
+		for _, build := range builds {
+			optional[build] = "1"
+		}
+		return npmtest.Package{Name: name, Manifest: map[string]any{"optionalDependencies": optional},
+			Files: map[string]string{"index.js": `
+				process.report.getReport().header.glibcVersionRuntime;
+				let binding;
+				try { binding = require('binary') } catch {}
+				try { binding ??= require('` + name + `-wasm32-wasi') } catch {}
+				if (!binding) throw new Error('Try installing again.');
+				module.exports = { binding, fail() { throw new Error('Bad input.') } };`}}
+	}
+	registry := npmtest.New(t, withAddon("sharp"), withAddon("both", "both-wasm32-wasi"),
+		npmtest.Package{Name: "binary", Manifest: map[string]any{"cpu": []string{"x64"}},
+			Files: map[string]string{"index.js": "module.exports = require('./a.node')", "a.node": "\x7fELF"}},
+		npmtest.Package{Name: "both-wasm32-wasi", Manifest: map[string]any{"cpu": []string{"wasm32"}},
+			Files: map[string]string{"index.js": "module.exports = 'wasm'"}},
+		npmtest.Package{Name: "bcrypt", Files: map[string]string{"index.js": "", "binding.gyp": "{}"}})
+	s := sandboxWithNpm(t, npm.Options{
+		Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{},
+	})
+	use := func(name, code string) *jsandbox.Result {
+		result, err := s.Run(t.Context(), job.Job{Code: code, Dependencies: []job.Dependency{{Name: name}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+
+	result := use("both", `console.log(require('both').binding)`)
+	if wantOutput(t, result, "wasm\n"); !slices.Equal(result.Unsupported, []string{"the native module binary/a.node"}) {
+		t.Errorf("the fallback was not reported: %v", result.Unsupported)
+	}
+	wantCode(t, use("both", `require('both').fail()`), job.CodeException, "Bad input.")
+	wantCode(t, use("sharp", `import 'sharp'`), job.CodeUnsupported, "binary/a.node", "use jimp", "sharp-wasm32-wasi")
+	wantCode(t, use("bcrypt", `require('bcrypt')`), job.CodeDockerUnavailable, "module bcrypt", "hash-wasm or bcryptjs")
+}
+
+// The other substitutes that package addons names are among the cases of data.jsonl.
+func TestSubstitutesRun(t *testing.T) {
+	s := sandboxWithRealRegistry(t)
+	for dependency, code := range map[job.Dependency]string{
+		{Name: "bcryptjs", Version: "3"}: `const { hashSync, compareSync } = require('bcryptjs');
+			console.log(compareSync('a', hashSync('a', 4)))`,
+		{Name: "jimp", Version: "1"}: `import { Jimp } from 'jimp';
+			const red = new Jimp({ width: 8, height: 8, color: 0xff0000ff });
+			const png = await red.resize({ w: 4 }).getBuffer('image/png');
+			console.log((await Jimp.read(png)).getPixelColor(3, 3) === 0xff0000ff)`,
+		// This one is no substitute: it falls back on its own build for WASI.
+		{Name: "@node-rs/xxhash",
+			Version: "1.7.6"}: `console.log(require('@node-rs/xxhash').xxh32('a') === 0x550d7456)`,
+	} {
+		result, err := s.Run(t.Context(), job.Job{
+			Code: code, Dependencies: []job.Dependency{dependency}, Limits: jsandbox.Limits{Timeout: 2 * time.Minute},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantOutput(t, result, "true\n")
+	}
+}
