@@ -16,6 +16,9 @@ type wasmBinding struct {
 	store *webassembly.Store
 	// hooks is Hooks in that file.
 	hooks quickjs.Value
+	// inherited says that the script's heap is a copy, which holds hooks already and IDs up to lastID.
+	inherited bool
+	lastID    int
 	// busy counts the natives under way. Only they and their calls can hold an external reference that is in no table.
 	busy int
 	// externs counts the external references made since the last sweep, which is next due at sweepAt.
@@ -27,6 +30,14 @@ func (b *wasmBinding) Close() error {
 		return nil
 	}
 	return b.store.Close()
+}
+
+// Successor is the state for a copy of the script's heap. The objects that it names are gone, and their IDs unused.
+func (b *wasmBinding) Successor() any {
+	if b.store == nil {
+		return &wasmBinding{hooks: b.hooks, inherited: b.inherited, lastID: b.lastID}
+	}
+	return &wasmBinding{hooks: b.hooks, inherited: true, lastID: b.store.LastID()}
 }
 
 // wasmNative returns its result, or an error to throw.
@@ -56,19 +67,33 @@ func withWebAssembly(all map[string]native) map[string]native {
 		"wasmGetGlobal":      (*wasmBinding).getGlobal,
 		"wasmSetGlobal":      (*wasmBinding).setGlobal,
 	} {
-		all[name] = native{serve: func(s *script, a arguments) quickjs.Value { return s.wasm.serve(run, a) }}
+		all[name] = native{serve: func(s *script, a arguments) quickjs.Value { return s.binding().serve(run, a) }}
 	}
 	all["wasmOpen"] = native{serve: (*script).openWebAssembly}
 	return all
 }
 
 func (s *script) openWebAssembly(a arguments) quickjs.Value {
-	if s.wasm == nil {
-		s.wasm = hostcall.State[wasmBinding](s.job) // The job closes it.
-		*s.wasm = wasmBinding{script: s, hooks: s.in.Dup(a.at(0))}
-		s.wasm.store = webassembly.NewStore(s.layer.wasmCompiler, s.job, s.wasm, s.in)
+	if s.binding() == nil {
+		s.openStore(s.in.Dup(a.at(0)))
 	}
 	return quickjs.Undefined
+}
+
+// binding returns nil until the script, or the one whose heap it has, has called wasmOpen.
+func (s *script) binding() *wasmBinding {
+	if s.wasm == nil {
+		if earlier := hostcall.State[wasmBinding](s.job); earlier.inherited {
+			s.openStore(earlier.hooks)
+		}
+	}
+	return s.wasm
+}
+
+func (s *script) openStore(hooks quickjs.Value) {
+	b := hostcall.State[wasmBinding](s.job) // The job closes it.
+	b.script, b.hooks, s.wasm = s, hooks, b
+	b.store = webassembly.NewStore(s.layer.wasmCompiler, s.job, b, s.in, b.lastID)
 }
 
 func (b *wasmBinding) serve(run wasmNative, a arguments) quickjs.Value {

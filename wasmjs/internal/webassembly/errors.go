@@ -29,7 +29,9 @@ var (
 	ErrImmutable = &Error{"TypeError", "Can't set the value of an immutable global."}
 
 	errOverflow      = &Error{"RangeError", "Maximum call stack size exceeded"}
-	errUnknownObject = &Error{"TypeError", "the WebAssembly object does not exist"}
+	errUnknownObject = &Error{
+		"TypeError", "the WebAssembly object was lost when the session was restored; compile and instantiate it again",
+	}
 )
 
 // compileError describes a module that the decoder or the validator refused.

@@ -59,14 +59,17 @@ type Store struct {
 	failure error
 }
 
-// NewStore returns an empty store.
-func NewStore(compiler *Compiler, running *hostcall.Job, script Script, addresses Addresses) *Store {
+// NewStore returns an empty store, whose IDs follow lastID.
+func NewStore(compiler *Compiler, running *hostcall.Job, script Script, addresses Addresses, lastID int) *Store {
 	return &Store{
-		compiler: compiler, job: running, script: script, space: space{Addresses: addresses},
+		compiler: compiler, job: running, script: script, space: space{Addresses: addresses}, lastID: lastID,
 		runtime: compiler.engine.newRuntime(), objects: map[int]any{}, modules: map[[sha256.Size]byte]*Module{},
 		functions: map[uint64]*Function{}, unindexed: map[*Instance]bool{},
 	}
 }
+
+// LastID is the highest ID that the store has given out.
+func (s *Store) LastID() int { return s.lastID }
 
 // Close frees everything.
 func (s *Store) Close() error {
