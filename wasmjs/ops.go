@@ -9,6 +9,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/files"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/http"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/intl"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/sqlite"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/text"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/url"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/zlib"
@@ -24,6 +25,7 @@ func ops() map[string]hostcall.Op {
 	maps.Copy(all, text.Ops())
 	maps.Copy(all, zlib.Ops())
 	maps.Copy(all, files.Ops())
+	maps.Copy(all, sqlite.Ops())
 	maps.Copy(all, url.Ops())
 	return all
 }

@@ -43,6 +43,8 @@ type File struct {
 	// reported is true once a read has called Run.BeforeUserRead.
 	reported bool
 	closed   bool
+	// locks are those that it holds on a private file.
+	locks []rangeLock
 }
 
 // Open opens a file or a folder. perm is for a new file.
@@ -124,9 +126,9 @@ func (file *File) openPrivate(perm fs.FileMode) (err error) {
 		file.place.node = n
 	case file.flag&Truncate != 0:
 		err = f.resize(n, 0)
-	case n.readOnly() && n.mode.IsRegular() && f.hostFiles >= maxHostFiles():
+	case n.inPackages != "" && n.mode.IsRegular() && f.hostFiles >= maxHostFiles():
 		err = fail("EMFILE")
-	case n.readOnly() && n.mode.IsRegular():
+	case n.inPackages != "" && n.mode.IsRegular():
 		file.host, err = os.Open(f.packageFile(n.inPackages))
 	}
 	if err == nil {

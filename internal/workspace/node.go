@@ -55,6 +55,8 @@ type node struct {
 	// inPackages is the path from the working folder to a node in node_modules.
 	inPackages string
 	listed     bool
+	// builtIn marks the fonts and their folders.
+	builtIn bool
 
 	written   bool // the guest wrote its bytes
 	restamped bool // the guest set its mode or times
@@ -70,7 +72,7 @@ type entry struct {
 }
 
 func (n *node) isLink() bool   { return n.mode&fs.ModeSymlink != 0 }
-func (n *node) readOnly() bool { return n.inPackages != "" }
+func (n *node) readOnly() bool { return n.inPackages != "" || n.builtIn }
 
 func (n *node) isOnHost() bool { return n.id != journal.FileID{} }
 
@@ -137,7 +139,7 @@ func (f *FS) child(dir *node, dirPath, name string) (*node, error) {
 	var n *node
 	var err error
 	switch {
-	case dir.readOnly():
+	case dir.inPackages != "":
 		n, err = f.packageChild(dir, name)
 	case dir.origin != nil && !dir.listed:
 		if e, ok := dir.origin.children[name]; ok {
@@ -161,7 +163,7 @@ func (f *FS) list(dir *node, dirPath string) error {
 	var names []string
 	var err error
 	switch {
-	case dir.readOnly():
+	case dir.inPackages != "":
 		names, err = f.packageNames(dir)
 	case dir.origin != nil:
 		for name := range dir.origin.children {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/option"
@@ -24,7 +25,9 @@ type saver struct {
 	folders map[string]string
 	// saved has the first name of each file, to which its hard links are linked.
 	saved map[*node]string
-	spare numbering
+	// claimed has the guest path under which each file was saved, by its name in the working folder.
+	claimed map[string]string
+	spare   numbering
 }
 
 // saveWorkingFolder returns the files that it could not save, with their content. The others are in the trace.
@@ -39,6 +42,7 @@ func (f *FS) saveWorkingFolder() (unsaved []job.File, err error) {
 	f.life, f.moving, f.beingMoved, f.beforeHostWrite = ctx, true, usage{1 << 60, 1 << 30}, nil
 	f.savedAs = map[string]string{}
 	s := &saver{FS: f, folders: map[string]string{".": FilesPath}, saved: map[*node]string{}, spare: numbering{}}
+	s.claimed = map[string]string{}
 	for _, c := range changes {
 		if err = s.save(c); err != nil {
 			err = fmt.Errorf("%q could not be saved in the files folder: %w", c.name, err)
@@ -64,6 +68,12 @@ func (s *saver) save(c change) error {
 		return err
 	}
 	n, wanted := c.now, join(dir, path.Base(c.name))
+	// SQLite would apply a journal to whichever database has its name, so it must follow its own to a new one.
+	for _, suffix := range []string{"-journal", "-wal", "-shm"} {
+		if database, ok := strings.CutSuffix(c.name, suffix); ok && s.claimed[database] != "" {
+			wanted = s.claimed[database] + suffix
+		}
+	}
 	if first, ok := s.saved[n]; ok {
 		if _, err := s.claim(wanted, c.name, func(name string) error { return s.link(first, name) }); err == nil {
 			return nil
@@ -95,6 +105,7 @@ func (s *saver) claim(wanted, writtenAs string, create func(name string) error) 
 			if saved := s.w.filesDir.relative(name); err == nil && saved != writtenAs {
 				s.savedAs[saved] = writtenAs
 			}
+			s.claimed[writtenAs] = name
 			return name, err
 		}
 	}

@@ -52,6 +52,7 @@ func processOps() map[string]hostcall.Op {
 		},
 		"process.exit": func(c *hostcall.Call) (any, error) {
 			processOf(c).outcome.ExitCode = c.Int(0) & 0xff
+			c.Finish()
 			processOf(c).script.stop(errExited)
 			return nil, nil
 		},

@@ -3,6 +3,8 @@ package hostcall
 import (
 	"context"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
@@ -88,6 +90,19 @@ func State[T any](j *Job) *T {
 	state := new(T)
 	j.states[key] = state
 	return state
+}
+
+// Finish tells each state with a Finish method that the script has ended by itself. The job's files and limits
+// still apply, as they do not in Close. The engine calls it.
+func (j *Job) Finish() {
+	j.mu.Lock()
+	states := slices.Collect(maps.Values(j.states))
+	j.mu.Unlock()
+	for _, state := range states {
+		if finisher, ok := state.(interface{ Finish() }); ok {
+			finisher.Finish()
+		}
+	}
 }
 
 // Close closes what is still kept. The engine calls it.
