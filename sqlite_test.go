@@ -73,10 +73,14 @@ func TestGreedyQueriesRunOutOfMemory(t *testing.T) {
 	}
 }
 
+// SQLite bounds the depth of one statement, so this one is compiled again from within its own deepest term.
 func TestQueryThatOverflowsTheStackIsSignalled(t *testing.T) {
-	const code = inMemory + `
-		const steps = Array.from({ length: 20000 }, (_, i) => ', c' + (i + 1) + ' AS (SELECT x FROM c' + i + ')');
-		db.exec('WITH c0 AS (SELECT 1 AS x)' + steps.join('') + ' SELECT * FROM c20000')`
+	const code = withSQLite + `(function compile() {
+		const db = new DatabaseSync(':memory:');
+		let terms = 0;
+		db.setAuthorizer(() => (++terms === 400 && compile(), 0));
+		db.prepare(Array(499).fill('SELECT 1').join(' UNION '));
+	})()`
 	wantCode(t, run(t, jsandbox.Job{Code: code}), job.CodeUnsupported, "overflows the stack")
 }
 

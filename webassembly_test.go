@@ -14,14 +14,8 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// dataAreas are the areas of data.jsonl that the embedded backend can run.
-var dataAreas = []string{"wasm"}
-
 func TestDataCases(t *testing.T) {
 	forEachCase(t, "testdata/cases/data.jsonl", func(t *testing.T, c recordedCase) {
-		if !slices.Contains(dataAreas, c.Area) {
-			t.Skip("the area is not in dataAreas")
-		}
 		runner := sandbox
 		if len(c.Dependencies) > 0 {
 			runner = sandboxWithRealRegistry(t)
@@ -29,14 +23,18 @@ func TestDataCases(t *testing.T) {
 		// The limit allows for compiling megabytes of WebAssembly on a busy machine.
 		result, err := runner.Run(t.Context(), job.Job{
 			Code: c.Code, Dependencies: c.Dependencies, Value: job.IgnoreValue,
-			Limits: jsandbox.Limits{Timeout: 2 * time.Minute},
+			Limits: jsandbox.Limits{Timeout: 4 * time.Minute}, PictureBytes: 1 << 20,
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		c.check(t, result)
-		if len(result.Unsupported) > 0 {
-			t.Error("unsupported:", result.Unsupported)
+		if c.check(t, result); c.Area == "charts" {
+			wantLabelledChart(t, runner, result)
+		}
+		for _, feature := range result.Unsupported {
+			if !strings.Contains(feature, "regular expression") { // shiki probes for some, and does without.
+				t.Error("unsupported:", feature)
+			}
 		}
 	})
 }
@@ -156,6 +154,17 @@ func TestUnreachableObjectsAreFreed(t *testing.T) {
 		const global = new WebAssembly.Global({ value: 'externref', mutable: true });
 		for (let i = 0; i < 40000; i++) global.value = new ArrayBuffer(2000);`
 	wantOutput(t, runAssembled(t, code, jsandbox.Limits{Memory: 48 << 20}), "alive\npinned\n7 7\n")
+}
+
+func TestSeveralMemoriesCanFillTheLimit(t *testing.T) {
+	const code = `
+		const memories = [1, 50, 300, 300].map((initial) => new WebAssembly.Memory({ initial })), heap = [];
+		for (let i = 0; i < 1000; i++) {
+			memories[i % 3].grow(1);
+			if (i % 10 == 0) heap.push(new Uint8Array(100_000));
+		}
+		console.log(memories.reduce((sum, memory) => sum + memory.buffer.byteLength, 0) >> 20)`
+	wantOutput(t, runAssembled(t, code, jsandbox.Limits{Memory: 128 << 20}), "103\n")
 }
 
 func TestDamagedModulesOnlyThrow(t *testing.T) {

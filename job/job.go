@@ -37,6 +37,9 @@ type Job struct {
 	FilesDir string
 	// DiscardFiles leaves Result.Files empty and saves nothing.
 	DiscardFiles bool
+	// PictureBytes, if positive, asks for a [Picture] of each image among Result.Files, and bounds their size together.
+	// Making them counts against the job's time and memory limits.
+	PictureBytes int
 	// Value says what becomes of a top-level return or a last expression.
 	Value ValueMode
 

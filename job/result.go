@@ -93,6 +93,15 @@ type File struct {
 	Content []byte
 	// HostPath is where the file was saved, if the job has a FilesDir.
 	HostPath string
+	// Picture is set for an image, if Job.PictureBytes asks for it. If one cannot be made, Result.Notes says why.
+	Picture *Picture
+}
+
+// Picture is an image in a form that models' APIs accept: a whole PNG, JPEG, GIF or WebP of at most 8,000 pixels a
+// side. It is the file itself if that qualifies, and otherwise a PNG that shows it. An SVG is drawn.
+type Picture struct {
+	MIMEType string
+	Content  []byte
 }
 
 // Change is what happened to a [File].

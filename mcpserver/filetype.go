@@ -18,8 +18,7 @@ const (
 	formImage
 )
 
-// classify goes by content before name: a model's API rejects the whole conversation over one
-// image that is not what it claims to be.
+// classify goes by content before name, since a script may give a file any name.
 func classify(name string, content []byte) (mimeType string, _ form) {
 	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
 	textual, binary := textType(extension), binaryType(extension)

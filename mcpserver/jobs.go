@@ -64,7 +64,7 @@ func (s *Server) newJob(c *call) job.Job {
 		Progress:     c.progress,
 		ApproveHost:  c.approveHost(),
 	}
-	j.Limits.Output = s.keptOutput()
+	j.Limits.Output, j.PictureBytes = s.keptOutput(), s.pictureBytes()
 	limits := s.sandbox.Limits()
 	if ms, most := c.args.integer("timeout_ms"), limits.Timeout.Milliseconds(); ms > most {
 		c.note("timeout_ms can only lower the server's limit, so %d ms was used. "+

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -67,6 +68,11 @@ func (s *Server) renderFiles(files []job.File, left room) []mcp.Content {
 			rest = append(rest, s.notKept(file))
 			continue
 		}
+		if blocks := picture(file, uri); left.take(blocks) {
+			if content = append(content, blocks...); len(blocks) > 1 {
+				continue
+			}
+		}
 		if blocks := s.inline(file, uri); left.take(blocks) {
 			content = append(content, blocks...)
 		} else if blocks := s.preview(file, uri, left); readable && left.take(blocks) {
@@ -96,24 +102,33 @@ func listChanges(heading string, files []job.File) string {
 
 func (s *Server) isSmall(file job.File) bool { return file.Size <= int64(s.options.Limits.InlineText) }
 
-// inline returns the blocks that hold an image or a small text, and nil for any other file.
+// pictureBytes is the size of the pictures that a result can hold, once they are encoded.
+func (s *Server) pictureBytes() int { return base64.StdEncoding.DecodedLen(s.roomForFiles(nil).wire) }
+
+// picture returns a file's image block. If that is the file itself, a block with its name follows.
+func picture(file job.File, uri string) []mcp.Content {
+	if file.Picture == nil {
+		return nil
+	}
+	blocks := []mcp.Content{&mcp.ImageContent{Data: file.Picture.Content, MIMEType: file.Picture.MIMEType}}
+	if !bytes.Equal(file.Picture.Content, file.Content) {
+		return blocks
+	}
+	resource := &mcp.ResourceContents{URI: uri, MIMEType: file.Picture.MIMEType, Text: path.Base(file.Path)}
+	return append(blocks, &mcp.EmbeddedResource{Resource: resource})
+}
+
+// inline returns the block that holds a small text, and nil for any other file.
 func (s *Server) inline(file job.File, uri string) []mcp.Content {
-	if int64(len(file.Content)) != file.Size {
+	if int64(len(file.Content)) != file.Size || !s.isSmall(file) {
 		return nil
 	}
 	mimeType, form := classify(file.Path, file.Content)
-	resource := &mcp.ResourceContents{URI: uri, MIMEType: mimeType}
-	switch {
-	case form == formImage:
-		resource.Text = path.Base(file.Path)
-		return []mcp.Content{
-			&mcp.ImageContent{Data: file.Content, MIMEType: mimeType}, &mcp.EmbeddedResource{Resource: resource},
-		}
-	case form == formText && s.isSmall(file):
-		resource.Text = string(file.Content)
-		return []mcp.Content{&mcp.EmbeddedResource{Resource: resource}}
+	if form != formText {
+		return nil
 	}
-	return nil
+	resource := &mcp.ResourceContents{URI: uri, MIMEType: mimeType, Text: string(file.Content)}
+	return []mcp.Content{&mcp.EmbeddedResource{Resource: resource}}
 }
 
 // preview gives a file's size and link, and the first lines of a text.

@@ -15,6 +15,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/internal/picture"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -215,5 +216,10 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		result.Notes = append(result.Notes, note)
 	}
 	a.finishExtension(result)
+	if size := a.run.job.PictureBytes; size > 0 && len(result.Files) > 0 {
+		result.Notes = append(result.Notes, picture.Add(ctx, result.Files, picture.Limits{
+			Bytes: size, Memory: a.Limits.Memory, Grow: a.memory.Grow, Shrink: a.memory.Shrink,
+		})...)
+	}
 	return result
 }

@@ -30,6 +30,7 @@ type FS struct {
 	program [2]*node
 
 	root, working *node
+	fonts         *node
 	// copies maps committed nodes to ours, so that hard links stay one file.
 	copies map[*node]*node
 	// found holds what was at each private path before the guest changed anything. A folder is loaded

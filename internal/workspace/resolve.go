@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/fonts"
 )
 
 // Linux's limits.
@@ -158,7 +160,9 @@ func (f *FS) step(dir place, name string, want access, asked string) (place, err
 		return onHost, err
 	}
 	switch {
-	case w.leadsToGrant(p.path):
+	case p.path == fonts.Dir:
+		return place{path: p.path, node: f.fontFolder(), parent: f.root}, nil
+	case w.leadsToGrant(p.path) || within(fonts.Dir, p.path):
 		passage := &node{metadata: f.root.metadata}
 		passage.ino, passage.mode = 1<<47+uint64(len(p.path)), fs.ModeDir|0o711
 		return place{path: p.path, node: passage}, nil

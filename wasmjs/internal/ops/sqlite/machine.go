@@ -11,7 +11,6 @@ import (
 
 	wasm "github.com/ncruces/go-sqlite3-wasm/v6"
 
-	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
@@ -124,7 +123,7 @@ func (m *machine) guard(work task) (r reply) {
 		if halted, ok := recovered.(halt); ok {
 			m.broken = halted.error
 		} else if m.broken = context.Cause(m.job.Context); m.broken == nil {
-			m.broken = job.Errorf(job.CodeUnsupported, "SQL that overflows the stack of node:sqlite")
+			m.broken = trapError(recovered)
 		}
 		r = reply{err: m.broken}
 	}()
@@ -133,6 +132,14 @@ func (m *machine) guard(work task) (r reply) {
 	}
 	r.result, r.err = work()
 	return r
+}
+
+// trapError explains a panic in SQLite's code. While the job runs, only the pages below the stack can fault.
+func trapError(recovered any) error {
+	if _, isFault := recovered.(interface{ Addr() uintptr }); isFault {
+		return job.Errorf(job.CodeUnsupported, "SQL that overflows the stack of node:sqlite")
+	}
+	return job.Errorf(job.CodeUnsupported, "an operation on which SQLite failed (%v)", recovered)
 }
 
 func (m *machine) start() {
@@ -150,10 +157,8 @@ func (m *machine) start() {
 // is well within SQLite's limits, such as a sum of some hundred terms.
 func (m *machine) enlargeStack() {
 	const guardSize, stackSize = 2 * pageSize, 16 * pageSize
-	bottom := m.c.Xmemalign(pageSize, guardSize+stackSize)
-	if bottom == 0 {
-		m.must(backend.MemoryError(m.job.Limits.Memory))
-	}
+	// A spare page lies below the guard, since the search for a string's end reads some bytes past it.
+	bottom := (m.allocate(2*pageSize+guardSize+stackSize) + 2*pageSize - 1) &^ (pageSize - 1)
 	forbid(m.bytes(bottom, guardSize))
 	*m.c.X__stack_pointer() = bottom + guardSize + stackSize
 }
