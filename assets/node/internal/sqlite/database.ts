@@ -230,7 +230,7 @@ exposeMethods(DatabaseSync);
 
 async function copyPages(handle: number, rate: number, progress: Callback | undefined): Promise<number> {
   for (;;) {
-    await new Promise((resolve) => setImmediate(resolve));
+    await new Promise<void>((resolve) => setImmediate(resolve));
     const [totalPages, remainingPages, done] = stepBackup(handle, rate);
     if (done) return totalPages;
     if (remainingPages > 0) progress?.({ totalPages, remainingPages });
