@@ -76,8 +76,8 @@ func TestErrorsHoldNoSecrets(t *testing.T) {
 		return true
 	})
 	client := newClient(t, strings.Replace(registry.URL, "//", "//s3cret:s3cret@", 1)+"/s3cret/",
-		npmrcOptions(t, "//other.example/:_authToken=${UNSET}"))
-	for name, want := range map[string]string{"a": "UNSET, which is not set", "cut": "cannot reach"} {
+		Options{})
+	for name, want := range map[string]string{"a": `"bad token [redacted]"`, "cut": "cannot reach"} {
 		_, err := tryInstall(t, client, name)
 		wantInstallError(t, err, want)
 		if strings.Contains(err.Error(), "s3cret") {
@@ -92,7 +92,7 @@ func TestCertificateAuthority(t *testing.T) {
 	_, err := tryInstall(t, newClient(t, server.URL, Options{}), "a")
 	wantInstallError(t, err, "certificate", "cafile")
 	_, err = tryInstall(t, newClient(t, server.URL, npmrcOptions(t, "cafile=absent.pem")), "a")
-	wantInstallError(t, err, "cannot read the cafile")
+	wantInstallError(t, err, "certificate", "does not exist")
 
 	file := writeFile(t, "ca.pem",
 		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
@@ -109,6 +109,40 @@ func TestProxy(t *testing.T) {
 func TestABrokenConfigurationFailsOnlyInstalls(t *testing.T) {
 	_, err := tryInstall(t, newClient(t, "", npmrcOptions(t, "registry=nonsense")), "a")
 	wantInstallError(t, err, "must be an HTTP address")
+}
+
+func TestAnUnsetTokenIsNamedOnlyForItsRegistry(t *testing.T) {
+	registry := npmtest.New(t)
+	registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.WriteHeader(http.StatusUnauthorized)
+		return true
+	})
+	for key, want := range map[string]string{keyOf(registry): "UNSET, which is not set", "//other.example/": "Check"} {
+		_, err := tryInstall(t, newClient(t, registry.URL, npmrcOptions(t, key+":_authToken=${UNSET}")), "a")
+		wantInstallError(t, err, want)
+	}
+}
+
+func TestAnUnreadableGuardIsNotDropped(t *testing.T) {
+	registry := npmtest.New(t, published("a")...)
+	for line, want := range map[string]string{"min-release-age=7d": "number of days", "before=soon": "must be a date"} {
+		_, err := tryInstall(t, newClient(t, registry.URL, npmrcOptions(t, line)), "a")
+		wantInstallError(t, err, want)
+	}
+}
+
+func TestAWaitBeyondTheTimeoutIsReportedAtOnce(t *testing.T) {
+	registry := npmtest.New(t)
+	registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	})
+	_, err := tryInstall(t, newClient(t, registry.URL, Options{}), "a")
+	wantInstallError(t, err, "429", "wait 1h0m0s")
+	if got := len(registry.Requests()); got != 1 {
+		t.Errorf("the registry was asked %d times", got)
+	}
 }
 
 // The store's own tests fill the disk. This is what a user is then told.

@@ -117,7 +117,7 @@ func (in *install) ignorePeers() bool { return in.config.Get("legacy-peer-deps")
 func (in *install) key() string {
 	o := in.options
 	return digest([]any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny,
-		o.MinReleaseAge, o.MaxPackages, o.MaxTreeSize})
+		o.MinReleaseAge, in.rules.Preferences, o.MaxPackages, o.MaxTreeSize})
 }
 
 func (in *install) run(ctx context.Context) (*deps.Tree, error) {

@@ -42,6 +42,20 @@ func TestSearch(t *testing.T) {
 	wantInstallError(t, err, "has no search")
 }
 
+func TestSearchRanksByDownloadsWhereScoresAreAlike(t *testing.T) {
+	registry := npmtest.New(t)
+	registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		const score = `"score": {"detail": {"popularity": 1}}`
+		_, _ = w.Write([]byte(`{"objects": [{"package": {"name": "rare"}, "downloads": {"weekly": 3}, ` + score + `},
+			{"package": {"name": "common"}, "downloads": {"weekly": 5000}, ` + score + `}]}`))
+		return true
+	})
+	got, err := newClient(t, registry.URL, Options{}).Search(t.Context(), Query{Text: "csv", Limit: 1})
+	if err != nil || len(got) != 1 || got[0].Name != "common" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestTypes(t *testing.T) {
 	type files = map[string]string
 	registry := npmtest.New(t, append(published("@s/twin@1.2.0", "@s/twin@7.0.0", "none"),

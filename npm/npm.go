@@ -37,8 +37,8 @@ import (
 type Options struct {
 	// Registry is the address of the main registry. Default: npm's own configuration.
 	Registry string
-	// ConfigFiles are .npmrc files, of which the last wins. Default: the global and the user's.
-	// An empty list that is not nil means none.
+	// ConfigFiles are .npmrc files, of which the last wins. Default: those that npm reads,
+	// but for the working folder's. An empty list that is not nil means none.
 	ConfigFiles []string
 	// Environ is where npm_config_ settings, proxies and ${NAME} are looked up, as "NAME=value".
 	// Default: the process's environment.
@@ -82,11 +82,11 @@ var (
 // Client is a [job.Installer]. It is safe for concurrent use, and the caller of [New] closes it.
 // The errors of Install, Search and Types are of type [*job.Error].
 type Client struct {
-	options Options
-	config  *npmrc.Config
-	rules   resolve.Rules
-	// registry is nil if npm's configuration is broken. That fails only the calls that need it.
-	registry  *registry.Client
+	options  Options
+	config   *npmrc.Config
+	rules    resolve.Rules
+	registry *registry.Client
+	// configErr tells that npm's configuration is broken, which fails only the calls that need it.
 	configErr error
 	tempDir   string
 
@@ -124,8 +124,9 @@ func New(options Options) (*Client, error) {
 	}
 	c := &Client{options: options, rules: rules, tempDir: filepath.Join(os.TempDir(), "jsandbox-npm-"+rand.Text())}
 	if c.config, c.configErr = npmrc.Load(options.ConfigFiles, options.Environ); c.configErr == nil {
-		c.registry, c.configErr = registry.New(c.config, options.Registry)
+		c.rules.Preferences, c.configErr = resolve.ReadPreferences(c.config)
 	}
+	c.registry = registry.New(c.config, options.Registry)
 	return c, nil
 }
 
@@ -136,9 +137,7 @@ func (c *Client) Close() error {
 	defer c.mu.Unlock()
 	c.closed = true
 	c.held.release(true)
-	if c.registry != nil {
-		c.registry.Close()
-	}
+	c.registry.Close()
 	return os.RemoveAll(c.tempDir)
 }
 
@@ -202,7 +201,7 @@ func (c *Client) secrets() (paths, variables []string) {
 	if c.options.CacheDir != "" {
 		paths = append(paths, filepath.Join(c.options.CacheDir, "npm"))
 	}
-	return paths, slices.Clone(c.config.Variables)
+	return paths, c.config.Reload().Variables
 }
 
 // within runs work under the timeout, and turns its error into one that the job's author can act on.

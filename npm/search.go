@@ -54,7 +54,8 @@ func (c *Client) Search(ctx context.Context, query Query) ([]SearchResult, error
 			return !resolve.ValidName(hit.Package.Name) || c.rules.CheckName(hit.Package.Name) != nil
 		})
 		slices.SortStableFunc(hits, func(a, b registry.Hit) int {
-			return cmp.Compare(b.Score.Detail.Popularity, a.Score.Detail.Popularity)
+			return cmp.Or(cmp.Compare(b.Downloads.Weekly, a.Downloads.Weekly),
+				cmp.Compare(b.Score.Detail.Popularity, a.Score.Detail.Popularity))
 		})
 		results := make([]SearchResult, min(limit, len(hits)))
 		var readers sync.WaitGroup

@@ -10,9 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -23,40 +21,55 @@ import (
 type Config struct {
 	// Files are the files that were looked for, whether or not they exist.
 	Files []string
-	// Variables are those that hold credentials, and Unset those of them that have no value.
-	Variables, Unset []string
+	// Variables are those that hold credentials.
+	Variables []string
 
 	values map[string]string
 	env    map[string]string
+	// fromEnv holds the settings that variables give, which beat those of the files.
+	fromEnv map[string]string
 }
 
-// Load reads files, the last one winning, and then the environment. Nil files means the global
-// and the user's file. The Config is usable even with an error, which tells of an unreadable file.
+// Load reads files, the last one winning, and then the environment. Nil files means those that npm
+// would read. The Config is usable even with an error, which tells of an unreadable file.
 func Load(files, environ []string) (*Config, error) {
-	c := &Config{values: map[string]string{}, env: map[string]string{}, Files: files}
-	fromEnv := map[string]string{}
+	c := &Config{env: map[string]string{}, fromEnv: map[string]string{}, Files: files}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		c.env[name] = value
 		if key, ok := variableKey(name); ok && value != "" {
-			fromEnv[key] = value
+			c.fromEnv[key] = value
 			if isSecret(key, value) {
 				c.Variables = append(c.Variables, name)
 			}
 		}
 	}
 	if files == nil {
-		c.Files = c.usualFiles(fromEnv)
+		c, _ = c.read(c.usualFiles()) // npm too passes over a usual file that it cannot read.
+		return c, nil
 	}
-	var failure error
-	for _, file := range c.Files {
+	return c.read(files)
+}
+
+// Reload returns the settings as the same files have them now.
+func (c *Config) Reload() *Config {
+	now, _ := c.read(c.Files)
+	return now
+}
+
+// read returns a new Config with the same environment.
+func (c *Config) read(files []string) (_ *Config, failure error) {
+	c = &Config{
+		Files: files, Variables: slices.Clone(c.Variables), values: map[string]string{}, env: c.env, fromEnv: c.fromEnv,
+	}
+	for _, file := range files {
 		text, err := readText(file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && files != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failure = fmt.Errorf("cannot read npm's configuration: %w", err)
 		}
 		c.parse(text)
 	}
-	maps.Copy(c.values, fromEnv)
+	maps.Copy(c.values, c.fromEnv)
 	slices.Sort(c.Variables)
 	c.Variables = slices.Compact(c.Variables)
 	return c, failure
@@ -69,6 +82,14 @@ func readText(file string) (string, error) {
 
 // Get returns a setting, or "". The values of a list are joined by newlines.
 func (c *Config) Get(key string) string { return c.values[key] }
+
+// Text returns a setting that npm lets users switch off with "false" or "null".
+func (c *Config) Text(key string) string {
+	if value := c.values[key]; value != "false" && value != "null" {
+		return value
+	}
+	return ""
+}
 
 // Keys returns the names of all settings, sorted.
 func (c *Config) Keys() []string { return slices.Sorted(maps.Keys(c.values)) }
@@ -86,29 +107,6 @@ func (c *Config) expandHome(path string) string {
 		return filepath.Join(c.home(), rest)
 	}
 	return path
-}
-
-// usualFiles leaves out the working folder's .npmrc: a script may have written it in an earlier run.
-func (c *Config) usualFiles(fromEnv map[string]string) []string {
-	global, prefix := fromEnv["globalconfig"], cmp.Or(fromEnv["prefix"], c.env["PREFIX"])
-	if global == "" && prefix == "" {
-		if runtime.GOOS == "windows" && c.env["APPDATA"] != "" {
-			prefix = filepath.Join(c.env["APPDATA"], "npm")
-		} else if node, err := exec.LookPath("node"); err == nil {
-			node, _ = filepath.EvalSymlinks(node)
-			prefix = filepath.Dir(filepath.Dir(node))
-		}
-	}
-	if global == "" && filepath.IsAbs(prefix) {
-		global = filepath.Join(prefix, "etc", "npmrc")
-	}
-	user := fromEnv["userconfig"]
-	if user == "" && c.home() != "" {
-		user = "~/.npmrc"
-	}
-	return slices.DeleteFunc([]string{c.expandHome(global), c.expandHome(user)}, func(file string) bool {
-		return file == ""
-	})
 }
 
 func variableKey(name string) (string, bool) {
@@ -145,7 +143,6 @@ func (c *Config) parse(text string) {
 		value, used := c.expand(unquote(value))
 		if isSecret(key, value) {
 			c.Variables = append(c.Variables, used...)
-			c.Unset = append(c.Unset, slices.DeleteFunc(used, func(name string) bool { return c.env[name] != "" })...)
 		}
 		key, isList := strings.CutSuffix(key, "[]")
 		if isList && lists[key] {

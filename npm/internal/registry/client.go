@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -32,30 +31,11 @@ var addressOption = option.Name{Option: "npm.Options.Registry", Flag: "npm-regis
 // Client is safe for concurrent use. None of its errors holds a credential or a URL's path.
 type Client struct {
 	*settings
-	http  func() (*http.Client, error)
+	http  func() *http.Client
 	slots chan struct{}
 
 	mu   sync.Mutex
 	used *http.Client
-}
-
-// StatusError is an answer other than 200.
-type StatusError struct {
-	Host       string
-	Status     int
-	retryAfter time.Duration
-}
-
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("%s answered %d %s", e.Host, e.Status, http.StatusText(e.Status))
-}
-
-// Status returns the HTTP status that err reports, or zero.
-func Status(err error) int {
-	if status, ok := errors.AsType[*StatusError](err); ok {
-		return status.Status
-	}
-	return 0
 }
 
 // transient marks a failure that may go away on a retry.
@@ -86,16 +66,23 @@ func (c *Client) get(ctx context.Context, home, address *url.URL, accept string,
 			return ctx.Err()
 		}
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		if !Unavailable(err) || untrusted || attempt >= c.retries {
+		retries := c.retries
+		if Status(err) == http.StatusTooManyRequests {
+			retries = c.busyRetries
+		}
+		if !Unavailable(err) || untrusted || attempt >= retries {
 			return err
 		}
 		wait := c.backOff << min(attempt, 10)
-		wait += rand.N(wait/2 + 1)
-		if status, ok := errors.AsType[*StatusError](err); ok {
+		wait = min(wait+rand.N(wait/2+1), maxBackOff)
+		if status, ok := errors.AsType[*StatusError](err); ok && status.retryAfter > 0 {
+			if deadline, ok := ctx.Deadline(); ok && status.retryAfter > time.Until(deadline) {
+				return fmt.Errorf("%w, and asks us to wait %v", err, status.retryAfter.Round(time.Second))
+			}
 			wait = max(wait, status.retryAfter)
 		}
 		select {
-		case <-time.After(min(wait, maxBackOff)):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -103,10 +90,6 @@ func (c *Client) get(ctx context.Context, home, address *url.URL, accept string,
 }
 
 func (c *Client) getOnce(ctx context.Context, home, address *url.URL, accept string, read func(io.Reader) error) error {
-	shared, err := c.http()
-	if err != nil {
-		return err
-	}
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -124,7 +107,7 @@ func (c *Client) getOnce(ctx context.Context, home, address *url.URL, accept str
 		request.Header.Set("Accept-Encoding", "identity") // the checksum is that of the compressed bytes
 	}
 	c.authorize(request, home)
-	client := *shared
+	client := *c.http()
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if len(via) >= 10 {
 			return http.ErrUseLastResponse
@@ -142,22 +125,13 @@ func (c *Client) getOnce(ctx context.Context, home, address *url.URL, accept str
 	}
 	defer func() { _ = response.Body.Close() }()
 	if code := response.StatusCode; code != http.StatusOK {
-		failure := &StatusError{Host: address.Host, Status: code,
-			retryAfter: retryAfter(response.Header.Get("Retry-After"))}
+		failure := statusError(request, response, home)
 		if code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500 {
 			return transient{failure}
 		}
 		return failure
 	}
 	return read(&body{Reader: response.Body, host: address.Host, stall: stall})
-}
-
-func retryAfter(header string) time.Duration {
-	if date, err := http.ParseTime(header); err == nil {
-		return time.Until(date)
-	}
-	seconds, _ := strconv.ParseUint(header, 10, 16)
-	return time.Duration(seconds) * time.Second
 }
 
 type body struct {
@@ -183,10 +157,13 @@ func (c *Client) Tarball(ctx context.Context, name, address string, read func(io
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("the registry gives no HTTP address for its tarball")
 	}
-	home := c.registryFor(name)
-	switch u.Host {
-	case home.Host:
-		u.Scheme = home.Scheme
+	home, err := c.registryFor(name)
+	if err != nil {
+		return err
+	}
+	switch hostOf(u) {
+	case home.Host, home.Host + defaultPort(home):
+		u.Scheme, u.Host = home.Scheme, home.Host
 	case c.public.Host:
 		// Mirrors often pass on the public registry's addresses unchanged.
 		u = home.JoinPath(u.EscapedPath())
@@ -197,13 +174,18 @@ func (c *Client) Tarball(ctx context.Context, name, address string, read func(io
 // Hint returns the remedy for an error of this client, or "".
 func (c *Client) Hint(err error) string {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return "Name the registry's certificate authority with cafile in the host's .npmrc."
+		_, problem := c.roots()
+		return cmp.Or(problem, "Name the registry's certificate authority with cafile in the host's .npmrc.")
 	}
-	if status := Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		if len(c.config.Unset) > 0 {
-			return "The host's .npmrc uses " + strings.Join(c.config.Unset, ", ") + ", which is not set."
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
+		switch {
+		case refusal.unset != "":
+			return "The registry's token in the host's .npmrc uses " + refusal.unset + ", which is not set."
+		case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden && refusal.Text == "":
+			return "Check the registry's token in the host's .npmrc. A new one is used at once."
+		case refusal.Status == http.StatusForbidden:
+			return "Use another package or version, or check the registry's token in the host's .npmrc."
 		}
-		return "Check the registry's token in the host's .npmrc."
 	}
 	if Unavailable(err) {
 		return "Try again later, or check the host's network and " + addressOption.String() +

@@ -119,7 +119,10 @@ func (c *Client) Document(ctx context.Context, name string, full bool) ([]byte, 
 	if full {
 		accept = "application/json"
 	}
-	home := c.registryFor(name)
+	home, err := c.registryFor(name)
+	if err != nil {
+		return nil, err
+	}
 	address := *home
 	address.Path += name
 	address.RawPath = home.EscapedPath() + strings.Replace(name, "/", "%2f", 1)
@@ -148,12 +151,17 @@ func ParsePackument(name string, data []byte) (*Packument, error) {
 // Hit is one result of a search.
 type Hit struct {
 	Package struct{ Name, Version, Description string }
-	Score   struct{ Detail struct{ Popularity float64 } }
+	// The public registry reports downloads and gives every package the same score. Others give only a score.
+	Downloads struct{ Weekly float64 }
+	Score     struct{ Detail struct{ Popularity float64 } }
 }
 
 // Search asks the registry of scope, or the main one, for the size most popular packages.
 func (c *Client) Search(ctx context.Context, scope, text string, size int) ([]Hit, error) {
-	home := c.registryFor(scope)
+	home, err := c.registryFor(scope)
+	if err != nil {
+		return nil, err
+	}
 	address := home.JoinPath("-/v1/search")
 	address.RawQuery = url.Values{
 		"text": {text}, "size": {strconv.Itoa(size)},

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -22,48 +23,51 @@ import (
 )
 
 type settings struct {
-	config       *npmrc.Config
-	public, main *url.URL
-	scopes       map[string]*url.URL
+	config *npmrc.Config
+	public *url.URL
+	// registries are by scope, and the main one is under "".
+	registries map[string]choice
 	// inline holds the credentials that were written in a registry's address, by its prefix.
-	inline  map[string]string
-	retries int
-	backOff time.Duration
+	inline map[string]string
+	// busyRetries is the number of retries for a registry that asks us to slow down.
+	retries, busyRetries int
+	backOff              time.Duration
+}
+
+// choice is a configured registry. A broken one fails only the requests that need it.
+type choice struct {
+	address *url.URL
+	err     error
 }
 
 // New returns a client, with no I/O. address overrides the configured registry.
-func New(config *npmrc.Config, address string) (*Client, error) {
-	s := &settings{
-		config:  config,
-		scopes:  map[string]*url.URL{},
-		inline:  map[string]string{},
-		retries: number(config.Get("fetch-retries"), 3),
-		backOff: time.Duration(number(config.Get("fetch-retry-mintimeout"), 200)) * time.Millisecond,
-	}
+func New(config *npmrc.Config, address string) *Client {
 	public := purl.DefaultRegistry("npm")
-	var err error
-	if s.public, err = s.parseRegistry("the default registry", public); err != nil {
-		return nil, err
+	s := &settings{
+		config:      config,
+		registries:  map[string]choice{},
+		inline:      map[string]string{},
+		retries:     number(config.Get("fetch-retries"), 3),
+		busyRetries: number(config.Get("fetch-retries"), 8),
+		backOff:     time.Duration(number(config.Get("fetch-retry-mintimeout"), 200)) * time.Millisecond,
 	}
-	if s.main, err = s.parseRegistry("the npm registry", cmp.Or(address, config.Get("registry"), public)); err != nil {
-		return nil, err
-	}
+	s.public = s.parseRegistry("the default registry", public).address
+	s.registries[""] = s.parseRegistry("the npm registry", cmp.Or(address, config.Get("registry"), public))
 	for _, key := range config.Keys() {
 		if scope, ok := strings.CutSuffix(key, ":registry"); ok && strings.HasPrefix(scope, "@") {
-			if s.scopes[scope], err = s.parseRegistry(key+" in .npmrc", config.Get(key)); err != nil {
-				return nil, err
+			if text := config.Text(key); text != "" {
+				s.registries[scope] = s.parseRegistry(key+" in the host's .npmrc", text)
 			}
 		}
 	}
 	c := &Client{settings: s, slots: make(chan struct{}, maxRequests)}
-	c.http = sync.OnceValues(func() (*http.Client, error) {
-		client, err := s.httpClient()
+	c.http = sync.OnceValue(func() *http.Client {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.used = client
-		return client, err
+		c.used = s.httpClient()
+		return c.used
 	})
-	return c, nil
+	return c
 }
 
 // ValidAddress reports whether text can be a registry's address.
@@ -72,131 +76,97 @@ func ValidAddress(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-func (s *settings) parseRegistry(setting, text string) (*url.URL, error) {
+func (s *settings) parseRegistry(setting, text string) choice {
+	if name := unsetVariable(text); name != "" {
+		return choice{err: fmt.Errorf("%s uses the variable %s, which is not set", setting, name)}
+	}
 	if !ValidAddress(text) {
-		return nil, fmt.Errorf("%s must be an HTTP address, such as https://npm.example.com/", setting)
+		return choice{err: fmt.Errorf("%s must be an HTTP address, such as https://npm.example.com/", setting)}
 	}
 	u, _ := url.Parse(strings.TrimRight(text, "/") + "/")
+	u.Host = hostOf(u)
 	if u.User != nil {
 		password, _ := u.User.Password()
 		s.inline[prefixOf(u)] = basic(u.User.Username(), password)
 		u.User = nil
 	}
-	return u, nil
+	return choice{address: u}
+}
+
+var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// unsetVariable returns the name in a ${NAME} that was left as written, or "".
+func unsetVariable(text string) string {
+	if match := variablePattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // Identity differs between clients that may find different packages under one name.
-func (s *settings) Identity() string { return fmt.Sprint(s.main, s.scopes) }
+func (s *settings) Identity() string {
+	addresses := map[string]*url.URL{}
+	for scope, registry := range s.registries {
+		addresses[scope] = registry.address
+	}
+	return fmt.Sprint(addresses)
+}
 
-func (s *settings) registryFor(name string) *url.URL {
+func (s *settings) registryFor(name string) (*url.URL, error) {
 	scope, _, _ := strings.Cut(name, "/")
-	return cmp.Or(s.scopes[scope], s.main)
+	registry, ok := s.registries[scope]
+	if !ok {
+		registry = s.registries[""]
+	}
+	return registry.address, registry.err
 }
 
-// prefixOf returns an address in the form of an .npmrc key: "//host/path".
-func prefixOf(u *url.URL) string {
-	defaultPort := ":443"
-	if u.Scheme == "http" {
-		defaultPort = ":80"
-	}
-	return "//" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort) + u.EscapedPath()
-}
-
-// authorize gives a request the credentials of its own address and no others. home is the registry
-// that it is made for, which may keep tarballs under another path of its host.
-func (s *settings) authorize(request *http.Request, home *url.URL) {
-	request.Header.Del("Authorization")
-	if request.URL.Scheme != "https" && home.Scheme == "https" {
-		return
-	}
-	header := s.credentials(prefixOf(request.URL))
-	if header == "" && request.URL.Host == home.Host {
-		header = s.credentials(prefixOf(home))
-	}
-	if header != "" {
-		request.Header.Set("Authorization", header)
-	}
-}
-
-func (s *settings) credentials(prefix string) string {
-	for len(prefix) > len("//") {
-		get := func(key string) string { return s.config.Get(prefix + ":" + key) }
-		switch {
-		case s.inline[prefix] != "":
-			return s.inline[prefix]
-		case get("_authToken") != "":
-			return "Bearer " + get("_authToken")
-		case get("_auth") != "":
-			return "Basic " + get("_auth")
-		case get("username") != "" && get("_password") != "":
-			password, _ := base64.StdEncoding.DecodeString(get("_password"))
-			return basic(get("username"), string(password))
-		}
-		if shorter, ok := strings.CutSuffix(prefix, "/"); ok {
-			prefix = shorter
-		} else {
-			prefix = prefix[:strings.LastIndexByte(prefix, '/')+1]
-		}
-	}
-	return ""
-}
-
-func basic(user, password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
-}
-
-func (s *settings) httpClient() (*http.Client, error) {
-	roots, err := s.roots()
-	if err != nil {
-		return nil, err
-	}
+func (s *settings) httpClient() *http.Client {
+	config := s.config
 	proxy := (&httpproxy.Config{
-		HTTPSProxy: cmp.Or(s.text("https-proxy"), s.text("proxy"), s.config.Env("HTTPS_PROXY")),
-		HTTPProxy:  cmp.Or(s.text("proxy"), s.text("https-proxy"), s.config.Env("HTTP_PROXY")),
-		NoProxy:    cmp.Or(strings.ReplaceAll(s.text("noproxy"), "\n", ","), s.config.Env("NO_PROXY")),
+		HTTPSProxy: cmp.Or(config.Text("https-proxy"), config.Text("proxy"), config.Env("HTTPS_PROXY")),
+		HTTPProxy:  cmp.Or(config.Text("proxy"), config.Text("https-proxy"), config.Env("HTTP_PROXY")),
+		NoProxy:    cmp.Or(strings.ReplaceAll(config.Text("noproxy"), "\n", ","), config.Env("NO_PROXY")),
 	}).ProxyFunc()
+	roots, _ := s.roots() // Hint tells of the problem, if a certificate is then refused.
 	return &http.Client{Transport: &http.Transport{
 		Proxy:               func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSClientConfig:     &tls.Config{RootCAs: roots, InsecureSkipVerify: s.config.Get("strict-ssl") == "false"},
+		TLSClientConfig:     &tls.Config{RootCAs: roots, InsecureSkipVerify: config.Get("strict-ssl") == "false"},
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: maxRequests,
 		IdleConnTimeout:     30 * time.Second,
-	}}, nil
+	}}
 }
 
-// text returns a setting that npm lets users switch off with "false" or "null".
-func (s *settings) text(key string) string {
-	if value := s.config.Get(key); value != "false" && value != "null" {
-		return value
-	}
-	return ""
-}
-
-// roots returns the authorities to trust, or nil for the system's.
-func (s *settings) roots() (*x509.CertPool, error) {
-	pem := []byte(strings.ReplaceAll(s.text("ca"), `\n`, "\n"))
-	if s.text("cafile") != "" {
-		var err error
-		if pem, err = os.ReadFile(s.config.Path("cafile")); err != nil {
-			return nil, fmt.Errorf("cannot read the cafile of .npmrc: %w", errors.Unwrap(err))
+// roots returns the authorities to trust, or nil for the system's. As in npm, a cafile that does
+// not exist is passed over, and one that is of no use leaves no authority trusted.
+func (s *settings) roots() (pool *x509.CertPool, problem string) {
+	pem := []byte(strings.ReplaceAll(s.config.Text("ca"), `\n`, "\n"))
+	if s.config.Text("cafile") != "" {
+		switch content, err := os.ReadFile(s.config.Path("cafile")); {
+		case errors.Is(err, fs.ErrNotExist):
+			problem = "The cafile of the host's .npmrc does not exist."
+		case err != nil:
+			return x509.NewCertPool(), fmt.Sprintf("The cafile of the host's .npmrc: %v.", errors.Unwrap(err))
+		default:
+			pem = content
 		}
 	}
 	if len(pem) > 0 {
-		pool := x509.NewCertPool()
-		if !pool.AppendCertsFromPEM(pem) {
-			return nil, errors.New("the ca or cafile of .npmrc holds no PEM certificate")
+		if pool = x509.NewCertPool(); !pool.AppendCertsFromPEM(pem) {
+			problem = "The ca or cafile of the host's .npmrc holds no PEM certificate."
 		}
-		return pool, nil
+		return pool, problem
 	}
-	extra, _ := os.ReadFile(s.config.Env("NODE_EXTRA_CA_CERTS")) // Node too goes on without it
+	extra, _ := os.ReadFile(s.config.Env("NODE_EXTRA_CA_CERTS")) // Node too goes on without it.
 	if len(extra) == 0 {
-		return nil, nil
+		return nil, problem
 	}
 	pool, err := x509.SystemCertPool()
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
 	pool.AppendCertsFromPEM(extra)
-	return pool, nil
+	return pool, problem
 }

@@ -26,8 +26,12 @@ func (r Rules) Lookup(ctx context.Context, source Source, name string, full bool
 		return nil, err
 	}
 	p, err := source.Packument(ctx, name, full || r.NeedsDates())
-	if registry.Status(err) == http.StatusNotFound {
-		return nil, job.Errorf(job.CodeInstall, "the package %s is not in the registry", name).
+	if refusal, ok := errors.AsType[*registry.StatusError](err); ok && refusal.Status == http.StatusNotFound {
+		message := fmt.Sprintf("the package %s is not in the registry", name)
+		if refusal.Text != "" {
+			message += fmt.Sprintf(", which says %q", refusal.Text)
+		}
+		return nil, job.Errorf(job.CodeInstall, "%s", message).
 			WithHint("Check its spelling, or search for it. Node's own modules need no entry in dependencies.")
 	}
 	if err != nil {

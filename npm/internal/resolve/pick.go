@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 // nodeVersion is compared with a package's "engines" field. It is the Node whose results scripts get.
 const nodeVersion = "24.16.0"
 
-// Pick chooses a version as npm does: the latest tag if it fits, or else the highest version,
+// Pick chooses a version as npm does: the default tag if it fits, or else the highest version,
 // preferring those that run on our Node and then those that are not deprecated.
 func (r Rules) Pick(p *registry.Packument, spec Spec) (*registry.Manifest, error) {
 	permitted := func(version string) bool { return p.Versions[version] != nil && r.Objection(p, version) == "" }
@@ -33,8 +34,8 @@ func (r Rules) Pick(p *registry.Packument, spec Spec) (*registry.Manifest, error
 				WithHint(tagsHint(p))
 		}
 		fits = ceiling.hasParsed
-	} else if latest := p.Tags["latest"]; permitted(latest) && spec.Accepts(p.Name, latest) {
-		if m := p.Manifest(latest); score(m) == bestScore {
+	} else if tagged := p.Tags[cmp.Or(r.Preferences.Tag, "latest")]; permitted(tagged) && spec.Accepts(p.Name, tagged) {
+		if m := p.Manifest(tagged); score(m) == bestScore {
 			return m, nil
 		}
 	}

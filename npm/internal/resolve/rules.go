@@ -15,6 +15,8 @@ import (
 type Rules struct {
 	allow, deny []pattern
 	minAge      time.Duration
+	// Preferences are those of the user's .npmrc.
+	Preferences Preferences
 }
 
 type pattern struct {
@@ -57,7 +59,7 @@ func (p pattern) covers(name, version string) bool {
 }
 
 // NeedsDates reports whether the rules need full metadata.
-func (r Rules) NeedsDates() bool { return r.minAge > 0 }
+func (r Rules) NeedsDates() bool { return r.minAge > 0 || r.Preferences.needsDates() }
 
 // CheckName refuses a package of which no version may be installed.
 func (r Rules) CheckName(name string) error {
@@ -82,15 +84,17 @@ func (r Rules) Objection(p *registry.Packument, version string) string {
 		return "is on the server's deny-list"
 	case len(r.allow) > 0 && !slices.ContainsFunc(r.allow, covers):
 		return "is not on the server's allow-list"
-	case r.minAge <= 0:
+	case !r.NeedsDates():
 		return ""
 	}
-	published, known := p.Published(version)
-	if !known {
+	switch published, known := p.Published(version); {
+	case !known && r.minAge > 0:
 		return "has no date in the registry, so the server's minimum release age cannot be checked"
-	}
-	if time.Since(published) < r.minAge {
+	case !known:
+		return "" // npm lets it pass.
+	case r.minAge > 0 && time.Since(published) < r.minAge:
 		return fmt.Sprintf("is younger than the server's minimum release age of %v", r.minAge)
+	default:
+		return r.Preferences.objection(p.Name, published)
 	}
-	return ""
 }
