@@ -14,12 +14,15 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/jsandbox/jsandbox/bridge/internal/upstream"
 	"github.com/jsandbox/jsandbox/internal/downstream"
 	"github.com/jsandbox/jsandbox/internal/exactjson"
 	"github.com/jsandbox/jsandbox/internal/extension"
 	"github.com/jsandbox/jsandbox/internal/option"
+	"github.com/jsandbox/jsandbox/internal/tracing"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -151,6 +154,18 @@ func (c *caller) callTool(ctx context.Context, r request, args json.RawMessage, 
 	return err
 }
 
+func endSpan(span trace.Span, made Call, answer json.RawMessage, err error) {
+	if !span.IsRecording() {
+		return
+	}
+	failure := outcomeOf(err, err == nil && parseResult(answer).IsError)
+	if failure == OutcomeOK {
+		failure = ""
+	}
+	tracing.End(span, string(failure),
+		attribute.String("jsandbox.server", made.Server), attribute.String("gen_ai.tool.name", made.Tool))
+}
+
 func outcomeOf(err error, isToolError bool) Outcome {
 	switch {
 	case isToolError:
@@ -192,7 +207,9 @@ func (c *caller) send(ctx context.Context, made Call, request upstream.Request, 
 		from.Progress = func(step *mcp.ProgressNotificationParams) { c.progress(c.progressOf(made, step)) }
 	}
 	finish := c.journal.begin(made)
+	ctx, span := tracing.Start(ctx, "upstream "+made.name(), trace.SpanKindClient)
 	raw, err := a.server.upstream.Send(ctx, from, request)
+	endSpan(span, made, raw, err)
 	if err != nil && ctx.Err() != nil {
 		const format = "[%s] The call was canceled, and may have had its effect"
 		return nil, job.Errorf(job.CodeCanceled, format, made.name())

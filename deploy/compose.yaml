@@ -6,7 +6,7 @@ name: jsandbox
 services:
   jsandbox:
     build: ..
-    command: [serve, --listen, ":8080"]
+    command: [serve, --listen, ":8080", --peers, "jsandbox:8080"]
     environment:
       SANDBOX_TOKEN: ${SANDBOX_TOKEN:?set SANDBOX_TOKEN to a long random secret}
     deploy:

@@ -6,7 +6,9 @@ kind: Deployment
 metadata:
   name: jsandbox
 spec:
-  replicas: 2
+  # The autoscaler below sets the number of replicas.
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
   selector:
     matchLabels: {app.kubernetes.io/name: jsandbox}
   template:
@@ -23,7 +25,7 @@ spec:
       containers:
         - name: jsandbox
           image: jsandbox:local
-          args: [serve, --listen, ":8080", --backend, wasm]
+          args: [serve, --listen, ":8080", --backend, wasm, --peers, "jsandbox-peers:8080"]
           env:
             - name: SANDBOX_TOKEN
               valueFrom:
@@ -56,10 +58,41 @@ metadata:
   name: jsandbox
 spec:
   selector: {app.kubernetes.io/name: jsandbox}
-  # A sandbox lives in one replica. Without sessions, remove this for an even spread.
-  sessionAffinity: ClientIP
   ports:
     - {name: http, port: 8080, targetPort: http}
+---
+# This name resolves to every pod, which is how the replicas find each other.
+apiVersion: v1
+kind: Service
+metadata:
+  name: jsandbox-peers
+spec:
+  clusterIP: None
+  # A pod that is starting or stopping may hold sessions too.
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/name: jsandbox}
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: jsandbox
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: jsandbox}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+  behavior:
+    # A pod that is removed takes its sessions with it, so shrink late and slowly.
+    scaleDown:
+      stabilizationWindowSeconds: 3600
+      policies:
+        - {type: Pods, value: 1, periodSeconds: 600}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

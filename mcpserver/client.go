@@ -25,6 +25,9 @@ const firstVersionWithRounds = "2026-07-28"
 
 // clients is what the server remembers of its clients. The zero value is ready to use.
 type clients struct {
+	// replica is the name that request states end in.
+	replica string
+
 	mu sync.Mutex
 	// known is keyed by a *mcp.ServerSession, or over HTTP by a hash.
 	known map[any]*knownClient
@@ -111,7 +114,9 @@ func (s *Server) serveCall(ctx context.Context, t tool, request *mcp.CallToolReq
 
 	run := func(ctx context.Context) *mcp.CallToolResult {
 		start := time.Now()
+		ctx, endSpan := s.traceCall(ctx, t.name, request)
 		result := s.dispatch(downstream.With(ctx, client), t, request, c)
+		endSpan(result)
 		s.record(ctx, t.name, result, time.Since(start))
 		return result
 	}

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"strconv"
 	"time"
@@ -91,7 +90,7 @@ func (r *roundTrips) round(ctx context.Context, request *mcp.CallToolRequest, pr
 }
 
 func (r *roundTrips) suspend(first *clientRequest) *mcp.CallToolResult {
-	result := &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{}, RequestState: rand.Text()}
+	result := &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{}, RequestState: newOwnedID(r.clients.replica)}
 	r.open = map[string]*clientRequest{}
 	for request := first; request != nil; {
 		key := strconv.Itoa(len(r.open) + 1)

@@ -68,7 +68,7 @@ func (s *Server) shorten(text string, limit int) string {
 	if key, kept := s.kept.Put([]byte(text)); kept {
 		remedy = fmt.Sprintf("Read all of it with resources/read at %s (or a page, by adding ?offset=N), "+
 			"or print less.",
-			fileURI(path.Join(keptRoot, key, textName)))
+			s.uriOf(path.Join(keptRoot, key, textName)))
 	}
 	const format = "\n[... %d bytes cut, from offset %d. %s ...]\n"
 	each := max(0, limit-len(fmt.Sprintf(format, len(text), len(text), remedy))) / 2

@@ -42,7 +42,7 @@ type HTTPOptions struct {
 }
 
 // Handler returns the handler of /mcp, /healthz and /metrics. It keeps no state for a client, so
-// replicas can share a load balancer.
+// replicas can share a load balancer: see Options.Peers, which needs a token.
 func (s *Server) Handler(options HTTPOptions) http.Handler {
 	return s.newHandler(context.Background(), options)
 }
@@ -73,6 +73,10 @@ func (o HTTPOptions) clientTimeout() time.Duration { return cmp.Or(o.ClientTimeo
 func (s *Server) Serve(ctx context.Context, listener net.Listener, options HTTPOptions) error {
 	if options.Token == "" && !isLocal(listener.Addr()) {
 		return errors.Join(fmt.Errorf("listening on %s, beyond loopback, needs a token", listener.Addr()),
+			listener.Close())
+	}
+	if options.Token == "" && s.replica() != "" {
+		return errors.Join(fmt.Errorf("replicas know each other by their token: set the same %s on each", optionToken),
 			listener.Close())
 	}
 	if most := cmp.Or(options.MaxConnections, 1024); most > 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox/internal/frame"
+	"github.com/jsandbox/jsandbox/mcpserver/internal/peers"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -64,7 +65,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		e.protocol.ServeHTTP(w, r)
 		return
 	}
-	request, ok := e.readBody(w, r)
+	body, request, ok := e.readBody(w, r)
 	if !ok {
 		return
 	}
@@ -83,7 +84,9 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer context.AfterFunc(e.serving, cancel)()
 	case client == "":
 	case request.Method == "notifications/cancelled":
-		e.cancelCall(client, request.Params)
+		if !e.cancelCall(client, request.Params) && e.gate.peers != nil && !peers.IsFromPeer(r) {
+			e.gate.peers.Broadcast(r, body) // Nothing tells which replica has the call.
+		}
 	case request.IsCall():
 		id := callID{client, request.ID}
 		e.running.Store(id, &cancel)
@@ -91,6 +94,9 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx would hold progress back.
 	answer := &refusalCatcher{impatientWriter: impatientWriter{w, e.gate.options.ClientTimeout}}
+	if e.passOn(&answer.impatientWriter, r.WithContext(call), body, request) {
+		return
+	}
 	e.serveProtocol(answer, r.WithContext(withCaller(r.Context(), call)), request)
 	if answer.status != 0 {
 		e.resend(w, r, request, answer)
@@ -99,10 +105,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // resend sends the SDK's refusal as a JSON-RPC error, which a client can match with its request.
 func (e *endpoint) resend(w http.ResponseWriter, r *http.Request, request *jsonrpc.Request, refusal *refusalCatcher) {
-	var id []byte
-	if request != nil && request.IsCall() {
-		id, _ = json.Marshal(map[string]any{"id": request.ID.Raw()}) // A string or a number.
-	}
+	id := idOf(request)
 	why := string(bytes.TrimSpace(refusal.text))
 	if id == nil || !strings.HasPrefix(why, "JSON RPC not handled") {
 		e.gate.refuse(w, r, refusal.status, frame.Refusal(id, jsonrpc.CodeInvalidRequest, why))
@@ -112,6 +115,14 @@ func (e *endpoint) resend(w http.ResponseWriter, r *http.Request, request *jsonr
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(frame.Refusal(id, jsonrpc.CodeMethodNotFound,
 		fmt.Sprintf("method not found: %.100q", request.Method)))
+}
+
+// idOf returns a call's id as frame.Refusal takes it, or nil.
+func idOf(request *jsonrpc.Request) (id []byte) {
+	if request != nil && request.IsCall() {
+		id, _ = json.Marshal(map[string]any{"id": request.ID.Raw()}) // A string or a number.
+	}
+	return id
 }
 
 // refusalCatcher holds back the refusals that the SDK writes as plain text.
@@ -139,10 +150,10 @@ func (w *refusalCatcher) Write(data []byte) (int, error) {
 
 // readBody reads the body and puts it back, or answers the request. It returns the message if that
 // is a single request.
-func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.Request, ok bool) {
+func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (body []byte, _ *jsonrpc.Request, ok bool) {
 	if r.ContentLength > int64(e.limit) && r.Header.Get("Expect") != "" {
 		e.gate.refuse(w, r, http.StatusRequestEntityTooLarge, frame.TooLarge(nil, e.limit))
-		return nil, false
+		return nil, nil, false
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(e.gate.options.ClientTimeout)) // Not every writer has deadlines.
@@ -151,48 +162,49 @@ func (e *endpoint) readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		e.gate.deny(w, r, http.StatusRequestTimeout,
 			fmt.Sprintf("the request did not arrive in time (%s)", optionClientTimeout))
-		return nil, false
+		return nil, nil, false
 	case err != nil:
 		e.gate.deny(w, r, http.StatusBadRequest, "the request was cut short")
-		return nil, false
+		return nil, nil, false
 	case len(body) > e.limit:
 		// Many clients read no answer until they have sent all, and would see only a broken pipe.
 		_, _ = io.CopyN(io.Discard, r.Body, 16*int64(e.limit))
 		e.gate.refuse(w, r, http.StatusRequestEntityTooLarge, frame.TooLarge(nil, e.limit))
-		return nil, false
+		return nil, nil, false
 	}
 	_ = control.SetReadDeadline(time.Time{})
 
 	body = frame.Trim(body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	if bytes.HasPrefix(body, []byte("[")) && json.Valid(body) {
-		return nil, true
+		return body, nil, true
 	}
 	message, ok := frame.Decode(body)
 	if !ok {
 		e.gate.refuse(w, r, http.StatusBadRequest, frame.Malformed(body))
-		return nil, false
+		return nil, nil, false
 	}
 	if e.takeResponse(message) {
 		w.WriteHeader(http.StatusAccepted)
-		return nil, false
+		return nil, nil, false
 	}
 	request, _ := message.(*jsonrpc.Request)
-	return request, true
+	return body, request, true
 }
 
-func (e *endpoint) cancelCall(client string, params json.RawMessage) {
+// cancelCall reports whether it knows the call.
+func (e *endpoint) cancelCall(client string, params json.RawMessage) bool {
 	var cancelled mcp.CancelledParams
 	if json.Unmarshal(params, &cancelled) != nil {
-		return
+		return false
 	}
 	id, err := jsonrpc.MakeID(cancelled.RequestID)
-	if err != nil {
-		return
+	cancel, ok := e.running.Load(callID{client, id})
+	if err != nil || !ok {
+		return false
 	}
-	if cancel, ok := e.running.Load(callID{client, id}); ok {
-		(*cancel.(*context.CancelFunc))()
-	}
+	(*cancel.(*context.CancelFunc))()
+	return true
 }
 
 // impatientWriter gives each write a deadline, since one for the whole answer would also bound

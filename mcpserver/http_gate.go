@@ -17,6 +17,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/frame"
 	"github.com/jsandbox/jsandbox/internal/wildcard"
+	"github.com/jsandbox/jsandbox/mcpserver/internal/peers"
 )
 
 // gate decides who may reach the server: by rate, by host, by origin and by token.
@@ -26,13 +27,21 @@ type gate struct {
 	// Digests are compared, so that timing tells nothing of the token's length either.
 	tokenDigest [sha256.Size]byte
 	requests    requestLimiter
+	// peers is nil for a server on its own.
+	peers *peers.Group
 }
 
 func newGate(server *Server, options HTTPOptions) *gate {
-	return &gate{
+	g := &gate{
 		server: server, options: options, tokenDigest: sha256.Sum256([]byte(options.Token)),
 		requests: requestLimiter{perSecond: cmp.Or(options.MaxRate, 5000)},
 	}
+	if server.replica() != "" && options.Token != "" {
+		g.peers = peers.New(peers.Config{
+			Self: server.replica(), Token: options.Token, Addresses: server.options.Peers, TLS: options.TLS,
+		})
+	}
+	return g
 }
 
 func (g *gate) guard(next http.Handler) http.Handler {
@@ -41,6 +50,12 @@ func (g *gate) guard(next http.Handler) http.Handler {
 		local := address == nil || isLocal(address)
 		origin := r.Header.Get("Origin")
 		switch {
+		case g.peers != nil && peers.IsFromPeer(r):
+			// The peer has checked its client, who is the same user to both.
+			if r.Header.Set("Authorization", "Bearer "+g.options.Token); g.peers.Admit(w, r) {
+				next.ServeHTTP(w, r)
+			}
+			return
 		case g.requests.perSecond > 0 && !g.requests.allow(r.RemoteAddr, time.Now()):
 			w.Header().Set("Retry-After", "1")
 			g.deny(w, r, http.StatusTooManyRequests,

@@ -65,6 +65,7 @@ func capabilitiesIn(sessionID string) (capabilities mcp.ClientCapabilities) {
 type requestStream struct {
 	http.ResponseWriter
 	capabilities mcp.ClientCapabilities
+	replica      string
 	// awaited maps the jsonrpc.ID of each open request, on any stream, to a chan *jsonrpc.Response.
 	awaited *sync.Map
 	ended   chan struct{}
@@ -88,7 +89,7 @@ func (e *endpoint) serveProtocol(w http.ResponseWriter, r *http.Request, request
 		return
 	}
 	stream := &requestStream{ResponseWriter: w, capabilities: capabilities, awaited: &e.awaited,
-		ended: make(chan struct{})}
+		replica: e.gate.server.replica(), ended: make(chan struct{})}
 	defer func() {
 		stream.mu.Lock()
 		defer stream.mu.Unlock()
@@ -165,7 +166,7 @@ func (s *requestStream) send(ctx context.Context, request mcp.InputRequest) (mcp
 	default:
 		return nil, errors.ErrUnsupported
 	}
-	id, _ := jsonrpc.MakeID(rand.Text()) // Only the client that is sent the id can answer.
+	id, _ := jsonrpc.MakeID(newOwnedID(s.replica)) // Only the client that is sent the id can answer.
 	answered := make(chan *jsonrpc.Response, 1)
 	s.awaited.Store(id, answered)
 	defer s.awaited.Delete(id)

@@ -170,8 +170,8 @@ func (s *Server) notKept(file job.File) string {
 // publish returns the URI of a file, and whether it can be read from there.
 func (s *Server) publish(file job.File) (uri string, readable bool) {
 	if file.HostPath != "" {
-		return fileURI(file.HostPath), true
+		return s.uriOf(file.HostPath), true
 	}
 	key, kept := s.kept.Put(file.Content)
-	return fileURI(path.Join(keptRoot, key, file.Path)), kept && int64(len(file.Content)) == file.Size
+	return s.uriOf(path.Join(keptRoot, key, file.Path)), kept && int64(len(file.Content)) == file.Size
 }

@@ -32,7 +32,7 @@ func (s *Server) addFileResources() {
 
 func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 	uri := request.Params.URI
-	name, ok := pathOf(uri)
+	name, ok := s.pathOf(uri)
 	if !ok {
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
@@ -77,7 +77,7 @@ func (s *Server) readPage(uri, name, query string) (*mcp.ReadResourceResult, err
 	text := startOf(string(part), length)
 	page := privateResource(&mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: text})
 	if next := int64(offset) + int64(len(text)); next < size {
-		nextURI := fmt.Sprintf("%s?offset=%d", fileURI(name), next)
+		nextURI := fmt.Sprintf("%s?offset=%d", s.uriOf(name), next)
 		page.Contents = append(page.Contents, &mcp.ResourceContents{
 			URI: nextURI, MIMEType: "text/plain", Text: fmt.Sprintf("[%d more bytes follow at %s]", size-next, nextURI),
 		})
@@ -87,19 +87,26 @@ func (s *Server) readPage(uri, name, query string) (*mcp.ReadResourceResult, err
 
 // tailorResourceRead takes a URI whose spaces and accents are not encoded, which the template
 // would not match, and reports a missing resource by the code of the client's protocol.
-func tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
+func (s *Server) tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		read, ok := request.(*mcp.ReadResourceRequest)
 		if !ok || read.Params == nil {
 			return next(ctx, method, request)
 		}
-		if name, ok := pathOf(read.Params.URI); ok &&
+		if uri, err := url.Parse(read.Params.URI); err == nil && uri.Scheme == "file" && s.replica() != "" {
+			if uri.Host != "" && uri.Host != "localhost" && !strings.EqualFold(uri.Host, s.replica()) {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(
+					"The file is on the replica %.100s, which is gone or cannot be reached. Make it again, or if "+
+						"the replicas share the folder, read %s.", uri.Host, fileURI(uri.Path))}
+			}
+		}
+		if name, ok := s.pathOf(read.Params.URI); ok &&
 			strings.ContainsFunc(read.Params.URI, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			query := ""
 			if at := strings.Index(read.Params.URI, "?"); at >= 0 {
 				query = read.Params.URI[at:]
 			}
-			read.Params.URI = fileURI(name) + query
+			read.Params.URI = s.uriOf(name) + query
 		}
 		result, err := next(ctx, method, request)
 		const notFoundBefore2026 = -32002
@@ -162,6 +169,19 @@ func fileURI(name string) string {
 		name = "/" + name // A Windows drive.
 	}
 	return (&url.URL{Scheme: "file", Path: name}).String()
+}
+
+// uriOf returns the URI of a file of this server. Among replicas, its host says whose it is.
+func (s *Server) uriOf(name string) string {
+	return "file://" + s.replica() + strings.TrimPrefix(fileURI(name), "file://")
+}
+
+// pathOf undoes uriOf.
+func (s *Server) pathOf(uri string) (string, bool) {
+	if own := "file://" + s.replica() + "/"; len(uri) > len(own) && strings.EqualFold(uri[:len(own)], own) {
+		uri = "file:///" + uri[len(own):]
+	}
+	return pathOf(uri)
 }
 
 // pathOf undoes fileURI, but for the slashes.

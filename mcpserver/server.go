@@ -8,12 +8,15 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"log/slog"
 	"path/filepath"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/jsandbox/jsandbox"
 	"github.com/jsandbox/jsandbox/internal/buildinfo"
@@ -21,6 +24,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/wildcard"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/mcpserver/internal/keep"
+	"github.com/jsandbox/jsandbox/mcpserver/internal/peers"
 	"github.com/jsandbox/jsandbox/mcpserver/internal/stdio"
 	"github.com/jsandbox/jsandbox/npm"
 )
@@ -41,6 +45,14 @@ type Options struct {
 	CodeMode CodeMode
 	// Limits bound requests and results.
 	Limits Limits
+	// Peers lists the replicas that share a load balancer and a token with this one, as HOST:PORT.
+	// A host stands for all the addresses that it resolves to. Over HTTP, a request for a peer's
+	// session or file is passed to that peer. Sandbox.Replica must differ between them, and is
+	// random by default. Default: none.
+	Peers []string
+	// Traces is given a span for each tool call, with installs, runs and upstream calls beneath it.
+	// Default: no traces.
+	Traces trace.TracerProvider
 }
 
 // Limits bound the messages of a [Server], in bytes. A zero field takes its default.
@@ -104,6 +116,7 @@ func New(options Options) (*Server, error) {
 		metrics: newMetrics(sandbox),
 		kept:    keep.New(options.Limits.KeptFiles),
 	}
+	s.clients.replica = s.replica()
 	s.mcp = mcp.NewServer(
 		&mcp.Implementation{Name: "jsandbox", Title: "JavaScript sandbox", Version: buildinfo.Version()},
 		&mcp.ServerOptions{
@@ -114,7 +127,7 @@ func New(options Options) (*Server, error) {
 				Resources: &mcp.ResourceCapabilities{},
 			},
 		})
-	s.mcp.AddReceivingMiddleware(followCaller, s.tailorToolList, tailorResourceRead)
+	s.mcp.AddReceivingMiddleware(followCaller, s.tailorToolList, s.tailorResourceRead)
 	s.addFileResources()
 	s.addPrompt()
 	s.addRunTools()
@@ -145,6 +158,12 @@ func (o *Options) normalize() error {
 	}
 	if err := o.normalizeCodeMode(); err != nil {
 		return err
+	}
+	for _, peer := range o.Peers {
+		if err := peers.CheckAddress(peer); err != nil {
+			return err
+		}
+		o.Sandbox.Replica = cmp.Or(o.Sandbox.Replica, strings.ToLower(rand.Text()[:8]))
 	}
 	o.Limits = o.Limits.withDefaults(o.Sandbox.Limits.Output)
 	o.Sandbox.Route = cmp.Or(o.Sandbox.Route, job.RouteAuto)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ func serveHTTP(c *config, cmd *cobra.Command, _ []string) error {
 	}
 	if host, _ := os.Hostname(); c.sandbox.Replica == "" && checkSandbox(jsandbox.Options{Replica: host}) == nil {
 		c.sandbox.Replica = host
+		if len(c.peers) > 0 {
+			c.sandbox.Replica += "-" + strings.ToLower(rand.Text()[:5]) // Peers may share a machine.
+		}
 	}
 	listener, err := c.openListener(cmp.Or(c.listen, defaultListen))
 	if err != nil {

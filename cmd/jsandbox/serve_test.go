@@ -2,7 +2,8 @@ package main
 
 import (
 	"bufio"
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
@@ -93,9 +94,9 @@ func TestStdioEndsCleanly(t *testing.T) {
 // issueCertificate writes a new certificate for loopback, and returns a transport that trusts only it.
 func issueCertificate(t *testing.T, dir string) http.RoundTripper {
 	t.Helper()
-	public, private, _ := ed25519.GenerateKey(nil)
+	private, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	if err != nil {
 		t.Fatal(err)
 	}

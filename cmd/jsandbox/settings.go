@@ -35,6 +35,7 @@ type config struct {
 	tokenFile       string
 	noToken         bool
 	http            mcpserver.HTTPOptions
+	peers           []string
 	tlsCert, tlsKey string
 
 	logLevel, logFormat string
@@ -240,6 +241,8 @@ func (c *config) httpSettings() []setting {
 		{flag: "drain-timeout", usage: "Time for calls to finish at shutdown (default --timeout plus 5s)",
 			example: "35s",
 			parse:   duration(&c.http.DrainTimeout, time.Second)},
+		{flag: "peers", usage: "HOST:PORT of the other replicas; a name stands for all its addresses",
+			example: "jsandbox-peers:8080", parse: list(&c.peers)},
 		{flag: "replica", usage: "This server's name in session ids (default under serve: the host's)",
 			example: "replica-1",
 			parse: word("name", &c.sandbox.Replica).then(func() error {

@@ -72,6 +72,7 @@ func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll 
 	if err != nil {
 		return nil, nil, err
 	}
+	traces, flushTraces := c.openTraces(ctx)
 	server, err := mcpserver.New(mcpserver.Options{
 		Sandbox:     c.sandboxOptions(p),
 		Permissions: c.scriptPermissions(),
@@ -79,6 +80,8 @@ func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll 
 		Tools:       c.tools,
 		CodeMode:    mcpserver.CodeMode{Bridge: upstreams, Permissions: c.permissions},
 		Limits:      c.messages,
+		Peers:       c.peers,
+		Traces:      traces,
 	})
 	if err != nil {
 		p.close()
@@ -103,5 +106,6 @@ func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll 
 			_ = upstreams.Close()
 		}
 		p.close()
+		flushTraces()
 	}, nil
 }

@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/failure"
+	"github.com/jsandbox/jsandbox/internal/tracing"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -59,10 +63,28 @@ func (r *run) try(ctx context.Context, chosen choice) (*job.Result, error) {
 		return nil, r.ruleOut(ctx, chosen, err) // A promotion must never cost a result.
 	case err != nil:
 		return nil, err
-	case chosen.backend == embedded:
-		return r.runEmbedded(ctx, instance, a, chosen)
 	}
-	return r.label(r.runOn(ctx, instance, a), chosen), nil
+	ctx, span := tracing.Start(ctx, "run", trace.SpanKindInternal)
+	var result *job.Result
+	if chosen.backend == embedded {
+		result, err = r.runEmbedded(ctx, instance, a, chosen)
+	} else {
+		result = r.label(r.runOn(ctx, instance, a), chosen)
+	}
+	r.endSpan(span, chosen, result)
+	return result, err
+}
+
+// endSpan ends the span of an attempt. One that was promoted has no result.
+func (r *run) endSpan(span trace.Span, chosen choice, result *job.Result) {
+	code, detail := "", attribute.String("jsandbox.promoted", string(r.facts.promoted))
+	if result != nil {
+		detail = attribute.String("jsandbox.reason", string(result.Reason))
+		if result.Error != nil {
+			code = string(result.Error.Code)
+		}
+	}
+	tracing.End(span, code, detail, attribute.String("jsandbox.backend", r.config.Backends[chosen.backend].Name()))
 }
 
 // ruleOut records why a backend cannot take the job, so that the next choice passes it over.
@@ -170,6 +192,7 @@ func (r *run) install(ctx context.Context, platform deps.Platform) (tree *deps.T
 		return nil, job.Errorf(job.CodeInstall, "This sandbox installs no npm packages.").
 			WithHint("Use only Node's built-in modules, or give the sandbox an Installer from package npm.")
 	}
+	ctx, span := tracing.Start(ctx, "install", trace.SpanKindInternal)
 	err = r.await(ctx, func(ctx context.Context) (err error) {
 		start := time.Now()
 		memory := r.budget.Open()
@@ -180,8 +203,10 @@ func (r *run) install(ctx context.Context, platform deps.Platform) (tree *deps.T
 		return err
 	})
 	if err != nil {
+		tracing.End(span, string(failure.AsError(ctx, err).Code))
 		return nil, failure.AsError(ctx, err)
 	}
+	tracing.End(span, "", attribute.Int("jsandbox.packages", len(tree.Packages)))
 	r.installOutput = tree.Summary
 	return tree, nil
 }

@@ -30,7 +30,7 @@ func (a *attempt) withHint(failed *job.Error) *job.Error {
 	return failed
 }
 
-var missing = regexp.MustCompile(`^(?:ENOENT: no such file or directory, \w+|Cannot find module) '([^']{1,1000})'`)
+var missing = regexp.MustCompile(`^(?:ENOENT: no such file or directory, \w+|Cannot find module) '([^']+)'`)
 
 func missingFile(message string) string {
 	if match := missing.FindStringSubmatch(message[:min(len(message), 1100)]); match != nil {
@@ -91,7 +91,7 @@ func (a *attempt) nearestFile(wanted string) (nearest string) {
 	return nearest
 }
 
-var refusedPath = regexp.MustCompile(`^Requires \w+ access to "([^"]{1,1000})"`)
+var refusedPath = regexp.MustCompile(`^Requires \w+ access to "([^"]+)"`)
 
 // suggestFilesDir helps a script that names one of the user's files by its path on the host.
 func (a *attempt) suggestFilesDir(message string) string {

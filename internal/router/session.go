@@ -124,8 +124,9 @@ func (r *Router) Session(id string) (*Session, error) {
 	}
 	_, replica, named := strings.Cut(id, ".")
 	if named && strings.HasPrefix(id, sessionPrefix) && replica != r.config.Replica {
-		return nil, job.Errorf(job.CodeNotFound, "The sandbox %.200s belongs to another replica, %.100s.", id, replica).
-			WithHint("Send a session's calls to the replica that opened it, or run the script on its own.")
+		const message = "The sandbox %.200s belongs to the replica %.100s, which is gone or is not a peer of this one."
+		return nil, job.Errorf(job.CodeNotFound, message, id, replica).
+			WithHint("Start a new sandbox, or run the script on its own.")
 	}
 	return nil, unknownSession(id)
 }

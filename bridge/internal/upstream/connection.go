@@ -14,6 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/jsandbox/jsandbox/internal/buildinfo"
 	"github.com/jsandbox/jsandbox/internal/option"
@@ -152,9 +154,14 @@ func (c *connection) send(x *exchange, request Request) (json.RawMessage, error)
 	const lastAnswer = 100 * time.Millisecond
 	defer context.AfterFunc(c.life, func() { time.AfterFunc(lastAnswer, func() { x.abort(nil) }) })()
 
-	var meta mcp.Meta
+	meta := mcp.Meta{}
 	if x.caller.Progress != nil {
-		meta = mcp.Meta{"progressToken": token}
+		meta["progressToken"] = token
+	}
+	if trace.SpanFromContext(x.ctx).IsRecording() {
+		parent := propagation.MapCarrier{}
+		propagation.TraceContext{}.Inject(x.ctx, parent)
+		meta["traceparent"] = parent.Get("traceparent")
 	}
 	if c.process != nil { // A pipe's writes end with their context, which spares each call a goroutine.
 		return request(x.ctx, c.session, meta)
