@@ -17,6 +17,8 @@ type Installer interface {
 	job.Driver
 	// Install resolves and fetches a tree. Its errors are *job.Error. progress may be nil.
 	Install(ctx context.Context, wanted []job.Dependency, target Platform, progress func(job.Progress)) (*Tree, error)
+	// InstallLocked is Install that takes a locked version wherever one fits.
+	InstallLocked(context.Context, []job.Dependency, Lock, Platform, func(job.Progress)) (*Tree, error)
 	// Registry serves the npm registry to a container, with the token added and the package
 	// rules applied. Tarball addresses in its answers use the request's Host.
 	Registry() http.Handler
@@ -42,6 +44,8 @@ type Tree struct {
 	Native string
 	// Summary is the install's output, the same whether or not anything had to be fetched.
 	Summary string
+	// Origins are the installer's trees that this one was made from, and keeps reachable.
+	Origins []*Tree
 }
 
 // Package is one folder of a [Tree].

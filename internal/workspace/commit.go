@@ -39,12 +39,14 @@ func (f *FS) Commit(options CommitOptions) (files []job.File, err error) {
 	if f.ended {
 		return nil, job.Errorf(job.CodeInternal, "the run's files were already committed or dropped")
 	}
-	defer f.end()
 	if f.reverted {
+		defer f.discard()
 		return nil, f.revertFailure()
 	}
 	f.life = context.Background()
-	f.closeAll()
+	if f.holds == 0 {
+		f.closeAll()
+	}
 	if !options.WorkingFolder && !f.discardFiles {
 		_, inWorking := f.changes(true)
 		for _, c := range inWorking {
@@ -71,7 +73,13 @@ func (f *FS) Commit(options CommitOptions) (files []job.File, err error) {
 	}
 	f.commitJournals(optional)
 	slices.SortStableFunc(files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
-	f.keep()
+	if f.holds > 0 {
+		f.save()
+		f.pause()
+	} else {
+		f.keep()
+		f.end()
+	}
 	return files, err
 }
 
@@ -240,7 +248,7 @@ func (f *FS) Discard() {
 }
 
 func (f *FS) discard() {
-	if f.ended {
+	if f.ended || f.w.held == f {
 		return
 	}
 	f.closeAll()
@@ -248,7 +256,11 @@ func (f *FS) discard() {
 		f.revert(context.Background(), func() bool { return true })
 	}
 	f.commitJournals(context.Background())
-	f.end()
+	if f.holds > 0 {
+		f.restart()
+	} else {
+		f.end()
+	}
 }
 
 func (f *FS) closeAll() {

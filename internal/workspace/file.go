@@ -42,7 +42,10 @@ type File struct {
 	changes *journal.File
 	// reported is true once a read has called Run.BeforeUserRead.
 	reported bool
-	closed   bool
+	// journalEnded is true while changes belongs to an earlier call. sharers counts the calls of Share.
+	journalEnded bool
+	sharers      int
+	closed       bool
 	// locks are those that it holds on a private file.
 	locks []rangeLock
 }
@@ -330,13 +333,16 @@ func (file *File) Sync() error {
 	if err := file.usable(true); err != nil || file.changes == nil {
 		return err
 	}
+	if isNamed, err := file.rejoin(); !isNamed {
+		return err
+	}
 	return fromHost(file.changes.Sync(file.fs.life))
 }
 
 // Chmod sets the permission bits.
 func (file *File) Chmod(perm fs.FileMode) error {
 	defer file.fs.lock()()
-	if file.usable(true) == nil && file.changes != nil {
+	if file.usable(true) == nil && file.changes != nil && !file.journalEnded {
 		err := fromHost(file.changes.Chmod(file.fs.life, perm.Perm()))
 		return file.fs.announce(err, attributesChanged, file.place)
 	}
@@ -372,6 +378,10 @@ func (file *File) Close() error {
 	defer file.fs.lock()()
 	if err := file.usable(true); err != nil {
 		return err
+	}
+	if file.sharers > 0 {
+		file.sharers--
+		return nil
 	}
 	return file.close()
 }

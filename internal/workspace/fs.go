@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
@@ -18,7 +19,7 @@ import (
 // method fails with EBADF.
 type FS struct {
 	w               *Workspace
-	packages        *deps.Tree
+	packages        atomic.Pointer[deps.Tree]
 	discardFiles    bool
 	beforeHostWrite func() error
 	beforeUserRead  func(guestPath string)
@@ -62,7 +63,9 @@ type FS struct {
 	// and creating it again, so the next mkdir of it succeeds.
 	filesRemoved bool
 	// unguarded counts the calls of Unguarded in progress.
-	unguarded       int
+	unguarded int
+	// holds counts the calls of Hold that have not been released.
+	holds           int
 	reverted, ended bool
 }
 
@@ -85,7 +88,9 @@ func (f *FS) lock() (unlock func()) {
 // has ended, even in the middle of its work: through links, one path can take many thousand steps.
 func (f *FS) StopWith(ctx context.Context) {
 	defer f.lock()()
-	f.life = ctx
+	if f.holds == 0 {
+		f.life = ctx
+	}
 }
 
 func (f *FS) stopped() error {

@@ -69,7 +69,8 @@ func (f *FS) addJournal(folder string, j *journal.Journal) error {
 	if f.journals == nil {
 		f.journals = map[string]*journal.Journal{}
 	}
-	if f.journals[folder] = j; len(f.journals) == 1 {
+	// Between two calls there is no job that a crash would leave unfinished.
+	if f.journals[folder] = j; len(f.journals) == 1 && f.w.held != f {
 		return nil
 	}
 	for _, each := range f.journals {

@@ -83,6 +83,9 @@ func (file *File) openToChange(perm fs.FileMode) error {
 }
 
 func (file *File) writeOnHost(data []byte, offset int64) (end int64, err error) {
+	if isNamed, err := file.rejoin(); !isNamed {
+		return offset + int64(len(data)), err
+	}
 	f, changes := file.fs, file.changes
 	end, err = changes.Write(f.life, data, offset, func(growth int64) error { return f.room(usage{bytes: growth}) })
 	if changes.Host != file.host {
@@ -97,6 +100,9 @@ func (file *File) writeOnHost(data []byte, offset int64) (end int64, err error) 
 }
 
 func (file *File) truncateOnHost(size int64) error {
+	if isNamed, err := file.rejoin(); !isNamed {
+		return err
+	}
 	n, err := describeOpen(file.host)
 	if err == nil {
 		err = file.fs.room(usage{bytes: size - n.size})

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,36 +14,58 @@ import (
 	"github.com/jsandbox/jsandbox/internal/deps"
 )
 
+// Packages returns the tree that is node_modules, or nil. It takes no lock. Once another tree has been
+// mounted, it never returns the same pointer again.
+func (f *FS) Packages() *deps.Tree { return f.packages.Load() }
+
+// Mount makes another tree the read-only node_modules.
+func (f *FS) Mount(tree *deps.Tree) {
+	defer f.lock()()
+	if !f.ended {
+		f.mount(tree)
+	}
+}
+
+func (f *FS) mount(tree *deps.Tree) {
+	if old := f.Packages(); tree != nil && (old == nil || old.Key != tree.Key) {
+		own := *tree
+		own.Origins = []*deps.Tree{tree}
+		f.packages.Store(&own)
+		f.mountPackages()
+	}
+}
+
 // PackageOf returns the innermost installed package that holds a clean guest path without links,
 // and the path within it ("." for the package's own folder). It takes no lock and touches no disk.
 func (f *FS) PackageOf(guestPath string) (pkg *deps.Package, relative string, ok bool) {
 	// Jobs share what they learn of a package, so ".." must not pass a script's file off as a package's.
-	if f.packages == nil || !within(guestPath, ModulesPath) || path.Clean(guestPath) != guestPath {
+	tree := f.Packages()
+	if tree == nil || !within(guestPath, ModulesPath) || path.Clean(guestPath) != guestPath {
 		return nil, "", false
 	}
 	name := guestPath[len(Dir)+1:]
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
-		if i, exact := f.searchPackages(name[:end]); exact {
+		if i, exact := searchPackages(tree, name[:end]); exact {
 			if end == len(name) {
-				return &f.packages.Packages[i], ".", true
+				return &tree.Packages[i], ".", true
 			}
-			return &f.packages.Packages[i], name[end+1:], true
+			return &tree.Packages[i], name[end+1:], true
 		}
 	}
 	return nil, "", false
 }
 
-func (f *FS) searchPackages(name string) (int, bool) {
-	return slices.BinarySearchFunc(f.packages.Packages, name, func(p deps.Package, name string) int {
+func searchPackages(tree *deps.Tree, name string) (int, bool) {
+	return slices.BinarySearchFunc(tree.Packages, name, func(p deps.Package, name string) int {
 		return strings.Compare(p.Path, name)
 	})
 }
 
 // packagesBeneath returns the packages strictly inside a folder.
 func (f *FS) packagesBeneath(dir string) []deps.Package {
-	first, _ := f.searchPackages(dir + "/")
-	end, _ := f.searchPackages(dir + "0") // '0' follows '/'
-	return f.packages.Packages[first:end]
+	first, _ := searchPackages(f.Packages(), dir+"/")
+	end, _ := searchPackages(f.Packages(), dir+"0") // '0' follows '/'
+	return f.Packages().Packages[first:end]
 }
 
 // packageFile returns the host path of a name in node_modules, or "" for one in no package.
@@ -61,8 +84,10 @@ func (f *FS) packageFile(name string) string {
 func (f *FS) packageChild(dir *node, name string) (*node, error) {
 	name = join(dir.inPackages, name)
 	var n *node
-	if _, isPackage := f.searchPackages(name); isPackage || len(f.packagesBeneath(name)) > 0 {
+	if _, isPackage := searchPackages(f.Packages(), name); isPackage || len(f.packagesBeneath(name)) > 0 {
 		n = f.w.newNode(fs.ModeDir|0o755, dir.born)
+	} else if link := f.commandNode(dir, name); link != nil {
+		n = link
 	} else if hostPath := f.packageFile(name); hostPath != "" {
 		info, err := os.Lstat(hostPath)
 		if err = fromHost(err); err != nil {
@@ -71,7 +96,9 @@ func (f *FS) packageChild(dir *node, name string) (*node, error) {
 		if !info.IsDir() && !info.Mode().IsRegular() {
 			return nil, nil
 		}
-		n = packageNode(name, info)
+		if n = packageNode(name, info); f.isCommand(name) {
+			n.mode |= 0o111
+		}
 	} else {
 		return nil, nil
 	}
@@ -99,7 +126,7 @@ func (f *FS) mountPackages() {
 }
 
 func (f *FS) packageNames(dir *node) ([]string, error) {
-	var names []string
+	names := slices.AppendSeq([]string{".bin"}, maps.Keys(f.commandsIn(dir.inPackages))) // Absent ones are skipped.
 	for _, pkg := range f.packagesBeneath(dir.inPackages) {
 		name, _, _ := strings.Cut(pkg.Path[len(dir.inPackages)+1:], "/")
 		names = append(names, name)

@@ -49,6 +49,8 @@ const (
 )
 
 type watcher struct {
+	// owner is the context of the process that watches.
+	owner     context.Context
 	path      string
 	recursive bool
 	// seen has the state of each watched host path.
@@ -69,8 +71,9 @@ type watchers struct {
 	nextScan time.Time
 }
 
-// Watch starts to watch a file or folder, and returns the watcher's number.
-func (f *FS) Watch(name string, recursive bool) (int, error) {
+// Watch starts to watch a file or folder, and returns the watcher's number. The watcher belongs to the
+// process whose context is owner, and ends with it.
+func (f *FS) Watch(owner context.Context, name string, recursive bool) (int, error) {
 	defer f.lock()()
 	p, err := f.existing(name, true, reading)
 	if err != nil {
@@ -79,7 +82,8 @@ func (f *FS) Watch(name string, recursive bool) (int, error) {
 	if read, _ := f.w.rights(p.path); !p.staged() && !read {
 		return 0, notGranted(reading, p.path)
 	}
-	w := &watcher{path: p.path, recursive: recursive}
+	maps.DeleteFunc(f.watchers.all, func(_ int, w *watcher) bool { return w.owner.Err() != nil })
+	w := &watcher{owner: owner, path: p.path, recursive: recursive}
 	room := maxWatchedNames - f.watchedNames()
 	if w.seen = f.scan(w, room); len(w.seen) > room || len(f.watchers.all) >= maxWatchers {
 		return 0, job.Errorf(job.CodeLimit, "ENOSPC: a script may have %d watchers, on %d files in all",
@@ -107,11 +111,11 @@ func (f *FS) Unwatch(id int) {
 	f.watchers.signal()
 }
 
-// NextEvents waits until a watcher has seen something. It returns nothing once there is no watcher.
+// NextEvents waits until a watcher that ctx owns has seen something. It returns nothing once there is none.
 func (f *FS) NextEvents(ctx context.Context) ([]Event, error) {
 	for {
 		unlock := f.lock()
-		events, wake, isOver := f.takeEvents(), f.watchers.wake, f.ended || len(f.watchers.all) == 0
+		events, wake, isOver := f.takeEvents(ctx), f.watchers.wake, f.ended || !f.watchers.has(ctx)
 		wait := time.Until(f.watchers.nextScan)
 		unlock()
 		if len(events) > 0 || isOver {
@@ -126,14 +130,23 @@ func (f *FS) NextEvents(ctx context.Context) ([]Event, error) {
 	}
 }
 
-func (f *FS) takeEvents() []Event {
+func (ws *watchers) has(owner context.Context) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(ws.all)), func(w *watcher) bool { return w.owner == owner })
+}
+
+func (f *FS) takeEvents(owner context.Context) (events []Event) {
 	if start := time.Now(); !f.ended && !start.Before(f.watchers.nextScan) {
 		f.compare()
 		// This work burns no fuel, so it is held to a twentieth of the time.
 		f.watchers.nextScan = time.Now().Add(max(minScanInterval, 20*time.Since(start)))
 	}
-	events := f.watchers.queue
-	f.watchers.queue = nil
+	f.watchers.queue = slices.DeleteFunc(f.watchers.queue, func(e Event) bool {
+		w := f.watchers.all[e.Watcher]
+		if w != nil && w.owner == owner {
+			events = append(events, e)
+		}
+		return w == nil || w.owner == owner || w.owner.Err() != nil
+	})
 	for _, e := range events {
 		if e.fromUser != "" {
 			f.noteUserRead(e.fromUser)

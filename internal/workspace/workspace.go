@@ -85,8 +85,10 @@ type Workspace struct {
 	grants   []*grant
 	secrets  secrets
 	views    map[*FS]struct{}
-	lastIno  uint64
-	closed   bool
+	// held is the view that is open between two calls. See hold.go.
+	held    *FS
+	lastIno uint64
+	closed  bool
 }
 
 // New returns a workspace. It touches no disk. Its errors are *job.Error.
@@ -167,24 +169,25 @@ func (w *Workspace) Begin(run Run) (*FS, error) {
 	if w.closed {
 		return nil, job.Errorf(job.CodeNotFound, "the workspace is closed")
 	}
-	f := &FS{
-		w: w, packages: run.Packages, discardFiles: run.DiscardFiles,
-		beforeHostWrite: run.BeforeHostWrite, beforeUserRead: run.BeforeUserRead,
-		life: context.Background(), began: time.Now(),
-		copies: map[*node]*node{}, found: map[string]*node{}, holders: map[*node]struct{}{},
-		open: map[*File]struct{}{},
+	f := w.resume()
+	if f == nil {
+		f = &FS{
+			w: w, life: context.Background(),
+			copies: map[*node]*node{}, found: map[string]*node{}, holders: map[*node]struct{}{},
+			open: map[*File]struct{}{},
+		}
+		f.ownFiles.current, f.ownNames.current = w.ownFiles, w.ownNames
+		w.views[f] = struct{}{}
+		f.root = f.copyOf(w.root)
+		f.working, _ = f.child(f.root, "/", "workspace")
 	}
-	f.ownFiles.current, f.ownNames.current = w.ownFiles, w.ownNames
-	w.views[f] = struct{}{}
-	f.root = f.copyOf(w.root)
-	f.working, _ = f.child(f.root, "/", "workspace")
-	if run.Packages != nil {
-		f.mountPackages()
-	}
+	f.began, f.discardFiles = time.Now(), run.DiscardFiles
+	f.beforeHostWrite, f.beforeUserRead = run.BeforeHostWrite, run.BeforeUserRead
+	f.mount(run.Packages)
 	f.provideProgram(run)
 	for name, data := range run.Files {
 		if err := f.provideInput(name, data); err != nil {
-			f.end()
+			f.discard()
 			return nil, job.Errorf(job.CodeInvalidInput, "the input file %q cannot be placed: %v", name, err).
 				WithHint("Name input files by relative paths such as data/input.csv, other than index.js. " +
 					"With a files folder, they cannot lie in ./files.")
@@ -197,7 +200,9 @@ func (w *Workspace) Begin(run Run) (*FS, error) {
 func (w *Workspace) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.resume() // What processes have written since the last call is kept.
 	for f := range w.views {
+		f.holds = 0
 		f.discard()
 	}
 	w.closed, w.root = true, nil

@@ -8,11 +8,12 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
-// descriptors is the guest's table of open files. It closes nothing when the job ends, because the
-// workspace does.
+// descriptors is the guest's table of open files.
 type descriptors struct {
 	files map[int]*workspace.File
 	free  []int
+	// retired is how many numbers an earlier table of the same heap has used.
+	retired int
 	// paid counts the descriptors that memory is reserved for.
 	paid int
 }
@@ -26,6 +27,30 @@ const (
 	// pieceSize is how much is moved between two looks at the deadline.
 	pieceSize = 1 << 20
 )
+
+// Close closes what a process has left open.
+func (d *descriptors) Close() error {
+	for _, open := range d.files {
+		_ = open.Close() // As when a process exits, nobody is left to be told.
+	}
+	return nil
+}
+
+// InUse reports whether any file is open.
+func (d *descriptors) InUse() bool { return len(d.files) > 0 }
+
+// Successor returns the table for a copy of the script's heap, in which no old number names a file.
+func (d *descriptors) Successor() any {
+	return &descriptors{retired: d.retired + len(d.files) + len(d.free)}
+}
+
+// Share returns the file of a descriptor for another process, which closes it. It is nil if there is none.
+func Share(j *hostcall.Job, fd int) *workspace.File {
+	if open := hostcall.State[descriptors](j).files[fd]; open != nil {
+		return open.Share()
+	}
+	return nil
+}
 
 func failure(code string) error { return &workspace.Error{Code: code} }
 
@@ -61,7 +86,7 @@ func open(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fd := firstDescriptor + len(table.files)
+	fd := firstDescriptor + table.retired + len(table.files)
 	if last := len(table.free) - 1; last >= 0 {
 		fd, table.free = table.free[last], table.free[:last]
 	}
