@@ -64,6 +64,11 @@ func (d driver) Secrets() (paths, variables []string) { return d.client.secrets(
 
 func (d driver) Install(ctx context.Context, wanted []job.Dependency, target deps.Platform,
 	progress func(job.Progress)) (*deps.Tree, error) {
+	return d.InstallLocked(ctx, wanted, nil, target, progress)
+}
+
+func (d driver) InstallLocked(ctx context.Context, wanted []job.Dependency, locked deps.Lock, target deps.Platform,
+	progress func(job.Progress)) (*deps.Tree, error) {
 	if len(wanted) == 0 {
 		return newRecord(nil).tree(nil), nil
 	}
@@ -76,7 +81,7 @@ func (d driver) Install(ctx context.Context, wanted []job.Dependency, target dep
 			return nil, withoutPath(err)
 		}
 		call := &install{Client: d.client, store: s, wanted: normalize(wanted), target: complete(target),
-			progress: progress}
+			locked: locked, progress: progress}
 		tree, err := call.run(ctx)
 		return tree, withoutPath(err)
 	})
@@ -107,6 +112,7 @@ type install struct {
 	*Client
 	store    *store.Store
 	wanted   []job.Dependency
+	locked   deps.Lock
 	target   deps.Platform
 	progress func(job.Progress)
 }
@@ -116,8 +122,12 @@ func (in *install) ignorePeers() bool { return in.config.Get("legacy-peer-deps")
 // key covers all that decides a tree, so that no record outlives a change of rules.
 func (in *install) key() string {
 	o := in.options
-	return digest([]any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny,
-		o.MinReleaseAge, in.rules.Preferences, o.MaxPackages, o.MaxTreeSize})
+	key := []any{recordFormat, in.wanted, in.target, in.registry.Identity(), in.ignorePeers(), o.Allow, o.Deny,
+		o.MinReleaseAge, in.rules.Preferences, o.MaxPackages, o.MaxTreeSize}
+	if len(in.locked) > 0 {
+		key = append(key, in.locked)
+	}
+	return digest(key)
 }
 
 func (in *install) run(ctx context.Context) (*deps.Tree, error) {
@@ -159,7 +169,7 @@ func (in *install) resolveAnew(ctx context.Context, key string, hasFallback bool
 	}
 	in.progress(job.Progress{Message: "Resolving npm dependencies"})
 	packages, err := resolve.Resolve(resolving, resolve.Request{
-		Wanted: in.wanted, Platform: in.target, Source: in.registry, Rules: in.rules,
+		Wanted: in.wanted, Locked: in.locked, Platform: in.target, Source: in.registry, Rules: in.rules,
 		MaxPackages: in.options.MaxPackages, IgnorePeers: in.ignorePeers(),
 	})
 	if err != nil {

@@ -30,6 +30,9 @@ type Attempt struct {
 	Packages *deps.Tree
 	// Registry serves the npm registry. It is nil without an installer.
 	Registry http.Handler
+	// Install installs a project's packages for the rest of the job or session, mounts them in FS, and returns
+	// their tree. That of a project with native modules is only returned. Its errors are *job.Error.
+	Install func(ctx context.Context, project deps.Project) (*deps.Tree, error)
 	// Limits has no zero field but Fuel.
 	Limits job.Limits
 	// Env is the whole of process.env.
@@ -72,6 +75,9 @@ type Outcome struct {
 	PeakMemory int64
 	// Listening reports that Serve has left the script running.
 	Listening bool
+	// Lingers is set if processes of the attempt live on in the session, and is closed when they have ended.
+	// Until then the attempt's Network, Call and Grow stay in use.
+	Lingers <-chan struct{}
 }
 
 // Thrown is what describeThrown in assets/common/thrown.ts makes of an exception.

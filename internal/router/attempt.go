@@ -31,6 +31,10 @@ type attempt struct {
 	memory *admission.Account
 	// inBackground reports that the session releases the attempt, since its processes live on.
 	inBackground bool
+	// projectsBefore is what npm had installed when the attempt began.
+	projectsBefore []deps.Project
+	// installs counts the calls of Install, under their own lock.
+	installs int
 
 	mu sync.Mutex
 	// pinnedBy describes the first outside effect.
@@ -55,6 +59,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 		Stdout: a.output(a.stdout, r.job.Stdout), Stderr: a.output(a.stderr, r.job.Stderr),
 	}
 	a.maskOutput()
+	a.Install, a.projectsBefore = a.installProject, r.projects().all()
 	a.GuardsReads, a.UserRead = r.guardsReads(), r.userRead
 	if r.job.Stdin != nil {
 		a.Stdin = pinningReader{a, r.job.Stdin}
@@ -174,12 +179,18 @@ func (a *attempt) drop() {
 		a.run.spent += a.clock.Elapsed()
 	}
 	a.FS.Discard()
+	a.run.projects().restore(a.projectsBefore)
 	a.release()
 }
 
 // finish commits an attempt's files and makes its result. ctx is the one that it ran under.
 func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Result {
-	if !a.inBackground {
+	if outcome.Lingers != nil {
+		a.run.work.Go(func() {
+			<-outcome.Lingers
+			a.release()
+		})
+	} else if !a.inBackground {
 		defer a.release()
 	}
 	outcome = a.maskOutcome(outcome)
@@ -210,7 +221,9 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		result.ExitCode = cmp.Or(result.ExitCode, 1)
 	}
 	if result.Error == nil || result.Error.Code != job.CodeUnsupported {
-		result.Unsupported = a.missed
+		a.mu.Lock()
+		result.Unsupported = slices.Clone(a.missed)
+		a.mu.Unlock()
 	}
 	if note := a.explainSilence(result); note != "" {
 		result.Notes = append(result.Notes, note)

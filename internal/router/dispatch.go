@@ -9,7 +9,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/failure"
@@ -185,20 +184,15 @@ func (r *Router) discard(index int, instance backend.Instance) {
 
 // install returns nil for a job without dependencies.
 func (r *run) install(ctx context.Context, platform deps.Platform) (tree *deps.Tree, err error) {
-	if len(r.job.Dependencies) == 0 {
+	projects := r.projects().all()
+	// A container has its own copy of what npm installed before the move, which its own npm may have changed.
+	if len(r.job.Dependencies) == 0 && (len(projects) == 0 || r.facts.session != embedded) {
 		return nil, nil
-	}
-	if r.config.Installer == nil {
-		return nil, job.Errorf(job.CodeInstall, "This sandbox installs no npm packages.").
-			WithHint("Use only Node's built-in modules, or give the sandbox an Installer from package npm.")
 	}
 	ctx, span := tracing.Start(ctx, "install", trace.SpanKindInternal)
 	err = r.await(ctx, func(ctx context.Context) (err error) {
 		start := time.Now()
-		memory := r.budget.Open()
-		defer memory.Close()
-		ctx = admission.WithAccount(ctx, memory)
-		tree, err = r.config.Installer.Install(ctx, r.job.Dependencies, platform, r.job.Progress)
+		tree, err = r.installAll(ctx, withDependencies(projects, r.job.Dependencies, true), platform)
 		r.installDuration += time.Since(start)
 		return err
 	})
@@ -207,7 +201,9 @@ func (r *run) install(ctx context.Context, platform deps.Platform) (tree *deps.T
 		return nil, failure.AsError(ctx, err)
 	}
 	tracing.End(span, "", attribute.Int("jsandbox.packages", len(tree.Packages)))
-	r.installOutput = tree.Summary
+	if len(r.job.Dependencies) > 0 {
+		r.installOutput = tree.Summary
+	}
 	return tree, nil
 }
 

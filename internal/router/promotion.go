@@ -92,14 +92,21 @@ func (p *promotion) claim(ctx context.Context, reason job.Reason, readied backen
 	return true
 }
 
+// onUnsupported may be called by several processes at once, and by those that outlive the call.
 func (p *promotion) onUnsupported(feature string) {
-	if p.target != embedded && p.obstacle == nil {
-		p.obstacle = p.run.config.Backends[p.target].Available(p.outer)
-		if p.obstacle == nil && p.claim(p.outer, job.ReasonUnsupported, nil) {
-			return
-		}
+	if !p.mayMove() || !p.claim(p.outer, job.ReasonUnsupported, nil) {
+		p.miss(feature)
 	}
-	p.miss(feature)
+}
+
+func (p *promotion) mayMove() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.target == embedded || p.ended || p.obstacle != nil {
+		return false
+	}
+	p.obstacle = p.run.config.Backends[p.target].Available(p.outer)
+	return p.obstacle == nil
 }
 
 // onSlow readies an instance while the script runs on, and gives up after a quarter of the time limit.
@@ -135,6 +142,9 @@ func (p *promotion) remedy() string {
 	facts := p.run.facts
 	_, obstacle := facts.fallback(0)
 	switch {
+	case p.wasPinned && facts.shell:
+		return fmt.Sprintf("The session could not move to Docker, because this command had already %s. "+
+			"Run the part that needs Docker as a command of its own.", p.pinned())
 	case p.wasPinned:
 		return fmt.Sprintf("The job could not move to Docker, because it had already %s. "+
 			"Run it with the backend docker.",

@@ -41,6 +41,9 @@ type run struct {
 	// cutoff is nil if reading the user's files costs the job nothing.
 	cutoff *netpolicy.Cutoff
 
+	// ownProjects is used by a job without a session.
+	ownProjects projects
+
 	// readied is an instance that a promotion has made for the next try.
 	readied backend.Instance
 	// spent is the part of the timeout that an earlier attempt used.
@@ -73,7 +76,7 @@ func (r *run) execute(ctx context.Context) (*job.Result, error) {
 func (r *run) refuse(ctx context.Context, err error) *job.Result {
 	result := failure.Refused(ctx, err)
 	switch route := r.facts.route(); {
-	case r.facts.shell:
+	case r.facts.shell && !r.traits[embedded].Features.Has(backend.Commands):
 		result.Backend, result.Reason = job.BackendDocker, job.ReasonShell
 	case route == job.RouteDocker:
 		result.Backend, result.Reason = job.BackendDocker, job.ReasonRequested

@@ -43,6 +43,9 @@ type Session struct {
 	// loopback lets each call reach the servers that earlier ones have left in the embedded engine.
 	loopback netpolicy.Loopback
 
+	// projects are those that npm has installed in the embedded engine.
+	projects projects
+
 	// turn is held by the call in progress, which alone may use the fields below.
 	turn chan struct{}
 	// resident is nil until the first call that runs, and is then an instance of backend.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
@@ -36,10 +35,8 @@ func (s *Session) Exec(ctx context.Context, command job.Command) (*job.Result, e
 
 func (s *Session) newRun(j job.Job) *run {
 	j.Image, j.FilesDir, j.Permissions = s.options.Image, s.options.FilesDir, s.options.Permissions
-	kept := slices.DeleteFunc(slices.Clone(s.dependencies), func(old job.Dependency) bool {
-		return slices.ContainsFunc(j.Dependencies, func(added job.Dependency) bool { return added.Name == old.Name })
-	})
-	j.Dependencies = append(kept, j.Dependencies...)
+	s.dependencies = without(s.dependencies, s.projects.takeLatest())
+	j.Dependencies = append(without(s.dependencies, j.Dependencies), j.Dependencies...)
 	return &run{Router: s.router, job: j, session: s}
 }
 
@@ -147,11 +144,15 @@ func (s *Session) start(ctx context.Context) error {
 	return s.resident.(backend.Server).Publish(s.options.Port, s.touch)
 }
 
-// shell gives all commands one network, since what they leave in the background goes on using it.
+// shell gives all commands of a container one network, since what they leave in the background goes on
+// using it.
 func (s *Session) shell(ctx context.Context, a *attempt, command string) backend.Outcome {
 	shell, ok := s.resident.(backend.Shell)
 	if !ok {
 		return backend.Outcome{Stopped: invalid("This session's backend has no shell: use a new session.")}
+	}
+	if s.backend == embedded {
+		return shell.Exec(ctx, &a.Attempt, command) // Its outcome says how long the attempt is needed.
 	}
 	given := a.Attempt
 	if first := s.background[0]; first != nil {

@@ -83,7 +83,7 @@ func (c *catalog) choice(spec Spec) (choice func() (*registry.Manifest, error), 
 		if err != nil {
 			return nil, err
 		}
-		m, err := c.request.Rules.Pick(p, spec)
+		m, err := c.request.Rules.Pick(p, c.request.narrow(spec))
 		if err != nil {
 			return nil, err
 		}
@@ -91,6 +91,16 @@ func (c *catalog) choice(spec Spec) (choice func() (*registry.Manifest, error), 
 		return m, c.completeLibc(m)
 	})
 	return c.choices[key], true
+}
+
+// narrow returns the spec of the highest locked version that fits, if one does. It still passes the rules.
+func (r *Request) narrow(spec Spec) Spec {
+	for _, version := range slices.Backward(slices.SortedFunc(slices.Values(r.Locked[spec.Name]), compareVersions)) {
+		if exact, err := ParseSpec(spec.Name, version); err == nil && spec.Accepts(spec.Name, version) {
+			return exact
+		}
+	}
+	return spec
 }
 
 func (c *catalog) prefetch(edges []*edge) {

@@ -26,6 +26,7 @@ var maxPackagesOption = option.Name{Option: "npm.Options.MaxPackages", Flag: "ma
 type Request struct {
 	// Wanted has no two entries of one name.
 	Wanted      []job.Dependency
+	Locked      deps.Lock
 	Platform    deps.Platform
 	Source      Source
 	Rules       Rules
