@@ -66,6 +66,17 @@ func (j *Job) Drop(handle int) {
 	delete(j.handles, handle)
 }
 
+// Take forgets a handle and returns its value, if that is of type T.
+func Take[T any](j *Job, handle int) (T, bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	value, ok := j.handles[handle].(T)
+	if ok {
+		delete(j.handles, handle)
+	}
+	return value, ok
+}
+
 // Handle returns the kept value that argument i names.
 func Handle[T any](c *Call, i int) T {
 	handle := c.Int(i)

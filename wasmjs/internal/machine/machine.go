@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
@@ -48,4 +49,6 @@ type Machine struct {
 	// "the command git" or "the flag -P of grep". It stops the whole machine: the work then moves to
 	// Docker, or ends with an error that names the feature. The caller only has to return.
 	Lacks func(feature string)
+	// Fail stops the whole machine with the error of a limit.
+	Fail func(*job.Error)
 }

@@ -13,6 +13,9 @@ import (
 // MaxProcesses bounds the processes that a job or a session runs at once.
 const MaxProcesses = 128
 
+// FirstPID is the number of a table's first process.
+const FirstPID = 7
+
 // Signal is a signal by its number on Linux. It is the cause of a killed process's context.
 type Signal int
 
@@ -43,13 +46,17 @@ type Table struct {
 type Process struct {
 	PID, ParentPID int
 	Args           []string
-	// Context ends when the process is killed or has exited, and when the context that it was started with ends.
+	// Context ends when the process is killed or gone, and when the context that it was started with ends.
 	Context context.Context
 
-	table *Table
-	stop  context.CancelCauseFunc
-	trap  func(Signal) bool
-	done  chan struct{}
+	table  *Table
+	stop   context.CancelCauseFunc
+	trap   func(Signal) bool
+	done   chan struct{}
+	parent *Process
+	// members counts the process itself until it exits, and its children until they are gone.
+	members int
+	gone    chan struct{}
 }
 
 type processKey struct{}
@@ -74,23 +81,42 @@ func (t *Table) Start(ctx context.Context, args []string) (*Process, error) {
 		t.running = map[int]*Process{}
 	}
 	t.last++
-	p := &Process{PID: t.last + 1, ParentPID: 1, Args: args, table: t, done: make(chan struct{})}
-	if parent := Current(ctx); parent != nil {
-		p.ParentPID = parent.PID
+	p := &Process{
+		PID: FirstPID + t.last - 1, ParentPID: 1, Args: args,
+		table: t, members: 1, done: make(chan struct{}), gone: make(chan struct{}),
 	}
-	p.Context, p.stop = context.WithCancelCause(context.WithValue(ctx, processKey{}, p))
+	if parent := Current(ctx); parent != nil && parent.table == t && parent.members > 0 {
+		p.ParentPID, p.parent = parent.PID, parent
+		parent.members++
+	}
+	p.Context, p.stop = context.WithCancelCause(p.Within(ctx))
 	t.running[p.PID] = p
 	return p, nil
 }
 
-// Exit takes the process off the table, and ends its context. It is called once.
+// Within returns a context in which p is the current process, and which ends only when ctx does.
+func (p *Process) Within(ctx context.Context) context.Context {
+	return context.WithValue(ctx, processKey{}, p)
+}
+
+// Exit takes the process off the table. What it has started lives on. It is called once.
 func (p *Process) Exit() {
 	p.table.mu.Lock()
+	defer p.table.mu.Unlock()
 	delete(p.table.running, p.PID)
-	p.table.mu.Unlock()
-	p.stop(context.Canceled)
+	p.trap = nil
 	close(p.done)
+	for ; p != nil; p = p.parent {
+		if p.members--; p.members > 0 {
+			return
+		}
+		p.stop(context.Canceled)
+		close(p.gone)
+	}
 }
+
+// Gone is closed when the process and all its descendants have exited.
+func (p *Process) Gone() <-chan struct{} { return p.gone }
 
 // Done is closed when the process has exited.
 func (p *Process) Done() <-chan struct{} { return p.done }
