@@ -22,5 +22,8 @@ archives:
         formats: [zip]
     files: [LICENSE, NOTICE.md, THIRD_PARTY_NOTICES.txt, README.md, docs/*]
 
+source:
+  enabled: true
+
 checksum:
   name_template: checksums.txt

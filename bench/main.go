@@ -63,7 +63,8 @@ func compare() error {
 	workloads := strings.Fields("calls sieve float objects json regex sort strings")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(name string, ms [3]float64) {
-		_, _ = fmt.Fprintf(table, "%s\t%.0f\t%.0f\t%.0f\t%.2f\t%.1f\t\n", name, ms[0], ms[1], ms[2], ms[1]/ms[0], ms[0]/ms[2])
+		_, _ = fmt.Fprintf(table, "%s\t%.0f\t%.0f\t%.0f\t%.2f\t%.1f\t\n",
+			name, ms[0], ms[1], ms[2], ms[1]/ms[0], ms[0]/ms[2])
 	}
 	_, _ = fmt.Fprintln(table, "ms\tembedded\tgoja\tnode\tgoja/embedded\tembedded/node\t")
 	means := [3]float64{1, 1, 1}
@@ -71,7 +72,8 @@ func compare() error {
 		best := [3]float64{math.Inf(1), math.Inf(1), math.Inf(1)}
 		for range turns {
 			for i, run := range []engine{embedded, underGoja, underNode} {
-				ms, err := run(definitions + "const start = Date.now(); workloads." + workload + "(); Math.max(1, Date.now() - start)")
+				const timed = "const start = Date.now(); workloads.%s(); Math.max(1, Date.now() - start)"
+				ms, err := run(definitions + fmt.Sprintf(timed, workload))
 				if err != nil {
 					return err
 				}
@@ -96,8 +98,10 @@ func main() {
 	if len(packages) == 0 {
 		packages = []string{".", "./wasmjs", "./cmd/jsandbox", "./bridge", "./npm"}
 	}
-	rest := exec.CommandContext(context.Background(), "go", append([]string{"test", "-p=1", "-run=^$", "-bench=.", "-timeout=30m"}, packages...)...)
-	rest.Dir, rest.Env, rest.Stdout, rest.Stderr = "..", append(os.Environ(), "JSANDBOX_TEST_ALL=1"), os.Stdout, os.Stderr
+	args := append([]string{"test", "-p=1", "-run=^$", "-bench=.", "-timeout=30m"}, packages...)
+	rest := exec.CommandContext(context.Background(), "go", args...)
+	rest.Dir, rest.Env = "..", append(os.Environ(), "JSANDBOX_TEST_ALL=1")
+	rest.Stdout, rest.Stderr = os.Stdout, os.Stderr
 	if err := rest.Run(); err != nil {
 		log.Fatal(err)
 	}

@@ -92,8 +92,8 @@ func (w way) connect(t *testing.T, server *Server, client *mcp.Client) testClien
 			t.Fatal(err)
 		}
 	}
-	session,
-		err := client.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: w.version})
+	options := &mcp.ClientSessionOptions{ProtocolVersion: w.version}
+	session, err := client.Connect(context.Background(), transport, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -261,7 +261,7 @@ func TestALateAnswerDoesNotRunTheScriptAgain(t *testing.T) {
 	if err != nil || upstream.Effects.Load() != 0 {
 		t.Fatal(err, upstream.Effects.Load())
 	}
-	reply{result, t}.want("not_found", "came too late")
+	reply{CallToolResult: result, t: t}.want("not_found", "came too late")
 }
 
 func TestAPersonAllowsARefusedHost(t *testing.T) {

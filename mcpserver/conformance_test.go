@@ -76,6 +76,7 @@ var (
 	frames     = regexp.MustCompile(`(?m)\n +at .*[^{\n]$`)
 	timings    = regexp.MustCompile(`(TimeMs": |completed in )\d+`)
 	dates      = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	references = regexp.MustCompile(`\(\d+ bytes\) is at (file://\S+)`)
 	pdfStreams = regexp.MustCompile(`(?s)\bstream\r?\n(.*?)endstream`)
 )
 
@@ -86,7 +87,8 @@ func essence(r reply) string {
 	for _, block := range r.Content {
 		switch block := block.(type) {
 		case *mcp.TextContent:
-			fmt.Fprintln(&text, "text:", timings.ReplaceAllString(frames.ReplaceAllString(block.Text, ""), "$1"))
+			plain := timings.ReplaceAllString(frames.ReplaceAllString(block.Text, ""), "$1")
+			fmt.Fprintln(&text, "text:", byContent(r, plain))
 		case *mcp.ImageContent:
 			fmt.Fprintf(&text, "image: %s %x\n", block.MIMEType, sha256.Sum256(decoded(block.Data)))
 		case *mcp.EmbeddedResource:
@@ -102,6 +104,17 @@ func essence(r reply) string {
 		_, isImage = block.(*mcp.ImageContent)
 	}
 	return text.String()
+}
+
+// byContent replaces the size and URI of a linked file that is compressed with a hash of its content.
+func byContent(r reply, text string) string {
+	return references.ReplaceAllStringFunc(text, func(reference string) string {
+		file, err := r.from.read(references.FindStringSubmatch(reference)[1])
+		if content := decoded([]byte(file)); err == nil && string(content) != file {
+			return fmt.Sprintf("%x", sha256.Sum256(content))
+		}
+		return reference
+	})
 }
 
 // decoded returns the content of a compressed file, without the time at which it was made.

@@ -34,7 +34,7 @@ func TestResultsStayWithinTheirLimitsAndLoseNoFile(t *testing.T) {
 			result.Files = append(result.Files,
 				job.File{Path: name, Change: job.Created, Size: int64(len(content)), Content: content})
 		}
-		rendered := reply{server.renderRun(result), t}
+		rendered := reply{CallToolResult: server.renderRun(result), t: t}
 		server.fit(rendered.CallToolResult)
 		if encoded, _ := json.Marshal(rendered.Content); len(encoded) > 900<<10 || rendered.textSize() > 25_000 {
 			t.Errorf("%d files: %d bytes, %d of them text", count, len(encoded), rendered.textSize())

@@ -54,8 +54,8 @@ func connectTo(t testing.TB, server *Server, options *mcp.ClientOptions) testCli
 
 func connectOver(t testing.TB, transport mcp.Transport, options *mcp.ClientOptions) testClient {
 	t.Helper()
-	session,
-		err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(context.Background(), transport, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, options)
+	session, err := client.Connect(context.Background(), transport, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +76,7 @@ func (c testClient) call(name string, args any) reply {
 	if err != nil {
 		c.t.Fatalf("%s: %v", name, err)
 	}
-	return reply{result, c.t}
+	return reply{result, c.t, c}
 }
 
 func (c testClient) run(code string) reply {
@@ -94,7 +94,8 @@ func (c testClient) read(uri string) (string, error) {
 
 type reply struct {
 	*mcp.CallToolResult
-	t testing.TB
+	t    testing.TB
+	from testClient
 }
 
 func (r reply) text() string {
