@@ -18,6 +18,8 @@ require (
 	github.com/evanw/esbuild v0.28.2
 	github.com/git-pkgs/purl v0.1.10
 	github.com/gofrs/flock v0.13.2
+	github.com/itchyny/gojq v0.12.21
+	github.com/itchyny/timefmt-go v0.1.9
 	github.com/klauspost/compress v1.21.0
 	github.com/mazznoer/csscolorparser v0.2.0
 	github.com/modelcontextprotocol/go-sdk v1.9.1
@@ -47,6 +49,7 @@ require (
 	golang.org/x/time v0.15.0
 	golang.org/x/tools v0.53.0
 	google.golang.org/protobuf v1.36.12
+	mvdan.cc/sh/v3 v3.15.0
 )
 
 require (

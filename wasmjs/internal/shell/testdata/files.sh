@@ -1,0 +1,17 @@
+# The commands on files. The scripts are model-written, and GNU's programs are the judge.
+ls; ls -a src; ls -A; ls -r src; ls src nums void; ls -d src s*; ls -R src; ls -F; ls -p src; ls -S *.txt *.csv nums; ls shortcut; ls -X; ls --group-directories-first; ls nope nums; echo $?; ls dangling
+ls -go nums script.sh people.csv; ls -goh --time-style=long-iso data.json; ls -go --full-time open; touch -d 2021-01-01 open; ls -t nums open; ls -tr nums open; ls -l src/lib | grep -o 'link.*'
+mkdir a b; mkdir a; mkdir -p c/d/e a src/lib/; mkdir x/y; mkdir -m 700 p; mkdir -pv m/n; mkdir -p nums/x; rmdir b void; rmdir src; rmdir -p c/d/e; rmdir nums
+rm nums; rm nope; rm -f nope; rm src; rm -d void; rm -rv src/lib/c.js; rm shortcut dangling; rm -rf src/; rm -r .; unlink open; rm -f; rm
+cp nums n2; cp nums open src; cp -r src s2; cp -r src s2; cp -r src/. void; cp src x; cp nope x; cp nums nums; cp script.sh s3; cp src/lib/link plain; cp -n open nums; cp -a src s4; cp -v open o2; cp -rL src s5; cp -t void empty; cp -p nums n3; stat -c %Y n3; cp --parents src/lib/c.js void; cp nums open empty; cp /dev/null fruit.txt; cp -rT src/lib s2
+mv nums n2; mv open empty void; mv src s2; mv nope x; mv -n n2 fruit.txt; mv -v n2 people.csv; mv s2 s2/lib; mv void s2/; mv fruit.txt fruit.txt; mv data.json no/dir; mv dangling d2; mv script.sh new/
+touch new nums; touch -c nope; touch no/dir; touch -d '2001-02-03 04:05' a; touch -t 200203040506.07 b; touch -r a c; stat -c '%n %y' a b c; truncate -s 3 open; truncate -s +2 empty; truncate -s 0 nums
+chmod 600 nums; chmod +x open; chmod u=rw,go= fruit.txt; chmod -R go-rx src; chmod a+X void empty; chmod -x script.sh; chmod g+w,o=u data.json; chmod 755 nope; chmod bad nums; stat -c '%a %A %n' nums src
+ln -s nums l1; ln nums hard; echo more >> hard; ln -s nope l1; ln -sf open l1; ln -sfn void shortcut; ln -s ../nums src; ln -sr src/a.js void/r; ln nope x; readlink l1 void/r; readlink nums; echo $?; stat -c %h nums
+readlink -f shortcut/link; readlink -f dangling; readlink -e dangling; readlink -m a/b/../c; realpath . src/../nums shortcut/.. nope; realpath no/pe; realpath --relative-to=src/lib nums src; realpath -s shortcut
+basename /a/b.txt .txt; basename a/b/; basename /; basename -s .js a.js b/c.js; basename .js .js; dirname /a/b a a/ / /a a//b/ ./a/../b ''
+stat -c '%n %s %F' nums empty dangling; stat -Lc %F shortcut; stat --printf '%5s|%-4a|%Y\n' open; stat -c %N shortcut; stat nope; du -b nums open; du -cb nums open; du -h --apparent-size data.json; du nope
+f=$(mktemp -p .); stat -c %a $f; rm $f; d=$(mktemp -d x.XXXX); echo ${#d}; rmdir $d; mktemp bad
+find . | sort; find src -type f | sort; find src/ -maxdepth 1 | sort; find . -mindepth 2 -type d; find . -type l | sort; find -name '*.js' -o -iname 'NUMS' | sort; find . -empty | sort; find nope; find -L shortcut -type f | sort
+find . -path ./src -prune -o -type f -name '*.*' -print | sort; find src ! -name '*.js' -not -type d | sort; find . \( -name a.js -or -name b.ts \) -size -2 | sort; find . -type f -size +100c | sort; find . -regex '.*/[a-c]\.\(js\|ts\)' | sort; find . -type f -perm -u+x; find . -type f -mtime +30 -name 'n*'; touch new; find . -type f -newer nums; find . -type f -mmin -5; find . -name nums -print -quit
+find src -name '*.js' -exec wc -l {} \; | sort; find src -type f -exec cat {} + | sort; find src -type f -printf '%p %f %h %s %d %y %m %P %TY\n' | sort; find src -type f -exec grep -q foo {} \; -print; find src -name c.js -execdir echo {} \; ; find src -name '*.js' -delete; find void -delete; find . -name
