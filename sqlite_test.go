@@ -77,9 +77,9 @@ func TestGreedyQueriesRunOutOfMemory(t *testing.T) {
 func TestQueryThatOverflowsTheStackIsSignalled(t *testing.T) {
 	const code = withSQLite + `(function compile() {
 		const db = new DatabaseSync(':memory:');
-		let terms = 0;
-		db.setAuthorizer(() => (++terms === 400 && compile(), 0));
-		db.prepare(Array(499).fill('SELECT 1').join(' UNION '));
+		let selects = 0;
+		db.setAuthorizer((action) => (action === 21 && ++selects === 2 && compile(), 0));
+		db.prepare('SELECT (SELECT random())' + ' + 1'.repeat(490));
 	})()`
 	wantCode(t, run(t, jsandbox.Job{Code: code}), job.CodeUnsupported, "overflows the stack")
 }
