@@ -8,6 +8,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/guest"
 )
 
 // platform is what the engine tells scripts that they run on.
@@ -20,6 +21,7 @@ func (*Engine) Name() string { return job.BackendWasm }
 func (*Engine) Traits() backend.Traits {
 	return backend.Traits{
 		Title:          "the embedded engine",
+		Features:       backend.Commands,
 		Platform:       platform,
 		MissingModules: assets.NodeModules().Missing(),
 	}
@@ -33,13 +35,15 @@ func (e *Engine) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance,
 	if err := e.Warm(ctx); err != nil {
 		return nil, err
 	}
-	return &instance{engine: e}, nil
+	return &instance{engine: e, processes: e.layer.NewSession()}, nil
 }
 
 // instance serves one job or session. Each run starts from the engine's snapshot, and uses the
 // workspace directly, so there are no files to stage or exchange.
 type instance struct {
 	engine *Engine
+	// processes are those that commands and servers have left running.
+	processes *guest.Session
 }
 
 var _ backend.Keeper = (*instance)(nil)
@@ -53,10 +57,16 @@ func (*instance) Stage(context.Context, *backend.Attempt) error { return nil }
 func (*instance) Sync(context.Context, *workspace.FS) error     { return nil }
 func (*instance) Lost() bool                                    { return false }
 
-func (*instance) Keeps() string {
-	return ""
+// Exec implements backend.Shell.
+func (i *instance) Exec(ctx context.Context, attempt *backend.Attempt, command string) backend.Outcome {
+	return i.processes.Exec(ctx, attempt, command)
 }
 
-func (*instance) Close() error {
+func (i *instance) Keeps() string {
+	return i.processes.Keeps()
+}
+
+func (i *instance) Close() error {
+	i.processes.Close()
 	return nil
 }

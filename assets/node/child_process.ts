@@ -1,16 +1,11 @@
-// @stand-in: a script that imports this module goes to Docker. See assets/modules.go.
+// A child is another embedded instance or a command of the embedded shell. No program of the host is ever started.
 
-import { unsupportedFunctions } from './internal/unsupported.ts';
+import { ChildProcess, spawn } from './internal/child/child-process.ts';
+import { exec, execFile } from './internal/child/exec.ts';
+import { fork } from './internal/child/fork.ts';
+import { execFileSync, execSync, spawnSync } from './internal/child/sync.ts';
+import { unsupportedFunction } from './internal/unsupported.ts';
 
-export default {
-  ...unsupportedFunctions('child_process', [
-    'ChildProcess',
-    'exec',
-    'execFile',
-    'execFileSync',
-    'execSync',
-    'fork',
-    'spawn',
-    'spawnSync',
-  ]),
-};
+Object.assign(ChildProcess.prototype, { spawn: unsupportedFunction('ChildProcess.prototype.spawn') });
+
+export default { ChildProcess, exec, execFile, execFileSync, execSync, fork, spawn, spawnSync };

@@ -5,10 +5,9 @@ import { activeResources, nextTick as queueTick } from './internal/loop.ts';
 import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
 import { env } from './internal/process/env.ts';
 import { report } from './internal/report.ts';
+import { followSignalListeners, signalProcess } from './internal/process/signals.ts';
 import { stderr, stdin, stdout } from './internal/process/streams.ts';
 import { cpuUsage, hrtime, memoryUsage, resourceUsage, uptime } from './internal/process/usage.ts';
-import { signals } from './internal/os/constants.ts';
-import { setImmediate } from './timers.ts';
 import { unsupported, unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
 import { validateFunction, validateString } from './internal/validators.ts';
 
@@ -45,18 +44,7 @@ function nextTick<Args extends unknown[]>(callback: (...args: Args) => void, ...
   if (!process._exiting) queueTick(callback, ...args);
 }
 
-/** Supports a script that signals itself and listens, as one that shows a graceful shutdown does. */
-function kill(pid: number, signal: string | number = 'SIGTERM'): true {
-  const found = Object.entries(signals).find((entry) => entry.includes(signal));
-  if (found === undefined && typeof signal !== 'number') {
-    throw nodeError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
-  }
-  if (pid === process.pid && signal === 0) return true;
-  if (pid !== process.pid || found === undefined || process.listenerCount(found[0]) === 0) unsupported('process.kill');
-  // A signal's listener does not keep the script alive.
-  setImmediate(() => process.emit(found[0], ...found)).unref();
-  return true;
-}
+const kill = (pid: number, signal: string | number = 'SIGTERM'): true => signalProcess(process, pid, signal);
 
 interface Files {
   realpathSync(path: string): string;
@@ -273,6 +261,7 @@ Object.defineProperties(process, {
   },
   [Symbol.toStringTag]: { value: 'process', writable: true },
 });
+followSignalListeners(process);
 process.on('warning', printWarning);
 
 export default process;

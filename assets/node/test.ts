@@ -6,6 +6,7 @@ import { MockTracker } from './internal/test/mock.ts';
 import type { Declaration } from './internal/test/options.ts';
 import { SpecReport } from './internal/test/reporters/spec.ts';
 import { currentTest, type Test } from './internal/test/runner.ts';
+import { settings } from './internal/test/settings.ts';
 import { snapshotSettings } from './internal/test/snapshots.ts';
 import { unsupported } from './internal/unsupported.ts';
 import { pathToFileURL } from './internal/url/file-url.ts';
@@ -24,7 +25,8 @@ function startOwnRun(): Harness {
     waiting = '';
   };
   const own = new Harness((event) => {
-    const text = report.format(event);
+    settings.forward?.(event);
+    const text = settings.forward === undefined ? report.format(event) : '';
     // As in Node, the report trails what the tests themselves print.
     if (waiting === '' && text !== '') nextTick(print);
     waiting += text;

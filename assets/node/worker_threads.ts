@@ -1,10 +1,8 @@
-// @stand-in: a script that imports this module goes to Docker. See assets/modules.go.
-
 import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
 import { isMarkedAsUntransferable, markAsUncloneable, markAsUntransferable } from './internal/web/clone.ts';
 import { BroadcastChannel, MessageChannel, MessagePort, receiveMessageOnPort } from './internal/web/messaging.ts';
-
-const environmentData = new Map<unknown, unknown>();
+import { environmentData, thread } from './internal/workers/thread.ts';
+import { SHARE_ENV, Worker } from './internal/workers/worker.ts';
 
 function setEnvironmentData(key: unknown, value: unknown): void {
   if (value === undefined) environmentData.delete(key);
@@ -12,16 +10,12 @@ function setEnvironmentData(key: unknown, value: unknown): void {
 }
 
 export default {
-  ...unsupportedFunctions('worker_threads', ['Worker', 'moveMessagePortToContext', 'postMessageToThread']),
+  ...unsupportedFunctions('worker_threads', ['moveMessagePortToContext', 'postMessageToThread']),
   locks: unsupportedObject('worker_threads.locks'),
-  isMainThread: true,
+  ...thread,
   isInternalThread: false,
-  threadId: 0,
-  threadName: '',
-  parentPort: null,
-  workerData: null,
-  resourceLimits: {},
-  SHARE_ENV: Symbol.for('nodejs.worker_threads.SHARE_ENV'),
+  SHARE_ENV,
+  Worker,
   MessageChannel,
   MessagePort,
   BroadcastChannel,

@@ -3,6 +3,7 @@
 import { installJob, type Prelude, type Setup } from '../../common/setup.ts';
 import process, { announceExit } from '../process.ts';
 import { now } from './clock.ts';
+import { type Command, startCommand } from './command/run.ts';
 import { bindTask, enterContext } from './context.ts';
 import { defineGlobals } from './define.ts';
 import { nodeError } from './errors.ts';
@@ -38,6 +39,8 @@ interface Launch {
   env: Record<string, string> | null;
   args: string[] | null;
   setup: Setup;
+  /** It is set if this instance is the program node, and not a job's script. */
+  command: Command | null;
 }
 
 interface ErrorDescription {
@@ -53,7 +56,7 @@ const { exit } = process;
 const backend = {
   call: hostAsync<[name: string, args: string], string>('process.call'),
   sendValue: hostSync<[json: string], void>('process.value'),
-  print: (text: string): void => writeOutput(1, text),
+  print: (text: string): void => void writeOutput(1, text),
   inspect,
   require: findBuiltin,
 };
@@ -99,13 +102,11 @@ function startModule(launch: Launch): () => boolean {
   return () => pending;
 }
 
-function startCommonJS({ path }: Launch): () => boolean {
+function startCommonJS({ path }: Launch): undefined {
   attempt(() => runMain(path, natives.evaluateMain() as ModuleWrapper, (main) => (process.mainModule = main)));
-  return () => false;
 }
 
-function main(launch: Launch): void {
-  fillEnv(launch.env ?? {});
+function startScript(launch: Launch): (() => boolean) | undefined {
   mainScript.path = launch.path;
   process.argv.push(launch.path, ...(launch.args ?? []));
   installJob(launch.setup, backend, launch.hasPrelude ? (natives.loadPrelude()() as Prelude) : undefined);
@@ -115,9 +116,14 @@ function main(launch: Launch): void {
   } catch (error) {
     crash(error, { syntax: error instanceof SyntaxError });
   }
-  const isPending = launch.module ? startModule(launch) : startCommonJS(launch);
+  return launch.module ? startModule(launch) : startCommonJS(launch);
+}
+
+function main(launch: Launch): void {
+  fillEnv(launch.env ?? {});
+  const isPending = launch.command === null ? startScript(launch) : startCommand(launch.command);
   drain();
-  let phase: Phase = launch.module ? 'completions' : 'timers';
+  let phase: Phase = isPending === undefined ? 'timers' : 'completions';
   do {
     runLoop(phase);
     phase = 'timers';
@@ -127,8 +133,8 @@ function main(launch: Launch): void {
     }
   } while (isAlive());
   loopTimes.exit = now();
-  if (isPending() && process.exitCode === undefined) {
-    writeOutput(2, `Warning: Detected unsettled top-level await at file://${launch.path}\n`);
+  if (isPending?.() && process.exitCode === undefined) {
+    writeOutput(2, `Warning: Detected unsettled top-level await at file://${mainScript.path}\n`);
     process.exitCode = unsettledExitCode;
   }
   attempt(announceExit);

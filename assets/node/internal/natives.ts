@@ -73,6 +73,10 @@ interface Natives {
   loadCommonJS(file: string): ModuleWrapper | 'json' | 'module';
   /** Evaluates an ES module, whose namespace goes to `deliver` in modules/interop.ts. */
   importNow(file: string, withESModuleMark?: boolean): Promise<void>;
+  /** Evaluates a text as the ES module of that name. */
+  evaluateModule(name: string, text: string): Promise<void>;
+  /** Throws if a file does not parse as an ES module. */
+  checkModule(file: string): void;
   compileMain(): void;
   evaluateMain(): Promise<void> | ModuleWrapper;
   loadPrelude(): () => unknown;

@@ -2,7 +2,8 @@
 
 import { hostAsync, hostSync } from './host.ts';
 
-export const writeOutput = hostSync<[fd: 1 | 2, data: string | Uint8Array], void>('process.write');
+/** Returns false if the output is a pipe that nobody reads any more. */
+export const writeOutput = hostSync<[fd: 1 | 2, data: string | Uint8Array], boolean>('process.write');
 
 /** These ops return null at the end of input. */
 export const readStdin = hostAsync<[], Uint8Array | null>('process.readStdin');

@@ -193,6 +193,7 @@ func (s *script) completeNow(id int, value quickjs.Value) {
 
 // poll waits up to so many milliseconds for completions, and returns each as id, failure and value.
 func (s *script) poll(a arguments) quickjs.Value {
+	s.endTurn()
 	ready := s.completions.take()
 	if wait, _ := a.Number(0); len(ready) == 0 && wait > 0 {
 		const longest = float64(time.Hour / time.Millisecond)

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -68,11 +69,15 @@ func (s *script) compileFile(name string, format modules.Format) unit {
 // packageBytecode returns nil for other files, and for one that does not compile, so that the job meets the error
 // itself.
 func (s *script) packageBytecode(name string, format modules.Format) []byte {
+	tree := s.attempt.FS.Packages()
 	pkg, _, ok := s.attempt.FS.PackageOf(name)
 	if !ok {
 		return nil
 	}
-	return s.cachedBytecode(pkg.Key, name, format, func() (string, error) { return s.sourceOf(name) })
+	return s.cachedBytecode(pkg.Key, name, format, func() (string, error) {
+		text, err := s.sourceOf(name)
+		return text, cmp.Or(err, s.resolver.StillHas(tree))
+	})
 }
 
 // IsPublic is true of the Node layer and of packages. A script can give its own code such a name, but that shares only

@@ -60,6 +60,8 @@ func NewLayer(options Options) (*Layer, error) {
 	maps.Copy(l.constants, options.Constants)
 	l.wasmCompiler = webassembly.NewCompiler(options.Cache)
 	ops := processOps()
+	maps.Copy(ops, childOps())
+	maps.Copy(ops, portOps())
 	maps.Copy(ops, options.Ops)
 	l.opNames, l.ops = sorted(ops)
 	l.nativeNames, l.natives = sorted(natives())

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -29,7 +30,7 @@ func (s *script) Resolve(importer, specifier string) (string, bool) {
 		return specifier, true
 	}
 	if importer, _ = modules.SplitName(importer); !path.IsAbs(importer) {
-		importer = s.attempt.FS.ScriptPath() // Code from eval has no file.
+		importer = s.evalPath() // Code from eval has no file.
 	}
 	s.importer = importer
 	name, err := s.resolver.Import(specifier, importer)
@@ -37,12 +38,15 @@ func (s *script) Resolve(importer, specifier string) (string, bool) {
 		s.throw(err)
 	}
 	s.imports.add(name, specifier)
-	return name, err == nil
+	return s.moduleName(name), err == nil
 }
 
 func (s *script) Load(name string, attributes quickjs.Value) quickjs.Value {
 	if strings.HasPrefix(name, "node:_") {
 		return s.in.Compile(0, name, importLoader+"export default load("+quote(name)+");", true)
+	}
+	if strings.HasPrefix(name, "node:") && strings.HasSuffix(name, ownFacade) {
+		return s.loadOwnFacade(name)
 	}
 	if strings.HasPrefix(name, "data:") {
 		return s.loadDataURL(name)
@@ -180,9 +184,10 @@ func (s *script) collectExports(file string, names, visited map[string]bool) {
 
 // exportsOf finds none in a file that cannot be read, which is reported when it is loaded.
 func (s *script) exportsOf(file string) modules.Exports {
+	tree := s.attempt.FS.Packages()
 	scan := func() (modules.Exports, int, error) {
 		text, err := s.sourceOf(file)
-		if err != nil {
+		if err = cmp.Or(err, s.resolver.StillHas(tree)); err != nil {
 			return modules.Exports{}, 0, err
 		}
 		found, err := modules.ScanExports([]byte(text), &s.meter)

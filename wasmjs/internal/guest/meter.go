@@ -33,22 +33,27 @@ type meter struct {
 	held, peak, granted int64
 	// busySince is zero while the guest waits.
 	busySince time.Time
+
+	// share is how the meter takes part in a family of processes. See budget.go.
+	share
 }
 
 func (m *meter) fail(err *job.Error) error {
-	m.stop(err)
+	m.budget().stop(err)
 	return err
 }
 
 func (m *meter) Burn(fuel int64) error {
-	burned, limit := m.burned.Add(max(fuel, 0)), m.attempt.Limits.Fuel
+	burned, limit := m.budget().burned.Add(max(fuel, 0)), m.attempt.Limits.Fuel
 	if limit > 0 && burned > limit {
 		return m.fail(backend.FuelError(limit))
 	}
 	if quick := m.attempt.QuickFuel; quick > 0 && burned > quick && m.ctx.Err() == nil {
-		m.slow.Do(m.attempt.Slow)
+		m.budget().slow.Do(m.attempt.Slow)
 	}
-	if m.attempt.Limits.CPUs < 1 {
+	if pace := m.budget().pace.Load(); pace != nil {
+		m.keepPace(pace)
+	} else if m.attempt.Limits.CPUs < 1 {
 		m.throttle()
 	}
 	return context.Cause(m.ctx)
@@ -57,7 +62,7 @@ func (m *meter) Burn(fuel int64) error {
 // nextSlice ends just past the limit, so that a script is stopped at the same point on every run.
 func (m *meter) nextSlice() int32 {
 	if limit := m.attempt.Limits.Fuel; limit > 0 {
-		return int32(max(0, min(fuelSlice, limit-m.burned.Load())))
+		return int32(max(0, min(fuelSlice, limit-m.budget().burned.Load())))
 	}
 	return fuelSlice
 }
@@ -101,8 +106,11 @@ func (m *meter) Reserve(bytes int64) error {
 func (m *meter) charge(bytes int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.root != nil {
+		return m.chargeRoot(bytes)
+	}
 	limit := min(m.attempt.Limits.Memory, quickjs.MaxGrowth)
-	if bytes < 0 || bytes > limit-m.held {
+	if bytes < 0 || bytes > limit-max(m.held, m.session.held()) {
 		return m.fail(backend.MemoryError(limit))
 	}
 	if lacking := m.held + bytes - m.granted; lacking > 0 {
@@ -112,6 +120,7 @@ func (m *meter) charge(bytes int64) error {
 		m.granted += lacking
 	}
 	m.held += bytes
+	m.session.count(bytes)
 	m.peak = max(m.peak, m.held)
 	return nil
 }
@@ -119,7 +128,12 @@ func (m *meter) charge(bytes int64) error {
 func (m *meter) Release(bytes int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.held = max(0, m.held-max(bytes, 0))
+	bytes = min(max(bytes, 0), m.held)
+	m.held -= bytes
+	m.session.count(-bytes)
+	if m.root != nil {
+		m.root.Release(bytes)
+	}
 }
 
 func (m *meter) peakMemory() int64 {

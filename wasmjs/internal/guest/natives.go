@@ -59,6 +59,8 @@ func natives() map[string]native {
 		"loadCommonJS":      {serve: (*script).loadCommonJS},
 		"compileMain":       {serve: (*script).compileMain},
 		"evaluateMain":      {serve: (*script).evaluateMain},
+		"evaluateModule":    {serve: (*script).evaluateModule},
+		"checkModule":       {serve: (*script).checkModule},
 		"importNow":         {serve: (*script).importNow},
 		"loadPrelude":       {serve: (*script).loadPrelude},
 		"newRealm":          {serve: (*script).newRealm},

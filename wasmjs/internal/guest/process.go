@@ -72,12 +72,15 @@ func processOps() map[string]hostcall.Op {
 	}
 }
 
+// writeOutput reports whether the output is still being read.
 func writeOutput(c *hostcall.Call) (any, error) {
 	output := c.Stdout
 	if c.Int(0) == 2 {
 		output = c.Stderr
 	}
-	return nil, hostcall.InPieces(c, c.Data(1), 0, func(piece []byte) { _, _ = output.Write(piece) })
+	var refusal error // Only a child's output can fail.
+	err := hostcall.InPieces(c, c.Data(1), 0, func(piece []byte) { _, refusal = output.Write(piece) })
+	return refusal == nil, err
 }
 
 // setValue(json) keeps the script's value.

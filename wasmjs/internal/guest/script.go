@@ -10,6 +10,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/webassembly"
@@ -44,6 +45,8 @@ type script struct {
 	addons      addonLog
 	// wasm is nil until the script uses WebAssembly.
 	wasm *wasmBinding
+	// child is nil for the script of a job.
+	child *child
 }
 
 // errExited ends a script that has finished or called process.exit.
@@ -51,12 +54,17 @@ var errExited = errors.New("the script has exited")
 
 // Run runs an attempt in a fresh instance.
 func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+	return l.run(ctx, attempt, nil)
+}
+
+func (l *Layer) run(ctx context.Context, attempt *backend.Attempt, child *child) backend.Outcome {
 	in, err := l.snapshot.Restore(webassembly.AddressesPerByte * min(attempt.Limits.Memory, quickjs.MaxGrowth))
 	if err != nil {
 		return backend.Outcome{Stopped: job.Errorf(job.CodeInternal, "%v", err)}
 	}
 	s := l.newScript(ctx, attempt, in)
 	defer s.close()
+	s.join(child)
 	s.recordMapped(l.snapshot.Size()) // The system counts even the shared pages as resident, once for each job.
 
 	err = in.Run(s, func() {
@@ -73,6 +81,9 @@ func (l *Layer) Run(ctx context.Context, attempt *backend.Attempt) backend.Outco
 	}
 	outcome := hostcall.State[processState](s.job).outcome
 	s.addons.explain(outcome.Thrown)
+	if signal, killed := errors.AsType[machine.Signal](err); killed {
+		outcome.ExitCode, err = signal.Status(), errExited
+	}
 	outcome.Stopped = s.stoppedBy(err)
 	outcome.Fuel, outcome.PeakMemory = s.burned.Load(), l.snapshot.Size()+s.peakMemory()
 	return outcome
@@ -85,10 +96,6 @@ func (l *Layer) newScript(ctx context.Context, attempt *backend.Attempt, in *qui
 	s.job = &hostcall.Job{Attempt: attempt, Meter: &s.meter, Context: s.ctx}
 	s.completions.arrived = make(chan struct{}, 1)
 	s.resolver = modules.Resolver{FS: attempt.FS, Memo: &l.memo, Meter: &s.meter, IsBuiltin: assets.NodeModules().Has}
-	attempt.FS.StopWith(s.ctx)
-	if attempt.Packages != nil {
-		s.resolver.TreeKey = attempt.Packages.Key
-	}
 	*hostcall.State[processState](s.job) = processState{script: s, started: time.Now()}
 	return s
 }
@@ -99,7 +106,7 @@ func (s *script) close() {
 	s.compiler.close()
 	s.in.Close()
 	s.recordMapped(-s.mapped)
-	s.attempt.FS.StopWith(context.Background())
+	s.leave()
 }
 
 // launch is Launch in assets/node/internal/main.ts.
@@ -107,7 +114,7 @@ func (s *script) launch() map[string]any {
 	a := s.attempt
 	return map[string]any{
 		"module": a.Program.Module, "usesRequire": a.Program.UsesRequire, "hasPrelude": a.Prelude != "",
-		"path": a.FS.ScriptPath(), "env": a.Env, "args": a.Args, "setup": a.Setup,
+		"path": a.FS.ScriptPath(), "env": a.Env, "args": a.Args, "setup": a.Setup, "command": s.child.describe(),
 	}
 }
 

@@ -6,6 +6,7 @@
 package modules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
@@ -24,8 +26,6 @@ type Resolver struct {
 	Memo *Memo
 	// Meter is charged memory but no fuel, which must not depend on what Memo holds.
 	Meter hostcall.Meter
-	// TreeKey identifies the installed packages.
-	TreeKey string
 	// IsBuiltin knows Node's modules, by their names with or without "node:".
 	IsBuiltin func(name string) bool
 }
@@ -89,7 +89,8 @@ func (q request) remembered(resolve func(request) (string, error)) (string, erro
 	if len(q.parent) > maxPathLength || len(q.specifier) > maxPathLength && !isDataURL {
 		return "", q.notFound(q.specifier)
 	}
-	if !q.installed(q.parent) {
+	tree := q.FS.Packages()
+	if tree == nil || !q.installed(q.parent) {
 		return resolve(q)
 	}
 	// Only a resolution that stays among the installed packages is the same for every job.
@@ -100,9 +101,9 @@ func (q request) remembered(resolve func(request) (string, error)) (string, erro
 	}
 	var found string
 	var err error
-	key := strings.Join([]string{q.condition, q.TreeKey, path.Dir(q.parent), q.specifier}, "\x00")
+	key := strings.Join([]string{q.condition, tree.Key, path.Dir(q.parent), q.specifier}, "\x00")
 	shared, unshared := Remember(q.Memo, key, func() (string, int, error) {
-		if found, err = resolve(q); err != nil || !q.installed(found) {
+		if found, err = resolve(q); err != nil || !q.installed(found) || q.FS.Packages() != tree {
 			return "", 0, errNotShared
 		}
 		return found, len(found), nil
@@ -114,6 +115,15 @@ func (q request) remembered(resolve func(request) (string, error)) (string, erro
 }
 
 const errNotShared = constantError("the result depends on the job")
+
+// StillHas fails if another process has installed packages since the FS gave tree. What was read meanwhile may
+// be another package's, and must not be remembered for other jobs.
+func (r *Resolver) StillHas(tree *deps.Tree) error {
+	if r.FS.Packages() != tree {
+		return constantError("node_modules was replaced while it was being read")
+	}
+	return nil
+}
 
 type constantError string
 
@@ -311,8 +321,12 @@ func (r *Resolver) manifestIn(dir string) (*manifest, error) {
 		m, err := parseManifest(dir, text)
 		return m, size, err
 	}
+	tree := r.FS.Packages()
 	if pkg, _, ok := r.FS.PackageOf(dir); ok {
-		return Remember(r.Memo, "manifest\x00"+pkg.Key+dir, read)
+		return Remember(r.Memo, "manifest\x00"+pkg.Key+dir, func() (*manifest, int, error) {
+			m, size, err := read()
+			return m, size, cmp.Or(err, r.StillHas(tree))
+		})
 	}
 	m, _, err := read()
 	return m, err

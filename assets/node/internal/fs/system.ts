@@ -178,6 +178,6 @@ export function readRest(fd: number, asText: boolean): string | Uint8Array {
 export function write(fd: number, data: string | Uint8Array, position: number): number {
   if (!isDevice(fd)) return host.write(fd, data, position);
   if (fd === 0) throw systemError('EBADF', 'bad file descriptor', 'write');
-  if (fd === 1 || fd === 2) writeOutput(fd, data);
+  if ((fd === 1 || fd === 2) && !writeOutput(fd, data)) throw systemError('EPIPE', 'broken pipe', 'write');
   return Buffer.byteLength(data);
 }

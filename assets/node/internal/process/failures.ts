@@ -10,9 +10,14 @@ const reportThrown = hostSync<[json: string], void>('process.thrown');
 const { reallyExit } = process;
 const { stringify } = JSON;
 
+/** A job's exception goes into its result. A child process prints its own, and a worker sends it to its parent. */
+export const reporting = {
+  report: (error: unknown, syntax: boolean): void => reportThrown(stringify(describeThrown(error, inspect, syntax))),
+};
+
 /** Ends the script for an exception. */
 export function crash(error: unknown, { syntax = false, code = 1 } = {}): never {
-  reportThrown(stringify(describeThrown(error, inspect, syntax)));
+  reporting.report(error, syntax);
   if (code !== 1 || process._exiting) return reallyExit(code);
   process.exitCode = code;
   try {

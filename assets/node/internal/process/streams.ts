@@ -1,13 +1,27 @@
 // The streams process.stdin, process.stdout and process.stderr.
 
 import { Readable, Writable } from '../../stream.ts';
+import { nextTick } from '../loop.ts';
 import { readStdin, writeOutput } from '../stdio.ts';
 
+const brokenPipe = (): Error =>
+  Object.assign(new Error('write EPIPE'), { errno: -32, code: 'EPIPE', syscall: 'write' });
+
 function outputStream(fd: 1 | 2): Writable {
+  let failedTurns = 0;
+  let isFailing = false;
+  /** As under Node's console, the first writes to a closed pipe do not end the script. Later ones do. */
+  function fail(): void {
+    if (isFailing) return;
+    isFailing = true;
+    nextTick(() => {
+      isFailing = false;
+      if (failedTurns++ > 0 || stream.listenerCount('error') > 0) stream.emit('error', brokenPipe());
+    });
+  }
   const stream: Writable = new Writable({
     write(chunk, _encoding, callback) {
-      writeOutput(fd, chunk as Uint8Array);
-      callback();
+      callback(writeOutput(fd, chunk as Uint8Array) ? undefined : brokenPipe());
     },
     // A pipeline ends and destroys its last stream, and this one has to outlive that.
     destroy(error, callback) {
@@ -23,8 +37,9 @@ function outputStream(fd: 1 | 2): Writable {
     if (typeof chunk !== 'string' || encoding !== undefined || state.corked > 0 || state.ending || state.length > 0) {
       return writeInFull.call(stream, chunk, encoding, callback);
     }
-    writeOutput(fd, chunk);
-    return true;
+    if (writeOutput(fd, chunk)) return true;
+    fail();
+    return false;
   };
   return Object.assign(stream, { fd, _isStdio: true });
 }

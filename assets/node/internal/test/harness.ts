@@ -4,8 +4,10 @@ import process from '../../process.ts';
 import { setImmediate } from '../../timers.ts';
 import { now } from '../clock.ts';
 import { inspect } from '../inspect/inspect.ts';
-import { type Emit, type EventData, isCancellation, type TestEvent } from './events.ts';
+import type { Emit, EventData, TestEvent } from './events.ts';
 import { currentTest, type Run, Test } from './runner.ts';
+import { settings } from './settings.ts';
+import { countResult, noCounts, summarize } from './totals.ts';
 
 export class Harness implements Run {
   readonly root = new Test(this, { name: '<root>', place: {} });
@@ -13,7 +15,7 @@ export class Harness implements Run {
   success = true;
   readonly #deliver: (event: TestEvent) => void;
   readonly #start = now();
-  readonly #counts = { tests: 0, failed: 0, passed: 0, cancelled: 0, skipped: 0, todo: 0, topLevel: 0, suites: 0 };
+  readonly #counts = noCounts();
   #lastId = 0;
   #afterHooks: Promise<unknown> = Promise.resolve();
   #onIdle: (() => void) | undefined;
@@ -39,6 +41,7 @@ export class Harness implements Run {
   onIdle(): void {
     this.#afterHooks = this.#afterHooks.then(() => this.root.runAfterHooks());
     this.#onIdle?.();
+    if (settings.exitsWhenDone) setImmediate(() => this.root.isIdle && this.finish().then(() => process.exit()));
   }
 
   /** Waits for the tests that have been declared, and reports the totals. */
@@ -62,24 +65,15 @@ export class Harness implements Run {
     this.#summarize();
   }
 
-  #count({ nesting, details: { type, error }, skip, todo }: EventData): void {
-    const verdict = error === undefined ? 'passed' : isCancellation(error) ? 'cancelled' : 'failed';
-    if (error !== undefined && !todo) this.success = false;
-    if (nesting === 0) this.#counts.topLevel++;
-    this.#counts[type === 'suite' ? 'suites' : 'tests']++;
-    if (type !== 'suite') this.#counts[skip ? 'skipped' : todo ? 'todo' : verdict]++;
+  #count(data: EventData): void {
+    if (data.details.error !== undefined && !data.todo) this.success = false;
+    countResult(this.#counts, data);
   }
 
   #summarize(): void {
-    const { tests, suites, passed, failed, cancelled, skipped, todo, topLevel } = this.#counts;
-    const duration_ms = Number((now() - this.#start).toFixed(6));
-    const totals = { tests, suites, pass: passed, fail: failed, cancelled, skipped, todo, duration_ms };
-    this.emit('test:plan', { nesting: 0, count: topLevel });
-    for (const message of [...this.root.diagnostics, ...Object.entries(totals).map((total) => total.join(' '))]) {
-      this.emit('test:diagnostic', { nesting: 0, message, level: 'info' });
-    }
-    const counts = Object.assign(Object.create(null), this.#counts);
-    this.emit('test:summary', { success: this.success, counts, duration_ms, file: undefined });
+    const notes = this.root.diagnostics;
+    if (settings.forward === undefined) summarize(this.emit, this.#counts, now() - this.#start, this.success, notes);
+    else for (const message of notes) this.emit('test:diagnostic', { nesting: 0, message, level: 'info' });
   }
 
   /** With nothing left to do, a test that is still waiting would wait for ever. */

@@ -12,6 +12,7 @@ import { type Emit, type Place, type TestFailure, testFailure } from './events.t
 import { MockTracker } from './mock.ts';
 import { type Declaration, expectedError, readDeclaration } from './options.ts';
 import { Plan } from './plan.ts';
+import { settings } from './settings.ts';
 
 interface Hook {
   body: Body;
@@ -122,7 +123,8 @@ export class Test implements Subject {
     const test = new Test(this.#run, { ...readDeclaration(args, caller), ...preset }, parent);
     if (parent !== this) test.fail('test could not be started because its parent finished', 'parentAlreadyFinished');
     parent.#subtests.push(test);
-    if (test.#declared.only) parent.#noteMarkedSubtest();
+    // Under `node --test`, the option only needs a flag.
+    if (test.#declared.only && settings.forward === undefined) parent.#noteMarkedSubtest();
     if (test.#declared.isSuite) test.#collect();
     // At the top level, a later declaration with `only` can still leave this test out.
     if (parent === this.root) Promise.resolve().then(() => parent.#startSubtests());
@@ -201,9 +203,22 @@ export class Test implements Subject {
     return !isChosen && (parent.runsOnlyMarked || parent.#containsMarked || only === false);
   }
 
+  #isNamedBy(patterns: RegExp[]): boolean {
+    const names = [this.name, this.fullName.replaceAll(' > ', ' ')];
+    if (this.#parent === undefined) return false;
+    return patterns.some((pattern) => names.some((name) => name.match(pattern))) || this.#parent.#isNamedBy(patterns);
+  }
+
+  /** Whether the patterns of the command line choose this test or, in a suite, one within it. */
+  #isWanted(): boolean {
+    const { wanted, unwanted } = settings;
+    if (unwanted.length > 0 && this.#isNamedBy(unwanted)) return false;
+    return wanted.length === 0 || this.#isNamedBy(wanted) || this.#subtests.some((test) => test.#isWanted());
+  }
+
   async #start(parent: Test): Promise<void> {
     if (this.#preparation !== undefined) await this.#preparation;
-    if (this.#isLeftOutBy(parent)) {
+    if (this.#isLeftOutBy(parent) || !this.#isWanted()) {
       this.state = 'filtered';
       await undefined; // The next test must not start from within this call, or a long list would overflow the stack.
     } else {

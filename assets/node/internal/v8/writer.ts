@@ -13,6 +13,8 @@ type Fields = Record<string, unknown>;
 /** What a Serializer, or a script's subclass of it, decides. */
 export interface WriterHost {
   cloneError(message: string): unknown;
+  /** Claims further objects for writeHostObject. */
+  isHostObject?(value: object): boolean;
   writeHostObject(value: object): void;
 }
 
@@ -92,7 +94,8 @@ export class ValueWriter extends ByteWriter {
     if (isView && !this.viewsAreHostObjects) this.#reference(value.buffer);
     this.#ids.set(value, this.#ids.size);
     const kind = natives.classOf(value);
-    if (isView ? this.viewsAreHostObjects : kind === 'Object' && isHostObject(value)) {
+    const isForHost = isView ? this.viewsAreHostObjects : kind === 'Object' && isHostObject(value);
+    if (isForHost || this.#host.isHostObject?.(value)) {
       this.byte(tags.hostObject);
       this.#host.writeHostObject(value);
     } else if (isView) {

@@ -1,4 +1,4 @@
-// Channels between parts of the one thread that a script has.
+// Channels between parts of a script. What carries them to other threads is in workers/bridge.ts.
 
 import { setImmediate } from '../../timers.ts';
 import { inspectAs, customInspect, type InspectOptions } from '../inspect/inspect.ts';
@@ -44,11 +44,11 @@ export class MessageEvent extends Event {
   }
 }
 
-type Message = { data: unknown; ports: MessagePort[] } | 'close';
+export type Message = { data: unknown; ports: MessagePort[] } | 'close';
 type Listener = (value?: unknown) => unknown;
 
 /** One end of a channel. It outlives its port when that is transferred. */
-class End {
+export class End {
   readonly queue: Message[] = [];
   peer: End | undefined;
   port: MessagePort | undefined;
@@ -59,6 +59,12 @@ class End {
     this.queue.push(message);
     this.wake();
   }
+
+  /** An end that stands for one in another thread passes on what has arrived from there. */
+  pull(): void {}
+
+  /** Only a port that another thread can send to ever keeps the script alive. */
+  hold(_referenced: boolean): void {}
 
   wake(): void {
     if (this.#scheduled || this.queue.length === 0) return;
@@ -77,10 +83,12 @@ class End {
     const message = this.queue.shift();
     if (message === 'close') this.port?.dispatchEvent(new Event('close'));
     else if (message !== undefined) this.port?.dispatchEvent(new MessageEvent('message', message));
+    if (this.port?.listenerCount('message') === 0) this.port.unref();
   }
 }
 
 export let receiveMessageOnPort: (port: MessagePort) => { message: unknown } | undefined;
+export let endOf: (port: MessagePort) => End;
 
 export class MessagePort extends EventTarget {
   #end: End;
@@ -89,8 +97,10 @@ export class MessagePort extends EventTarget {
   readonly #adapters = new Map<string, Map<Listener, (event: Event) => unknown>>();
 
   static {
+    endOf = (port) => port.#end;
     receiveMessageOnPort = (port) => {
-      const { queue } = port.#end;
+      const { queue, peer } = port.#end;
+      peer?.pull();
       return typeof queue[0] === 'object' ? { message: (queue.shift() as { data: unknown }).data } : undefined;
     };
   }
@@ -128,13 +138,14 @@ export class MessagePort extends EventTarget {
     peer.receive('close');
   }
 
-  // Nothing but this script can send, so a waiting port never keeps it alive, even if the port is referenced.
   ref(): void {
     this.#referenced = true;
+    this.#end.peer?.hold(true);
   }
 
   unref(): void {
     this.#referenced = false;
+    this.#end.peer?.hold(false);
   }
 
   hasRef(): boolean {
@@ -146,6 +157,11 @@ export class MessagePort extends EventTarget {
     if (args[0] !== 'message') return;
     this.ref();
     this.start();
+  }
+
+  override removeEventListener(...args: Parameters<EventTarget['removeEventListener']>): void {
+    super.removeEventListener(...args);
+    if (args[0] === 'message' && this.listenerCount('message') === 0) this.unref();
   }
 
   on(type: string, listener: Listener): this {
@@ -221,6 +237,7 @@ export class MessagePort extends EventTarget {
     const commit = (): void => {
       end.port = successor;
       end.started = false;
+      end.peer?.hold(false);
       this.#end = Object.assign(new End(), { port: this });
       this.#end.receive('close');
     };
@@ -242,6 +259,22 @@ export class MessageChannel {
 }
 
 const openChannels = new Set<BroadcastChannel>();
+const referencedChannels = new Set<BroadcastChannel>();
+
+/** How broadcasts reach the channels of this thread, and those of others once there are any. */
+export const broadcasts = {
+  deliver(name: string, message: unknown, sender?: BroadcastChannel): void {
+    for (const channel of openChannels) {
+      if (channel === sender || channel.name !== name) continue;
+      setImmediate(() => {
+        if (openChannels.has(channel))
+          channel.dispatchEvent(new MessageEvent('message', { data: structuredClone(message) }));
+      });
+    }
+  },
+  passOn(_name: string, _message: unknown): void {},
+  hold(_referenced: boolean): void {},
+};
 
 export class BroadcastChannel extends EventTarget {
   readonly #name: string;
@@ -251,6 +284,7 @@ export class BroadcastChannel extends EventTarget {
     super();
     this.#name = `${args[0]}`;
     openChannels.add(this);
+    this.ref();
   }
 
   get name(): string {
@@ -261,24 +295,24 @@ export class BroadcastChannel extends EventTarget {
     if ((args as unknown[]).length === 0) throw missingArguments('message');
     if (!openChannels.has(this)) throw domException('BroadcastChannel is closed.', 'InvalidStateError');
     const message = structuredClone(args[0]);
-    for (const channel of openChannels) {
-      if (channel === this || channel.#name !== this.#name) continue;
-      setImmediate(() => {
-        if (openChannels.has(channel))
-          channel.dispatchEvent(new MessageEvent('message', { data: structuredClone(message) }));
-      });
-    }
+    broadcasts.deliver(this.#name, message, this);
+    broadcasts.passOn(this.#name, message);
   }
 
   close(): void {
     openChannels.delete(this);
+    this.unref();
   }
 
   ref(): this {
+    if (openChannels.has(this)) referencedChannels.add(this);
+    broadcasts.hold(referencedChannels.size > 0);
     return this;
   }
 
   unref(): this {
+    referencedChannels.delete(this);
+    broadcasts.hold(referencedChannels.size > 0);
     return this;
   }
 

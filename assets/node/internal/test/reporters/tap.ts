@@ -73,6 +73,9 @@ function linesFor({ type, data }: TestEvent): string[] {
       return [`1..${data.count}`];
     case 'test:diagnostic':
       return [`# ${escapeText(data.message)}`];
+    case 'test:stdout':
+    case 'test:stderr':
+      return data.message.match(/.+/g)?.map((line) => `# ${escapeText(line)}`) ?? [];
     default:
       return [];
   }
