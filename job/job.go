@@ -13,6 +13,10 @@ import (
 type Job struct {
 	// Code is an ES module, CommonJS or TypeScript. Top-level await and require work in all.
 	Code string
+	// ScriptFile is the host file that Code was read from. The script then sees the files beside it, read-only
+	// unless granted and without likely secrets, and gets the packages that its package.json and lock file name.
+	// A session ignores it. Default: none.
+	ScriptFile string
 	// Input is marshalled to JSON and given to the script as the global `input`.
 	Input any
 	// Files are placed in the script's working folder, by slash-separated relative path.

@@ -111,6 +111,9 @@ func (r *runCommand) newJob(c *config, cmd *cobra.Command, args []string) (job.J
 			return j, err
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			j.ScriptFile = args[0]
+		}
 		source = file
 	}
 	// Enough to fit as UTF-16, and for the sandbox to see that a longer one is over its limit.

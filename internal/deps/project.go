@@ -31,6 +31,18 @@ type Lock map[string][]string
 // Sections are the fields of package.json that list what is installed. Of two entries the later wins.
 var Sections = []string{"peerDependencies", "devDependencies", "dependencies", "optionalDependencies"}
 
+// RequiredSections leaves out what a project can do without.
+var RequiredSections = Sections[:3:3]
+
+// IsFromElsewhere reports a dependency on a folder, a tarball or a repository, which the installer refuses.
+func IsFromElsewhere(d job.Dependency) bool {
+	isPath := func(text string) bool {
+		return strings.ContainsAny(text, ":/") || strings.HasPrefix(text, ".") || strings.HasSuffix(text, ".tgz")
+	}
+	return isPath(d.Name) && !strings.HasPrefix(d.Name, "@") ||
+		isPath(d.Version) && !strings.HasPrefix(d.Version, "npm:")
+}
+
 func decode(text []byte, into any) error {
 	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), into)
 }

@@ -181,7 +181,9 @@ func (n *Network) dialPrivate(to target, port int) (*Pipe, error) {
 }
 
 // isLocal reports a name or an address by which a machine means itself.
-func (t target) isLocal() bool { return t.isLocalName() || t.addr.IsLoopback() || t.addr.IsUnspecified() }
+func (t target) isLocal() bool {
+	return t.isLocalName() || t.addr.IsLoopback() || t.addr.IsUnspecified()
+}
 
 func reachableAt(addr netip.Addr) netip.Addr {
 	if !addr.IsValid() || addr.IsUnspecified() {

@@ -3,8 +3,10 @@ package router
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/internal/admission"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
@@ -150,4 +152,37 @@ func (a *attempt) installProject(ctx context.Context, project deps.Project) (*de
 		a.FS.Mount(deps.Join(mounted, trees))
 	}
 	return own, nil
+}
+
+// readProject has the packages installed that the package.json beside the script names, if it may need any.
+func (r *run) readProject() error {
+	if r.job.ScriptFile == "" || !slices.ContainsFunc(r.program.Imports, mayLoadPackages) {
+		return nil
+	}
+	text := r.workspace.ProjectFile("package.json")
+	if text == nil {
+		return nil
+	}
+	project, name := deps.Project{Folder: deps.Modules}, "package.json"
+	wanted, err := deps.ParseManifest(text, deps.RequiredSections)
+	if text = r.workspace.ProjectFile("package-lock.json"); err == nil && text != nil {
+		name = "package-lock.json"
+		project.Locked, err = deps.ParseLock(text)
+	}
+	if err != nil {
+		r.workspace.Close()
+		return invalid("The %s beside the script cannot be read: %v", name, err)
+	}
+	// The script may not use the others, and learns that they are missing if it does.
+	if project.Wanted = slices.DeleteFunc(wanted, deps.IsFromElsewhere); len(project.Wanted) > 0 {
+		r.ownProjects.restore([]deps.Project{project})
+		r.facts.dependencies = true
+	}
+	return nil
+}
+
+// mayLoadPackages is false for those of Node's modules that run no other code.
+func mayLoadPackages(specifier string) bool {
+	starters := []string{"child_process", "worker_threads", "module"}
+	return !assets.NodeModules().Has(specifier) || slices.Contains(starters, strings.TrimPrefix(specifier, "node:"))
 }

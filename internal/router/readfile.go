@@ -39,7 +39,7 @@ func (r *Router) ReadFileAt(filesDir, name string, offset int64, length int) (pa
 
 // inFilesDir calls use with a script's view of a file, so that the same secrets and links are refused.
 func (r *Router) inFilesDir(filesDir, name string, use func(*workspace.FS, string, workspace.Info) error) error {
-	space, err := r.newWorkspace(filesDir, r.Limits(), job.Permissions{}, nil)
+	space, err := r.newWorkspace(workspace.Config{FilesDir: filesDir, Limits: r.Limits()}, job.Permissions{})
 	if err != nil {
 		return err
 	}

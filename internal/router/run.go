@@ -121,7 +121,12 @@ func (r *run) prepareWorld() (err error) {
 		r.workspace.Hide(r.extension.SecretPaths)
 	} else {
 		r.cutoff = newCutoff(r.job.Permissions)
-		r.workspace, err = r.newWorkspace(r.job.FilesDir, r.limits, r.job.Permissions, r.extension.SecretPaths)
+		r.workspace, err = r.newWorkspace(workspace.Config{
+			FilesDir: r.job.FilesDir, ScriptFile: r.job.ScriptFile, Limits: r.limits, Hidden: r.extension.SecretPaths,
+		}, r.job.Permissions)
+		if err == nil {
+			err = r.readProject()
+		}
 	}
 	if len(r.job.Files) > 0 && r.job.Permissions.OfflineAfterRead {
 		r.userRead("the files in Job.Files") // They are the script's own to the workspace, so no read is seen.
@@ -129,17 +134,13 @@ func (r *run) prepareWorld() (err error) {
 	return err
 }
 
-func (r *Router) newWorkspace(
-	filesDir string, limits job.Limits, permissions job.Permissions, hidden []string,
-) (*workspace.Workspace, error) {
-	config := workspace.Config{
-		FilesDir: filesDir, Limits: limits, Read: permissions.Read, Write: permissions.Write,
-		Undo: r.undo, Memory: r.budget.Open(),
-	}
-	if filesDir != "" || len(permissions.Read)+len(permissions.Write) > 0 {
+// newWorkspace completes config with the grants, the secrets, the undo store and the memory budget.
+func (r *Router) newWorkspace(config workspace.Config, permissions job.Permissions) (*workspace.Workspace, error) {
+	config.Read, config.Write, config.Undo, config.Memory = permissions.Read, permissions.Write, r.undo, r.budget.Open()
+	if config.FilesDir+config.ScriptFile != "" || len(permissions.Read)+len(permissions.Write) > 0 {
 		r.Recover()
 		paths, _ := r.secrets()
-		config.Hidden = slices.Concat(paths, hidden)
+		config.Hidden = slices.Concat(paths, config.Hidden)
 	}
 	return workspace.New(config)
 }

@@ -78,7 +78,8 @@ func (r *Router) OpenSession(ctx context.Context, options job.SessionOptions) (*
 		turn: make(chan struct{}, 1), background: map[int]*attempt{},
 	}
 	limits := r.config.limitsFor(options.Limits, image)
-	session.workspace, err = r.newWorkspace(options.FilesDir, limits, options.Permissions, nil)
+	session.workspace, err = r.newWorkspace(
+		workspace.Config{FilesDir: options.FilesDir, Limits: limits}, options.Permissions)
 	if err != nil {
 		return nil, err
 	}

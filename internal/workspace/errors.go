@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/jsandbox/jsandbox/internal/journal"
@@ -146,6 +147,10 @@ func (a access) option() option.Name {
 }
 
 func notGranted(want access, guestPath string) error {
+	if name, inProject := strings.CutPrefix(guestPath, ProjectPath+"/"); inProject && want == writing {
+		return job.Errorf(job.CodePermission, "Requires write access to %q, which lies beside the script; "+
+			"%s with the script's folder would grant it", name, want.option())
+	}
 	verb := "read"
 	if want == writing {
 		verb = "write"

@@ -188,7 +188,8 @@ func (file *File) readAt(p []byte, offset int64) (int, error) {
 // holdsUserData looks at the file after a read, so that it notices what was added just before.
 func (file *File) holdsUserData() bool {
 	f, n := file.fs, file.place.node
-	if f.beforeUserRead == nil || f.unguarded > 0 {
+	// The modules beside a script are part of it.
+	if f.beforeUserRead == nil || f.unguarded > 0 || f.w.inProject(file.place.path) && isCode(file.place.path) {
 		return false
 	}
 	if n.isOnHost() && f.w.ownFiles[n.id].content != (journal.Version{}) {

@@ -63,6 +63,9 @@ func (w *Workspace) rights(guestPath string) (read, write bool) {
 	if w.inFilesDir(guestPath) {
 		return true, true
 	}
+	if w.inProject(guestPath) {
+		return true, w.mayWriteProject(guestPath)
+	}
 	for _, g := range w.grants {
 		if within(guestPath, g.guestPath) {
 			read, write = read || g.access == reading, write || g.access == writing
@@ -152,7 +155,8 @@ func (f *FS) hostEntries(p place) ([]Entry, error) {
 		}
 		hidden := f.w.secrets.beneath(g.hostPath(name))
 		entries = slices.DeleteFunc(found, func(e Entry) bool {
-			return len(hidden) > 0 && f.w.secrets.covers(g.hostPath(join(name, e.Name)), nil)
+			return g == f.w.project && isLeftOut(e.Name) ||
+				len(hidden) > 0 && f.w.secrets.covers(g.hostPath(join(name, e.Name)), nil)
 		})
 		if slices.ContainsFunc(entries, func(e Entry) bool { return !f.w.ownNames[hostName{p.node.id, e.Name}] }) {
 			f.noteUserRead(p.path)

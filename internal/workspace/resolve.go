@@ -139,6 +139,9 @@ func (f *FS) step(dir place, name string, want access, asked string) (place, err
 	if w.inFilesDir(p.path) {
 		return f.lookInFilesDir(dir, p.path)
 	}
+	if w.inProject(p.path) {
+		return f.lookInProject(dir, p.path)
+	}
 	if dir.staged() {
 		var err error
 		p.parent = dir.node

@@ -44,6 +44,8 @@ const (
 type Config struct {
 	// FilesDir is the host folder behind ./files. If it is missing, the first change creates it.
 	FilesDir string
+	// ScriptFile is the host file that the script was read from, if any. See project.go.
+	ScriptFile string
 	// Undo keeps the journals of changes to the host. Without it no such change can be reverted.
 	Undo *journal.Store
 	// Limits gives Disk and Files.
@@ -82,6 +84,7 @@ type Workspace struct {
 	script   string
 	store    store
 	filesDir *grant
+	project  *grant
 	grants   []*grant
 	secrets  secrets
 	views    map[*FS]struct{}
@@ -108,7 +111,7 @@ func New(config Config) (*Workspace, error) {
 		return nil, err
 	}
 
-	if w.filesDir != nil || len(w.grants) > 0 {
+	if w.project = newProject(config.ScriptFile); w.filesDir != nil || w.project != nil || len(w.grants) > 0 {
 		w.secrets.given = slices.Concat(config.Hidden, config.Undo.Dirs())
 		w.ownFiles, w.ownNames = map[journal.FileID]ownFile{}, map[hostName]bool{}
 	}
@@ -184,6 +187,7 @@ func (w *Workspace) Begin(run Run) (*FS, error) {
 	f.began, f.discardFiles = time.Now(), run.DiscardFiles
 	f.beforeHostWrite, f.beforeUserRead = run.BeforeHostWrite, run.BeforeUserRead
 	f.mount(run.Packages)
+	f.linkProject()
 	f.provideProgram(run)
 	for name, data := range run.Files {
 		if err := f.provideInput(name, data); err != nil {
@@ -217,6 +221,9 @@ func (w *Workspace) closeRoots() {
 	if w.filesDir != nil {
 		w.filesDir.close()
 	}
+	if w.project != nil {
+		w.project.close()
+	}
 	for _, g := range w.grants {
 		g.close()
 	}
@@ -229,6 +236,8 @@ type Mount struct {
 	Read, Write         bool
 	// FilesDir marks the folder behind ./files.
 	FilesDir bool
+	// Project marks the folder beside the script. It hides files by their names, so it can only be served.
+	Project bool
 	// Hidden are the host paths beneath HostPath that must stay out of reach. They need not exist.
 	Hidden []string
 }
@@ -246,6 +255,9 @@ func (w *Workspace) Mounts() []Mount {
 	}
 	if w.filesDir != nil {
 		add(Mount{HostPath: w.filesDir.realPath(), GuestPath: FilesPath, Read: true, Write: true, FilesDir: true})
+	}
+	if w.project != nil {
+		add(Mount{HostPath: w.project.realPath(), GuestPath: ProjectPath, Read: true, Project: true})
 	}
 	for _, g := range w.grants {
 		if !g.alias {

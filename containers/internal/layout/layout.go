@@ -156,6 +156,8 @@ func Plan(mounts []workspace.Mount, limits job.Limits, host Host) (Layout, error
 	for _, m := range mounts {
 		if m.FilesDir {
 			p.placeFilesDir(m)
+		} else if m.Project {
+			p.Roots = append(p.Roots, Root{Folder: m.GuestPath, Shared: true})
 		} else if err := p.placeGrant(m); err != nil {
 			return Layout{}, err
 		}

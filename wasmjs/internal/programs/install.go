@@ -117,7 +117,7 @@ func (n *npm) mount(more []job.Dependency, lock deps.Lock) (*deps.Tree, error) {
 		if wanted = append(wanted, more...); err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(wanted, isFromElsewhere); i >= 0 {
+		if i := slices.IndexFunc(wanted, deps.IsFromElsewhere); i >= 0 {
 			return nil, lack(fmt.Sprintf("installing %.200s from outside the registry", wanted[i].Name))
 		}
 		return n.Install(n.ctx, deps.Project{Folder: n.folder(), Wanted: wanted, Locked: lock})
@@ -139,14 +139,6 @@ func (n *npm) mount(more []job.Dependency, lock deps.Lock) (*deps.Tree, error) {
 		err = n.FS.Symlink(path.Join(workspace.Dir, n.folder()), link)
 	}
 	return tree, err
-}
-
-// isFromElsewhere reports a dependency on a folder, a tarball or a repository.
-func isFromElsewhere(d job.Dependency) bool {
-	isPath := func(text string) bool {
-		return strings.ContainsAny(text, ":/") || strings.HasPrefix(text, ".") || strings.HasSuffix(text, ".tgz")
-	}
-	return isPath(d.Name) && !strings.HasPrefix(d.Name, "@") || isPath(d.Version) && !strings.HasPrefix(d.Version, "npm:")
 }
 
 // installed returns the project's packages that are mounted now, by their paths from its folder.
