@@ -96,13 +96,7 @@ func forEachCase(t *testing.T, file string, test func(*testing.T, recordedCase))
 }
 
 func TestNodeCases(t *testing.T) {
-	needDocker := []string{"worker-thread-sum"}
 	forEachCase(t, "testdata/cases/node.jsonl", func(t *testing.T, c recordedCase) {
-		result := run(t, jsandbox.Job{Code: c.Code, Value: job.IgnoreValue})
-		if slices.Contains(needDocker, c.Name) {
-			wantCode(t, result, job.CodeUnsupported)
-		} else {
-			c.check(t, result)
-		}
+		c.check(t, run(t, jsandbox.Job{Code: c.Code, Value: job.IgnoreValue}))
 	})
 }

@@ -94,8 +94,8 @@ func TestFailuresAreData(t *testing.T) {
 		{jsandbox.Job{Code: "await new Promise(() => {})"}, job.CodeExit, 13, []string{"top-level await"}},
 		{jsandbox.Job{Code: "import '@scope/left-pad/x'"}, job.CodeException, 1,
 			[]string{`add {"name": "@scope/left-pad"} to dependencies`}},
-		{jsandbox.Job{Code: "require('child_process').execSync('ls')"}, job.CodeUnsupported, 1,
-			[]string{"child_process.execSync", "Docker"}},
+		{jsandbox.Job{Code: "require('child_process').execSync('git log')"}, job.CodeUnsupported, 1,
+			[]string{"the command git", "Docker"}},
 		{jsandbox.Job{Code: "1", Dependencies: []jsandbox.Dependency{{Name: "a"}}}, job.CodeInstall, 1,
 			[]string{"Installer"}},
 		{jsandbox.Job{Code: "1", Image: "other"}, job.CodeDockerUnavailable, 1, []string{"the image other"}},
@@ -118,10 +118,10 @@ func TestFailuresAreData(t *testing.T) {
 }
 
 func TestCaughtUnsupportedIsReported(t *testing.T) {
-	result := run(t, jsandbox.Job{Code: `import { Worker } from 'worker_threads'; try { new Worker('x'); ` +
+	result := run(t, jsandbox.Job{Code: `import { fork } from 'cluster'; try { fork(); ` +
 		`} catch (e) { console.log(e.code); }`})
 	wantOutput(t, result, "ERR_SANDBOX_UNSUPPORTED\n")
-	if len(result.Unsupported) != 1 || result.Unsupported[0] != "worker_threads.Worker" {
+	if len(result.Unsupported) != 1 || result.Unsupported[0] != "cluster.fork" {
 		t.Errorf("got %v", result.Unsupported)
 	}
 }

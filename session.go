@@ -35,7 +35,8 @@ func (s *Session) Run(ctx context.Context, j Job) (*Result, error) {
 	return (*router.Session)(s).Run(ctx, j)
 }
 
-// Exec runs a shell command, for which the session moves to Docker. Errors are as for [Sandbox.Run].
+// Exec runs a shell command. The session moves to Docker if the embedded shell lacks something that the command
+// needs. Errors are as for [Sandbox.Run].
 func (s *Session) Exec(ctx context.Context, command Command) (*Result, error) {
 	return (*router.Session)(s).Exec(ctx, command)
 }

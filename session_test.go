@@ -33,7 +33,7 @@ func TestSessionsWithoutDocker(t *testing.T) {
 	wantRefusal(t, err, job.CodeNotFound, "another replica, b")
 
 	result, _ := session.Exec(t.Context(), jsandbox.Command{Text: "ls"})
-	wantCode(t, result, job.CodeDockerUnavailable, "a shell command")
+	wantOutput(t, result, "files\n")
 	result, _ = session.Run(t.Context(), jsandbox.Job{Code: "1", ListenOnPort: 3000})
 	wantCode(t, result, job.CodeDockerUnavailable, "port")
 

@@ -115,7 +115,7 @@ func dockerSandbox(t *testing.T, route job.Route) *jsandbox.Sandbox {
 }
 
 func TestAPromotionNeverRepeatsACall(t *testing.T) {
-	const needsDocker = `await import('node:child' + '_process').then((m) => m.execSync('true'));`
+	const needsDocker = `process.getBuiltinModule('dgram').createSocket('udp4').close();`
 	server, upstream := inMemory("up")
 	e := executor(t, newBridge(t, Options{}, server))
 	e.Sandbox = dockerSandbox(t, job.RouteAuto)

@@ -266,7 +266,7 @@ func TestConformanceOfRefusals(t *testing.T) {
 	client.call("run_js_ephemeral", object{"code": "for (;;);", "fuel": 1e5}).want("fuel")
 	client.on("docker", "run_js_ephemeral", object{"code": "1", "fuel": 1e5}).want("invalid_input")
 	client.on("wasm", "run_js_ephemeral",
-		object{"code": "require('child_process').execSync('true')"}).want("unsupported")
+		object{"code": "require('child_process').execSync('git')"}).want("unsupported")
 
 	results := map[string]string{}
 	for _, backend := range []string{"wasm", "docker"} {

@@ -17,12 +17,21 @@ const instructions = "Runs JavaScript and TypeScript in a sandbox with Node's AP
 	"Scripts start quickly, so many small runs are fine, and calls may run in parallel. " +
 	"Print what you need with console.log. An error names its cause and the remedy: fix the script and run it again."
 
-const (
-	execDescription = "Runs shell commands in a sandbox's container, in /workspace, each in its own sh. " +
-		"Returns their output, and stops at the first that fails."
-	execWithoutDocker = "Runs shell commands in a sandbox. It needs Docker, which this server does not have now: " +
-		"use run_js with the fs module instead."
-)
+func (s *Server) describeExec(docker bool) string {
+	const text = "Runs shell commands in a sandbox, in /workspace, each in its own sh. " +
+		"Returns their output, and stops at the first that fails. What is started with & lives on."
+	const builtIn = " Built in: the usual file and text commands, grep, sed, awk, find, jq, tar, curl, node, npm and npx."
+	switch route := s.options.Sandbox.Route; {
+	case route == job.RouteDocker && docker:
+		return text
+	case route == job.RouteDocker:
+		return "Runs shell commands in a sandbox. It needs Docker, which does not answer now."
+	case docker:
+		return text + builtIn + " Any other command moves the sandbox to Docker by itself."
+	}
+	return text + builtIn + " No other program runs: no git, python, tsx or vitest. " +
+		"node runs .ts files; for tsc, install typescript@6."
+}
 
 func (s *Server) describeEphemeral(docker bool) string {
 	limits := s.sandbox.Limits()
@@ -75,12 +84,11 @@ func (s *Server) describeRuntime(docker bool) string {
 	case s.options.Sandbox.Route == job.RouteDocker:
 		return "Runtime: Docker only, and Docker does not answer now, so runs fail until it does."
 	case docker:
-		return "Runtime: an embedded engine. A script that needs child_process, worker_threads, sockets, " +
-			"native modules " +
+		return "Runtime: an embedded engine. A script that needs native modules, other programs " +
 			"or heavy computing moves to Node in Docker by itself."
 	}
-	return "Runtime: an embedded engine with fs, path, crypto, zlib, stream, util, URL, fetch and the like. " +
-		"This server has no Docker now, so child_process, worker_threads, sockets, servers and other images " +
+	return "Runtime: an embedded engine with fs, crypto, stream, fetch, http, net, child_process, " +
+		"worker_threads and the like. This server has no Docker now, so native programs and other images " +
 		"are unavailable, and heavy computing is about ten times slower than in Node."
 }
 

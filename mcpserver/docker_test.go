@@ -79,8 +79,11 @@ func needs(names ...string) (dependencies []object) {
 	return dependencies
 }
 
-// spawns reaches child_process in a way that the router cannot see beforehand.
-const spawns = `console.log((await import('child' + '_process')).execSync('echo shell') + '');`
+// needsDocker is a command that the embedded shell lacks, and spawns is a script that runs it.
+const (
+	needsDocker = "ldd --version > /dev/null 2>&1 || true"
+	spawns      = `console.log((await import('child_process')).execSync('` + needsDocker + `; echo shell') + '');`
+)
 
 func TestRouting(t *testing.T) {
 	installer := testInstaller(t)
@@ -107,7 +110,8 @@ func TestRouting(t *testing.T) {
 		{object{"code": "require('pure')", "dependencies": needs("pure"), "fuel": 1e9}, "wasm fuel", "wasm fuel"},
 		{object{"code": "1", "dependencies": needs("native"), "backend": "prefer-wasm"}, "docker native_module",
 			"docker native_module docker_unavailable"},
-		{object{"code": "import 'node:child_process'"}, "docker node_only", "wasm no_docker"},
+		{object{"code": "import 'node:dgram'"}, "docker node_only", "wasm no_docker"},
+		{object{"code": "require('child_process').execSync('ls')"}, "wasm default", "wasm default"},
 		{object{"code": spawns}, "docker unsupported", "wasm no_docker unsupported"},
 		{object{"code": "try { require('dgram').createSocket('udp4') } catch {}"}, "docker unsupported",
 			"wasm no_docker"},
@@ -121,7 +125,7 @@ func TestRouting(t *testing.T) {
 			}
 		}
 	}
-	without.open(object{}).shell("true").want("docker_unavailable", "a shell command", "is not running")
+	without.open(object{}).shell(needsDocker).want("unsupported", "the command ldd", "is not running")
 }
 
 func TestPromotionDoesNothingTwice(t *testing.T) {
@@ -161,8 +165,9 @@ func TestSessionMovesToDocker(t *testing.T) {
 	if started := server.Sandbox().Stats().Containers; started != 0 {
 		t.Errorf("%d containers before one is needed", started)
 	}
-	session.shell(`cat a files/b /tmp/c ~/d; node -p "require('pure')"`).want("", "abcdpure").ran("docker",
-		job.ReasonShell)
+	const readsAll = `cat a files/b /tmp/c ~/d; node -p "require('pure')";`
+	session.shell(readsAll).want("", "abcdpure").ran("wasm", job.ReasonDefault)
+	session.shell(readsAll+needsDocker).want("", "abcdpure").ran("docker", job.ReasonUnsupported)
 	session.run(`console.log(require('pure'), require('fs').readFileSync('a', 'utf8'))`).want("",
 		"pure a").ran("docker", job.ReasonSession)
 	session.shell("echo first", "echo second; echo why >&2; exit 9", "echo third").want("exit", "first\n\nsecond\n",
@@ -181,7 +186,7 @@ func TestSessionOutlivesItsFailures(t *testing.T) {
 	server := newTestServer(t, withDocker(t, Options{Sandbox: jsandbox.Options{Limits: job.Limits{Memory: 128 << 20}}}))
 	session := connectTo(t, server, nil).open(object{})
 	const noSleep = `! grep -qx sleep /proc/[0-9]*/comm && cat kept`
-	session.shell("echo kept > kept").want("")
+	session.shell("echo kept > kept; " + needsDocker).want("")
 	session.run(`require('child_process').execSync('sleep 600')`, object{"timeout_ms": 1000}).want("timeout",
 		"ETIMEDOUT")
 	session.shell(noSleep).want("", "kept")

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,6 +32,10 @@ func (t *shellTranscript) add(result *job.Result) {
 	_, _ = io.WriteString(t.stdout, result.Stdout)
 	_, _ = io.WriteString(t.stderr, result.Stderr)
 	t.notes = append(t.notes, result.Notes...)
+	if len(result.Unsupported) > 0 {
+		t.notes = append(t.notes, fmt.Sprintf("The embedded engine does not support %s, so the result may differ "+
+			"from Node's.", strings.Join(result.Unsupported, ", ")))
+	}
 	t.ran++
 	t.last = result
 }

@@ -34,7 +34,7 @@ func (s *Server) addRunTools() {
 	})
 	s.addTool(tool{
 		name: "sandbox_exec", title: "Run shell commands", local: local,
-		description: execDescription, withoutDocker: execWithoutDocker,
+		description: s.describeExec(true), withoutDocker: s.describeExec(false),
 		input: []field{id, {
 			name: "commands", kind: kindArray, required: true, nonEmpty: true,
 			items: &field{kind: kindString, nonEmpty: true}, example: `["ls -l", "cat output.log"]`,

@@ -108,8 +108,8 @@ func TestBackendChoosesOnlyWhereTheServerLetsIt(t *testing.T) {
 
 func TestCaughtUnsupportedFeatureIsNoted(t *testing.T) {
 	result := newTestClient(t,
-		Options{}).run(`try { require('child_process').execSync('true') } catch { console.log('caught') }`)
-	result.want("", "caught", "\nNote: ", "child_process")
+		Options{}).run(`try { require('child_process').execSync('git') } catch { console.log('caught') }`)
+	result.want("", "caught", "\nNote: ", "the command git")
 	if features, _ := result.Meta[metaUnsupported].([]any); len(features) != 1 {
 		t.Errorf("_meta: %v", result.Meta)
 	}
@@ -130,7 +130,9 @@ func TestSessionWithoutDocker(t *testing.T) {
 	}
 	run(`const fs = require('fs'); console.log(fs.readFileSync('kept.txt', 'utf8')); `+
 		`fs.rmSync('files/out.txt')`).want("", outputMarker+"yes\n", "- out.txt was deleted")
-	client.call("sandbox_exec", object{"container_id": id, "commands": []string{"ls"}}).want("docker_unavailable")
+	client.call("sandbox_exec", object{"container_id": id, "commands": []string{"ls"}}).want("", "kept.txt")
+	client.call("sandbox_exec", object{"container_id": id, "commands": []string{"node --inspect || true"}}).
+		want("", "\nNote: ", "the flag --inspect of node")
 	client.call("sandbox_stop", object{"container_id": id}).want("", "Container "+id+" removed.")
 	run("1").want("not_found")
 	client.call("sandbox_stop", object{"container_id": id}).want("not_found")
@@ -153,7 +155,7 @@ func TestShellCommands(t *testing.T) {
 	if text := exec(slices.Repeat([]string{"yes | head -c 60000"}, 5)...).want("").text(); len(text) > 66<<10 {
 		t.Errorf("five commands gave %d bytes", len(text))
 	}
-	if description := client.tools()[1].Description; description != execDescription {
+	if description := client.tools()[1].Description; !strings.Contains(description, "moves the sandbox to Docker") {
 		t.Errorf("with Docker: %s", description)
 	}
 }

@@ -19,8 +19,10 @@ import (
 type kind struct {
 	weight int
 	code   string
-	limits jsandbox.Limits
-	want   job.ErrorCode
+	// command is shell text for a session to run in place of code.
+	command string
+	limits  jsandbox.Limits
+	want    job.ErrorCode
 	// docker jobs may use it. The others are held to the embedded engine.
 	docker, inSession, canceled bool
 }
@@ -39,7 +41,12 @@ func kinds() []kind {
 		{weight: 400, code: `null.x`, want: job.CodeException},
 		{weight: 400, code: `let a = ;`, want: job.CodeSyntax},
 		{weight: 300, code: `Object.prototype.then = () => {}; Array.prototype.push = null; process.exit(3)`, want: job.CodeExit},
-		{weight: 300, code: `require('child_process').execSync('true')`, want: job.CodeUnsupported},
+		{weight: 300, code: `require('child_process').execSync('git status')`, want: job.CodeUnsupported},
+		{weight: 100, code: `require('child_process').execSync('seq 100 | sort -r | node -p "fs.readFileSync(0).length"')`},
+		{weight: 100, code: `const { spawn } = require('child_process'); spawn('yes').stdout.once('data', () => process.exit(0)); spawn('node')`},
+		{weight: 100, code: `const w = new (require('worker_threads').Worker)('for (;;);', { eval: true }); w.on('online', () => w.terminate())`},
+		{weight: 50, code: `require('child_process').execSync('node -e "for (;;);" | cat')`, limits: brief, want: job.CodeTimeout},
+		{weight: 100, command: `node -e 'setInterval(() => console.log(1), 1)' > log & until [ -s log ]; do sleep 0.002; done`, inSession: true},
 		{weight: 300, code: `require('fs').readFileSync('/etc/passwd')`, want: job.CodePermission},
 		{weight: 200, code: `for (;;) {}`, limits: jsandbox.Limits{Fuel: 200_000}, want: job.CodeFuel},
 		{weight: 100, code: `twice(1); for (;;) console.log('flood')`, limits: brief, want: job.CodeTimeout},
@@ -48,8 +55,8 @@ func kinds() []kind {
 		{weight: 50, code: `for (const all = []; ; ) all.push(new Uint8Array(1e6))`, limits: small, want: job.CodeMemory},
 		{weight: 50, code: `for (;;) require('fs').appendFileSync('/tmp/big', Buffer.alloc(1e5))`, limits: small, want: job.CodeLimit},
 		{weight: 10, code: `(function down() { down(); })()`, want: job.CodeException},
-		{weight: 6, code: `require('child_process').execSync('true')`, docker: true},
-		{weight: 2, code: `require('child_process').execSync('sleep 60')`, limits: jsandbox.Limits{Timeout: time.Second}, docker: true, want: job.CodeTimeout},
+		{weight: 6, code: `require('child_process').execSync('ldd --version || true')`, docker: true},
+		{weight: 2, code: `require('child_process').execSync('ldd --version; sleep 60')`, limits: jsandbox.Limits{Timeout: time.Second}, docker: true, want: job.CodeTimeout},
 	}
 }
 
@@ -115,14 +122,18 @@ func (m *mix) run(ctx context.Context, n int64) error {
 			return err
 		}
 		defer func() { _ = session.Close() }()
-		run = session.Run
+		if run = session.Run; k.command != "" {
+			run = func(ctx context.Context, _ jsandbox.Job) (*jsandbox.Result, error) {
+				return session.Exec(ctx, jsandbox.Command{Text: k.command})
+			}
+		}
 	}
 	result, err := run(ctx, j)
 	if err != nil {
 		return err
 	}
 	if failed := result.Error != nil; failed && result.Error.Code != k.want || !failed && k.want != "" {
-		return fmt.Errorf("%s: got %v, want %q", k.code, result.Error, k.want)
+		return fmt.Errorf("%s: got %v, want %q", k.code+k.command, result.Error, k.want)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func TestNothingOutlivesTheServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cmd, volume := dockerProgram(t)
 			temporary := t.TempDir()
-			cmd.Env = append(cmd.Env, "TMPDIR="+temporary, "SANDBOX_WARM_FOR=never")
+			cmd.Env = append(cmd.Env, "TMPDIR="+temporary, "SANDBOX_WARM_FOR=never", "SANDBOX_BACKEND=docker")
 			client := connect(t, &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Minute})
 			_, id := callTool(t, client, "sandbox_initialize", object{})
 			whole, _ := callTool(t, client, "sandbox_exec", object{"container_id": id, "commands": []string{

@@ -70,7 +70,7 @@ func TestImage(t *testing.T) {
 		wantAll(t,
 			docker(t, "run", "--rm", "--network", "none", "-v", socket+":/var/run/docker.sock", "--group-add", group,
 				image, "run", "--json", "--image", dockertest.Image(), "-e",
-				"console.log(require('child_process').execSync('printf shell') + '')"),
+				"console.log(require('child_process').execSync('ldd --version >/dev/null 2>&1; printf shell') + '')"),
 			`"stdout":"shell\n"`, `"backend":"docker"`)
 	})
 	t.Run("serving as deploy/compose.yaml runs it", func(t *testing.T) {

@@ -17,6 +17,8 @@ func TestRun(t *testing.T) {
 	dir := t.TempDir()
 	typed := save(t, dir, "a b.ts", "\ufeffconst n: number = 2;\r\nconsole.log(n, process.argv.slice(2))")
 	wide := save(t, dir, "wide.js", "\xff\xfe"+strings.Join(strings.Split("console.log(1)", ""), "\x00")+"\x00")
+	save(t, dir, "beside.cjs", "module.exports = 'beside'")
+	importing := save(t, dir, "main.js", "console.log(require('./beside.cjs'))")
 	for _, test := range []struct {
 		args           []string
 		stdin          string
@@ -25,6 +27,7 @@ func TestRun(t *testing.T) {
 	}{
 		{args: []string{"-e", "console.log('out'); console.error('err')"}, stdout: "out\n", stderr: "err\n"},
 		{args: []string{typed, "x", "--backend", "wasm", "--", "--y"}, stdout: "2 [ 'x', '--y' ]\n"},
+		{args: []string{importing}, stdout: "beside\n"},
 		{args: []string{wide}, stdout: "1\n"},
 		{args: []string{"-"}, stdin: "console.log('piped')", stdout: "piped\n"},
 		{args: []string{"-e", "console.log(require('fs').readFileSync(0, 'utf8'))"}, stdin: "data", stdout: "data\n"},
@@ -73,8 +76,8 @@ func TestRunAsJSON(t *testing.T) {
 
 func TestRunPrintsOnceWhenItMovesToDocker(t *testing.T) {
 	dockertest.Require(t)
-	code := `console.log('x'.repeat(1e5)); console.log(require(['child', ` +
-		`'process'].join('_')).execSync('printf shell').toString())`
+	code := `console.log('x'.repeat(1e5)); ` +
+		`console.log(require('child_process').execSync('ldd --version >/dev/null 2>&1; printf shell').toString())`
 	if got := succeed(t, withDocker(program(t, "run", "-e", code))); got != strings.Repeat("x", 1e5)+"\nshell\n" {
 		t.Errorf("got %d bytes, ending %q", len(got), got[max(0, len(got)-20):])
 	}
