@@ -20,7 +20,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, NOTICE.md, THIRD_PARTY_NOTICES.txt, README.md, docs/*]
+    files: [LICENSE, NOTICE.md, THIRD_PARTY_NOTICES.txt, README.md, CHANGELOG.md, docs/*, examples/*]
 
 source:
   enabled: true

@@ -40,13 +40,34 @@ func wantPrinted(t *testing.T, command *exec.Cmd, want string) {
 	}
 }
 
+// outsideCheckout prepares a command to run in a folder that has only a copy of the examples. In place of
+// "go run" it uses the binary that JSANDBOX_INSTALLED names, or else one that it builds.
+func outsideCheckout(t *testing.T, text string) *exec.Cmd {
+	t.Helper()
+	dir, program := t.TempDir(), os.Getenv("JSANDBOX_INSTALLED")
+	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("examples")); err != nil {
+		t.Fatal(err)
+	}
+	rest, found := strings.CutPrefix(text, "go run ./cmd/jsandbox ")
+	if !found {
+		t.Fatalf("%s does not start with go run", text)
+	}
+	if program == "" {
+		program = filepath.Join(t.TempDir(), "jsandbox")
+		wantPrinted(t, exec.CommandContext(t.Context(), "go", "build", "-o", program, "./cmd/jsandbox"), "")
+	}
+	command := exec.CommandContext(t.Context(), "sh", "-c", `"$0" `+rest, program)
+	command.Dir, command.Env = dir, append(os.Environ(), "SANDBOX_CACHE_DIR="+t.TempDir())
+	return command
+}
+
 func TestReadmeCommands(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil || testing.Short() {
 		t.Skip("it needs sh, and builds the program")
 	}
 	for _, block := range readmeBlocks(t, "console") {
-		command, want, _ := strings.Cut(strings.TrimPrefix(block, "$ "), "\n")
-		wantPrinted(t, exec.CommandContext(t.Context(), "sh", "-c", command), want)
+		text, want, _ := strings.Cut(strings.TrimPrefix(block, "$ "), "\n")
+		wantPrinted(t, outsideCheckout(t, text), want)
 	}
 	for _, program := range readmeBlocks(t, "go") {
 		file := filepath.Join(t.TempDir(), "main.go")

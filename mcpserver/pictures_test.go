@@ -5,7 +5,6 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,23 +30,17 @@ func readManual(t *testing.T, name string) []byte {
 
 // The example goes from a CSV file to a query to a chart. With -update, the manual's picture is drawn again.
 func TestFirstExample(t *testing.T) {
-	manual := append(readManual(t, "README.md"), readManual(t, "docs/charts.md")...)
-	examples := regexp.MustCompile("(?s)```js\n((?:[^`]|`[^`])*sales\\.csv.*?)```").FindAllSubmatch(manual, -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no such example")
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "sales.csv"), string(readManual(t, "examples/sales.csv")))
+	result := newTestClient(t, Options{FilesDir: dir}).run(string(readManual(t, "examples/chart.js"))).
+		want("", "North $3,720", "chart.svg was created")
+	if len(result.images()) != 1 || !bytes.Contains([]byte(result.resources()[0].Text), []byte("$3,720")) {
+		t.Fatal(result.text())
 	}
-	for _, example := range examples {
-		dir := t.TempDir()
-		writeFile(t, filepath.Join(dir, "sales.csv"), string(readManual(t, "docs/sales.csv")))
-		result := newTestClient(t, Options{FilesDir: dir}).run(string(example[1])).want("", "chart.svg was created")
-		if len(result.images()) != 1 || !bytes.Contains([]byte(result.resources()[0].Text), []byte("$3,720")) {
-			t.Fatal(result.text())
-		}
-		if *update {
-			writeFile(t, "../docs/chart.png", string(result.images()[0]))
-		}
-		wantAlike(t, result.images()[0], readManual(t, "docs/chart.png"))
+	if *update {
+		writeFile(t, "../docs/chart.png", string(result.images()[0]))
 	}
+	wantAlike(t, result.images()[0], readManual(t, "docs/chart.png"))
 }
 
 // wantAlike allows for processors that round differently.
