@@ -70,7 +70,7 @@ func callbacks() []hostFunction {
 
 func imports() []hostFunction {
 	return []hostFunction{
-		define(fixes.ImportRefuel, "", "", func(in *Instance, _ []uint64) { in.host.Refuel() }),
+		define(fixes.ImportRefuel, "", "", (*Instance).onRefuel),
 		define(tier.ImportSample, "i", "", (*Instance).onSample),
 		define(tier.ImportCompile, "ii", "", (*Instance).onCompile),
 		define(fixes.ImportOverflow, "", "", func(in *Instance, _ []uint64) { in.Abort(ErrStack) }),

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -31,6 +32,8 @@ type codeCache struct {
 	recent list.List
 	byHash map[[sha256.Size]byte]*list.Element
 	size   int
+	// busy counts the goroutines that use wazero.
+	busy sync.WaitGroup
 }
 
 type cachedCode struct {
@@ -75,35 +78,91 @@ func (c *codeCache) keep(binary []byte, compiled wazero.CompiledModule) {
 }
 
 func (c *codeCache) close() error {
-	if c.wazero == nil {
+	if c.busy.Wait(); c.wazero == nil {
 		return nil
 	}
 	return c.wazero.Close(context.Background())
 }
 
-// install links a program to the instance, and returns its slot in the table.
-func (in *Instance) install(binary []byte, file string) uint32 {
-	cache := &in.runtime.code
-	isShared := in.tiering.mode != CompileHot || in.host.IsPublic(file)
+// program is a module that an instance may link to. It never changes.
+type program struct {
+	binary   []byte
+	isShared bool
+}
+
+// newProgram gives a program that is not shared a name of its own. How long compiling takes would otherwise tell
+// another job that the same code had run here.
+func newProgram(binary []byte, isShared bool) program {
 	if !isShared {
-		// How long compiling takes would tell another job that the same function had run here.
 		name := rand.Text()
-		binary = append(append(binary[:len(binary):len(binary)], 0, byte(len(name)+1), byte(len(name))), name...)
+		binary = append(append(slices.Clip(binary), 0, byte(len(name)+1), byte(len(name))), name...)
 	}
-	runtime, err := cache.start(in.runtime.layout.Tier.Types)
-	var compiled wazero.CompiledModule
-	if err == nil {
-		compiled, err = runtime.CompileModule(in.ctx, binary)
+	return program{binary, isShared}
+}
+
+// compilation is the making of a program's machine code. Its results may be read once done is closed.
+type compilation struct {
+	program
+	done     chan struct{}
+	compiled wazero.CompiledModule
+	err      error
+	cancel   context.CancelFunc
+}
+
+// Waiter is a [Host] that can end a wait for the compiler at the job's deadline.
+type Waiter interface {
+	// Await returns when done is closed, or aborts. It must not touch the fuel.
+	Await(done <-chan struct{})
+}
+
+// startCompiling has another goroutine compile a program, after those that the instance has started before. A job
+// thus uses one more processor at most.
+func (in *Instance) startCompiling(p program) *compilation {
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &compilation{program: p, done: make(chan struct{}), cancel: cancel}
+	var previous chan struct{}
+	if unlinked := in.tiering.unlinked; len(unlinked) > 0 {
+		previous = unlinked[len(unlinked)-1].done
 	}
-	if err != nil {
-		in.Abort(fmt.Errorf("compiling a function of %s: %w", file, err))
+	if in.tiering.unlinked = append(in.tiering.unlinked, c); in.linked == nil {
+		in.linked = []api.Module{} // The instance must now end through unlink.
 	}
+	cache, types := &in.runtime.code, in.runtime.layout.Tier.Types
+	cache.busy.Go(func() {
+		defer close(c.done)
+		defer func() {
+			if recovered := recover(); recovered != nil {
+				c.err = fmt.Errorf("%v", recovered)
+			}
+		}()
+		if previous != nil {
+			<-previous
+		}
+		var runtime wazero.Runtime
+		if runtime, c.err = cache.start(types); c.err == nil && ctx.Err() == nil {
+			c.compiled, c.err = runtime.CompileModule(context.Background(), p.binary)
+		}
+	})
+	return c
+}
+
+// link waits for a program, links it to the instance, and returns its slot in the table.
+func (in *Instance) link(c *compilation) uint32 {
+	if host, ok := in.host.(Waiter); ok {
+		host.Await(c.done)
+	}
+	if <-c.done; c.err != nil {
+		in.Abort(fmt.Errorf("compiling a function: %w", c.err))
+	}
+	c.cancel()
+	t, cache := &in.tiering, &in.runtime.code
+	t.unlinked = slices.DeleteFunc(t.unlinked, func(other *compilation) bool { return other == c })
 	linking := experimental.WithImportResolver(in.ctx, func(string) api.Module { return in.module })
-	module, err := runtime.InstantiateModule(linking, compiled, moduleConfig())
-	if isShared {
-		cache.keep(binary, compiled)
+	module, err := cache.wazero.InstantiateModule(linking, c.compiled, moduleConfig())
+	if c.isShared {
+		cache.keep(c.binary, c.compiled)
 	} else {
-		in.private = append(in.private, compiled)
+		in.private = append(in.private, c.compiled)
 	}
 	var slot []uint64
 	if err == nil {
@@ -111,9 +170,15 @@ func (in *Instance) install(binary []byte, file string) uint32 {
 		slot, err = module.ExportedFunction(compiler.ExportInstall).Call(in.ctx)
 	}
 	if err != nil {
-		in.Abort(fmt.Errorf("linking a function of %s: %w", file, err))
+		in.Abort(fmt.Errorf("linking a function: %w", err))
 	}
+	t.programs, t.saved = append(t.programs, c.program), nil
 	return uint32(slot[0])
+}
+
+// install compiles and links a program that depends on nothing but the text of a file, and returns its slot.
+func (in *Instance) install(binary []byte, file string) uint32 {
+	return in.link(in.startCompiling(newProgram(binary, in.tiering.mode != CompileHot || in.host.IsPublic(file))))
 }
 
 // unlink closes the programs. Closing one frees the memory that it imports, so this is only for an instance that ends.
@@ -123,5 +188,13 @@ func (in *Instance) unlink() {
 	}
 	for _, compiled := range in.private {
 		_ = compiled.Close(context.Background())
+	}
+	for _, c := range in.tiering.unlinked {
+		c.cancel()
+		in.runtime.code.busy.Go(func() {
+			if <-c.done; c.compiled != nil {
+				_ = c.compiled.Close(context.Background())
+			}
+		})
 	}
 }

@@ -143,7 +143,7 @@ func (s *Snapshot) Restore(growth int64) (*Instance, error) {
 		}
 	}
 	in.reseed(in.roots.Context)
-	in.setTiering(s.runtime.tiering)
+	in.setTiering(s.runtime.tiering, capacity)
 	return in, nil
 }
 

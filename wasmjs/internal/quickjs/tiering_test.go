@@ -51,7 +51,7 @@ func runIn(t testing.TB, mode Tiering, limit int, code string, prepare ...func(*
 		t.Fatal(err)
 	}
 	defer in.Close()
-	in.setTiering(mode)
+	in.setTiering(mode, in.capacity)
 	host := &tierHost{testHost: testHost{Instance: in}, limit: limit}
 	for _, change := range prepare {
 		change(host)
@@ -68,7 +68,7 @@ func runIn(t testing.TB, mode Tiering, limit int, code string, prepare ...func(*
 		run.output, _ = in.AsString(in.eval("logged.join('\\n')"))
 		host.Refuel()
 	})
-	run.fuel, run.compiled = host.burned, in.tiering.compiled
+	run.fuel, run.compiled = host.burned, len(in.tiering.programs)
 	return run
 }
 
@@ -175,7 +175,12 @@ func TestCompiledCodeStops(t *testing.T) {
 				t.Errorf("%s under %s compiled %d and ended with %v", code, name, run.compiled, run.err)
 			}
 			interrupt := func(h *tierHost) {
-				h.onRefuel = func() { h.Interrupt(h.burned > limit/2 && h.burned < limit) }
+				h.onRefuel = func() {
+					if h.burned > limit/2 {
+						h.Interrupt(true)
+						h.onRefuel = nil
+					}
+				}
 			}
 			if run := runIn(t, mode, 2*limit, code, interrupt); run.output != "uncaught InternalError: interrupted" {
 				t.Errorf("%s under %s was not interrupted: %q, %v", code, name, run.output, run.err)

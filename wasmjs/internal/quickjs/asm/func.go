@@ -200,14 +200,9 @@ func (f *Func) IfElse(condition Expr, then, otherwise func()) {
 // Br branches.
 func (f *Func) Br(to Label) { f.Emit(wasm.With(wasm.Br, f.depth-int(to))) }
 
-// BrIf branches if the condition is not zero. wazero joins a comparison to its branch only if that leads to a block
-// which nothing else leads to, so after a comparison this writes an if.
+// BrIf branches if the condition is not zero.
 func (f *Func) BrIf(to Label, condition Expr) {
-	if isComparison(condition.Code[len(condition.Code)-1].Op) {
-		f.If(condition, func() { f.Br(to) })
-	} else {
-		f.apply(wasm.With(wasm.BrIf, f.depth-int(to)), condition)
-	}
+	f.apply(wasm.With(wasm.BrIf, f.depth-int(to)), condition)
 }
 
 // Switch branches to the label at an index, or to the last label if there is none.

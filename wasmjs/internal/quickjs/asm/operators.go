@@ -90,14 +90,23 @@ func (a Expr) Below(n int64) Expr { return a.LtU(a.like(n)) }
 // IsNegative compares an integer with zero.
 func (a Expr) IsNegative() Expr { return a.Lt(a.like(0)) }
 
-// Not is 1 if a 32-bit integer is zero. It turns a comparison of integers round, which spares an instruction.
-func (a Expr) Not() Expr {
-	opposites := [...][2]wasm.Opcode{
+// opposite returns the comparison of integers that holds whenever another does not, or else zero.
+func opposite(op wasm.Opcode) wasm.Opcode {
+	for _, pair := range [...][2]wasm.Opcode{
 		{wasm.I32Eq, wasm.I32Ne}, {wasm.I32LtS, wasm.I32GeS},
 		{wasm.I32LtU, wasm.I32GeU}, {wasm.I32GtS, wasm.I32LeS},
 		{wasm.I64Eq, wasm.I64Ne}, {wasm.I64LtS, wasm.I64GeS},
 		{wasm.I64LtU, wasm.I64GeU}, {wasm.I64GtS, wasm.I64LeS},
+	} {
+		if op == pair[0] || op == pair[1] {
+			return pair[0] ^ pair[1] ^ op
+		}
 	}
+	return 0
+}
+
+// Not is 1 if a 32-bit integer is zero. It turns a comparison of integers round, which spares an instruction.
+func (a Expr) Not() Expr {
 	if n, ok := a.Constant(); ok {
 		return Int(1 - min(int(uint32(n)), 1))
 	}
@@ -105,12 +114,8 @@ func (a Expr) Not() Expr {
 	if a.Code[last].Op == wasm.I32Eqz {
 		return Expr{wasm.I32, a.Code[:last]}.IsNot(0)
 	}
-	for _, pair := range opposites {
-		for i, op := range pair {
-			if a.Code[last].Op == op {
-				return Op(wasm.I32, wasm.Op(pair[1-i]), Expr{Code: a.Code[:last]})
-			}
-		}
+	if op := opposite(a.Code[last].Op); op != 0 {
+		return Op(wasm.I32, wasm.Op(op), Expr{Code: a.Code[:last]})
 	}
 	return a.Apply(wasm.I32Eqz, wasm.I32)
 }

@@ -11,7 +11,7 @@ const Padding = wasm.PageSize
 // computes, provided that the memory has its [Padding] and that nothing lives in its first kilobyte but what is reached
 // by constant addresses.
 func Tune(m *wasm.Module, f *wasm.Function) {
-	f.Body = addElses(shareBoundsChecks(m, foldOffsets(m, f.Body)))
+	f.Body = shareBoundsChecks(m, addElses(fuseBranches(m.Types[f.Type], foldOffsets(m, f.Body))))
 }
 
 func isLoad(op wasm.Opcode) bool  { return op >= wasm.I32Load && op <= wasm.I64Load32U }
@@ -91,69 +91,39 @@ func foldOffsets(m *wasm.Module, body []wasm.Instruction) []wasm.Instruction {
 	return kept
 }
 
-// shareBoundsChecks makes one check serve all the fields of a structure. wazero checks an access, at the price of five
-// instructions and a jump, unless it has checked a larger offset from the same value. So the first access through a
-// local is preceded by a load, whose result is dropped, at the largest offset that will be used.
-func shareBoundsChecks(m *wasm.Module, body []wasm.Instruction) []wasm.Instruction {
-	const widest, furthest = 8, Padding / 2
-	// own and ahead hold, for an instruction that pushes a local as an address, where its access ends and where the
-	// furthest later one does.
-	own, ahead := make([]int64, len(body)), make([]int64, len(body))
-	reach := map[int64]int64{}
-	for i := len(body) - 1; i >= 0; i-- {
-		in := &body[i]
-		if at := addressOf(m, body, i); at >= 0 && in.Value < furthest {
-			own[at] = in.Value + widest
-		}
-		if own[i] != 0 && (in.Op == wasm.LocalGet || in.Op == wasm.LocalTee) {
-			ahead[i], reach[in.Value] = reach[in.Value], max(reach[in.Value], own[i])
-		}
-		if in.Op == wasm.LocalSet || in.Op == wasm.LocalTee {
-			delete(reach, in.Value)
-		}
-	}
-	out := make([]wasm.Instruction, 0, len(body)*5/4)
-	clear(reach)
-	for i, in := range body {
-		switch out = append(out, in); in.Op {
-		case wasm.LocalSet, wasm.LocalTee:
-			delete(reach, in.Value)
-		case wasm.Loop, wasm.Else, wasm.End:
-			clear(reach)
-		default:
-		}
-		if ahead[i] == 0 || reach[in.Value] != 0 {
-			continue
-		}
-		// Where paths meet, wazero gives the first and the second read of a local different names, unless it is set.
-		if reach[in.Value] = ahead[i]; in.Op == wasm.LocalGet {
-			out = append(out, wasm.With(wasm.LocalTee, in.Value))
-		}
-		if ahead[i] > own[i]-widest {
-			out = append(out, wasm.With(wasm.I32Load8U, ahead[i]-1), wasm.Op(wasm.Drop),
-				wasm.With(wasm.LocalGet, in.Value))
-		}
-	}
-	return out
-}
-
-// addElses gives every if an else. After one that has none, wazero forgets all the bounds that it has checked.
+// addElses gives every if an else. After one that has none, wazero forgets all the bounds that it has checked. Where
+// the if makes a call, its body becomes the else: paths that meet take their registers from the first, and a call
+// leaves none.
 func addElses(body []wasm.Instruction) []wasm.Instruction {
-	out := make([]wasm.Instruction, 0, len(body)*9/8)
-	var open []wasm.Opcode
-	for _, in := range body {
+	isLone, calls := map[int]bool{}, map[int]bool{}
+	open := []int{-1}
+	for i, in := range body {
 		switch last := len(open) - 1; {
 		case in.Op.Opens():
-			open = append(open, in.Op)
+			open, isLone[i] = append(open, i), in.Op == wasm.If
 		case in.Op == wasm.Else:
-			open[last] = wasm.Else
+			isLone[open[last]] = false
 		case in.Op == wasm.End:
-			if open[last] == wasm.If {
-				out = append(out, wasm.Op(wasm.Else))
+			isLone[i], calls[open[last-1]] = isLone[open[last]], calls[open[last-1]] || calls[open[last]]
+			if calls[open[last]] && isLone[i] && opposite(body[open[last]-1].Op) != 0 {
+				isLone[i] = false
 			}
 			open = open[:last]
+		case in.Op == wasm.Call, in.Op == wasm.CallIndirect:
+			calls[open[last]] = true
 		}
-		out = append(out, in)
+	}
+	out := make([]wasm.Instruction, 0, len(body)*9/8)
+	for i, in := range body {
+		switch {
+		case in.Op == wasm.If && isLone[i] && calls[i] && opposite(body[i-1].Op) != 0:
+			out[len(out)-1].Op = opposite(body[i-1].Op)
+			out = append(out, in, wasm.Op(wasm.Else))
+		case in.Op == wasm.End && isLone[i]:
+			out = append(out, wasm.Op(wasm.Else), in)
+		default:
+			out = append(out, in)
+		}
 	}
 	return out
 }

@@ -1,94 +1,105 @@
 package compiler
 
 import (
+	"slices"
+
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-func (c *compiler) call(n *node, seen tier.Feedback) {
-	switch {
-	case n.Op != abi.OpCallMethod && n.Op != abi.OpTailCallMethod:
-		c.callOut(n, tier.Call, n.End, asm.Int(n.Pops-1))
-	case !c.builtIn(n.Pops-2, seen):
-		c.callOut(n, tier.CallMethod, n.End, asm.Int(n.Pops-2))
-	}
+func isCall(op abi.Op) bool {
+	return op >= abi.OpCall && op <= abi.OpTailCallMethod || op >= abi.OpCall0 && op <= abi.OpCall3
 }
 
-var roundings = map[string]wasm.Opcode{
-	"js_math_floor": wasm.F64Floor, "js_math_ceil": wasm.F64Ceil, "js_math_trunc": wasm.F64Trunc,
-}
-
-// builtIn does the work of a small C function inline. The guard is on the C function itself, so it holds under any
-// name, and fails once the script has put another function in its place.
-func (c *compiler) builtIn(count int, seen tier.Feedback) bool {
-	slot, magic := tier.SplitBuiltIn(seen.Detail)
-	name, wanted := c.engine.BuiltIns[slot], 1
-	if name == "js_math_min_max" || name == "js_math_imul" {
-		wanted = 2
+// call reports false for a call with so many arguments that it needs its handler.
+func (c *compiler) call(n *node, seen tier.Feedback) bool {
+	isMethod, count := n.Op == abi.OpCallMethod || n.Op == abi.OpTailCallMethod, n.Pops-1
+	if isMethod {
+		count--
 	}
-	if name == "" || count != wanted || !seen.Top.Within(tier.Number) || count == 2 &&
-		!seen.Second.Within(tier.Number) {
+	if count > tier.MostArguments {
 		return false
 	}
-	if name == "js_string_charCodeAt" && (seen.Old != tier.String || seen.Top != tier.Int) {
-		return false
+	if c.builtIn(n, count, seen) {
+		return true
 	}
-	callee := c.peek(count + 1)
-	c.guardClass(callee, abi.ClassBuiltIn)
-	c.guard(c.object(callee).Load(abi.BuiltInPointer).Is(int64(slot)))
-
-	var result *value
-	switch last := c.number(c.peek(1), seen.Top); name {
-	case "js_string_charCodeAt":
-		result = c.charCodeAt(c.peek(3), c.index(last, tier.Int), seen.Result)
-	case "js_math_imul":
-		result = c.newInt(c.int32(c.number(c.peek(2), seen.Second)).Mul(c.int32(last)))
-	case "js_math_min_max":
-		c.guard(c.object(callee).Load16(abi.BuiltInMagic).Is(int64(magic)))
-		result = c.extreme(c.number(c.peek(2), seen.Second), last, magic != 0, seen.Result)
-	default:
-		result = c.math(name, last, seen.Result)
+	var owned, lent uint32
+	var lending []*value
+	first := len(c.stack) - count
+	for slot := len(c.stack) - n.Pops; slot < len(c.stack); slot++ {
+		switch v, bit := c.stack[slot], uint32(1)<<(slot-first+2); {
+		case v.kinds&tier.Counted == 0:
+		case c.isHeld(v) && occurrences(c.stack, v)-occurrences(c.stored, v) > occurrences(lending, v):
+			lent, lending = lent|bit, append(lending, v)
+		default:
+			owned |= bit
+		}
 	}
-	c.replace(count+2, result)
+	callee, this := c.boxed(c.peek(count+1)), asm.Long(abi.ValueUndefined)
+	if isMethod {
+		this = c.boxed(c.peek(count + 2))
+	}
+	c.settle(nil, nil, lending)
+	helper := tier.Call
+	if c.function.Suspends {
+		helper = tier.CallFromHeap
+	}
+	result := c.Let(c.helper(helper, wasm.I64, c.activation, asm.Int(tier.Position(n.End, len(c.stack))),
+		c.locals.Plus(c.slotOffset(first)), asm.Int(tier.Site(count, owned, lent)), callee, this))
+	c.BrIf(c.leave, result.Is(abi.ValueException))
+	c.stack = c.stack[:len(c.stack)-n.Pops]
+	c.Store(c.locals, c.slotOffset(len(c.stack)), result)
+	c.pushStored(tier.Any)
+	c.afterEffects()
+	c.peek(1).boxed = result
 	return true
 }
 
-func (c *compiler) charCodeAt(text *value, index expr, seen tier.Kinds) *value {
-	length := c.stringLength(text)
-	isInside, unit := index.LtU(length), c.helper(tier.CodeUnit, wasm.I32, c.low(text), index)
-	if seen == tier.Int {
-		c.guard(isInside)
-		return c.newInt(unit)
+func occurrences(values []*value, v *value) (count int) {
+	for _, other := range values {
+		if other == v {
+			count++
+		}
 	}
-	return &value{kinds: tier.Number, boxed: c.Let(asm.Choose(isInside, unit.Widen(), asm.Long(abi.ValueNaN)))}
+	return count
 }
 
-func (c *compiler) extreme(a, b *value, isMax bool, seen tier.Kinds) *value {
-	op, wins := wasm.F64Min, expr.Lt
-	if isMax {
-		op, wins = wasm.F64Max, expr.Gt
-	}
-	if a.kinds == tier.Int && b.kinds == tier.Int {
-		return c.newInt(asm.Select(wins(c.low(a), c.low(b)), a.low, b.low))
-	}
-	return c.newFloat(asm.Op(wasm.F64, wasm.Op(op), c.float(a), c.float(b)), seen)
+// isHeld reports whether a value is sure to outlive a call, because it is a constant or is in a variable that only this
+// function can change. Such an operand is lent to the call, which saves counting it.
+func (c *compiler) isHeld(v *value) bool {
+	at := slices.Index(c.variables, v)
+	return v.base == &c.data || at >= 0 && !c.function.Captured[at]
 }
 
-func (c *compiler) math(name string, x *value, seen tier.Kinds) *value {
-	switch {
-	case name == "js_math_sqrt":
-		// A whole root is rare, and not worth looking for.
-		return c.newFloat(c.float(x).Apply(wasm.F64Sqrt, wasm.F64), seen&tier.Float)
-	case name == "js_math_fabs" && x.kinds == tier.Int:
-		return c.newWide(asm.Select(c.low(x).IsNegative(), asm.Int(0).Sub(x.low), x.low).Widen(), 33, seen)
-	case name == "js_math_fabs":
-		return c.newFloat(c.float(x).Apply(wasm.F64Abs, wasm.F64), seen)
-	case x.isWhole():
-		return x
-	case name == "js_math_round":
-		return c.newFloat(c.helper(tier.Round, wasm.F64, c.float(x)), seen)
+// returnTop frees the locals and returns, unless closures or the operand stack make that a task for the engine.
+func (c *compiler) returnTop() {
+	result := c.pop()
+	if len(c.stack) > 0 || c.function.Suspends || slices.Contains(c.function.Captured, true) {
+		c.commit(func() { c.Store(c.activation, tier.ActivationResult, result.boxed) }, result)
+		c.Store(c.activation, tier.ActivationPosition, asm.Int(tier.Position(0, len(c.stack))+tier.Returned))
+		c.Br(c.leave)
+		return
 	}
-	return c.newFloat(c.float(x).Apply(roundings[name], wasm.F64), seen)
+	var counted []int
+	for i := c.function.ArgumentCount; i < len(c.variables); i++ {
+		if c.variable(i).kinds&tier.Counted != 0 {
+			counted = append(counted, i)
+		}
+	}
+	const mostInline = 2
+	if len(counted) <= mostInline {
+		// The locals end like slots of the stack, so one that is returned keeps its reference.
+		for _, i := range counted {
+			c.stored = append(c.stored, c.variable(i))
+		}
+		c.commit(nil, result)
+	} else {
+		c.commit(nil, result)
+		_, start := c.placeOf(counted[0])
+		_, last := c.placeOf(counted[len(counted)-1])
+		c.Do(c.helper(tier.ReleaseValues, 0, c.locals.Plus(start), c.locals.Plus(last+8)))
+	}
+	c.Return(result.boxed)
 }

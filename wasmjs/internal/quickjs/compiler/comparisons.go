@@ -18,7 +18,12 @@ func (c *compiler) truthy(v *value, seen tier.Kinds) expr {
 	case seen.Within(simple):
 		c.narrow(v, simple)
 	default:
-		return c.Let(c.helper(tier.IsTruthy, wasm.I32, c.activation, c.boxed(v)))
+		if seen == tier.String {
+			return c.Let(c.stringLength(v))
+		}
+		result, isSimple := c.Let(c.boxed(v).Low()), c.is(v, simple)
+		c.If(isSimple.Not(), func() { c.Set(result, c.helper(tier.IsTruthy, wasm.I32, c.activation, v.boxed)) })
+		return result
 	}
 	return c.low(v)
 }
@@ -30,7 +35,10 @@ var comparisons = map[abi.Op]func(a, b expr) expr{
 
 // test writes the instructions that give a boolean, and typeof.
 func (c *compiler) test(n *node, seen tier.Feedback) bool {
-	typeOf := func() expr { return c.helper(tier.TypeOf, wasm.I64, c.activation, c.boxed(c.peek(1))) }
+	operator := func(helper string, cache ...expr) {
+		operands := append([]expr{c.boxed(c.peek(2)), c.boxed(c.peek(1))}, cache...)
+		c.replace(2, &value{kinds: tier.Bool, boxed: c.pure(helper, operands...)})
+	}
 	switch n.Op {
 	case abi.OpLnot:
 		c.replace(1, newBool(c.truthy(c.peek(1), seen.Top).Not()))
@@ -41,13 +49,37 @@ func (c *compiler) test(n *node, seen tier.Feedback) bool {
 	case abi.OpIsNull:
 		c.replace(1, newBool(c.tag(c.peek(1)).Is(abi.TagNull)))
 	case abi.OpTypeof:
-		c.replace(1, &value{kinds: tier.String, boxed: c.Let(typeOf())})
+		c.replace(1, &value{kinds: tier.String, typeOf: c.peek(1)})
 	case abi.OpTypeofIsFunction:
-		c.replace(1, newBool(c.Let(typeOf().Eq(c.data.Load64(c.sharedEntry(Entry{Text, abi.AtomFunction}))))))
+		c.replace(1, newBool(c.hasType(c.peek(1), abi.AtomFunction)))
+	case abi.OpInstanceof:
+		if seen.Missed {
+			return false
+		}
+		operator(tier.InstanceOf, c.data.Plus(c.newEntry(Entry{Operand: abi.AtomHasInstance})))
+	case abi.OpIn:
+		if seen.Missed {
+			return false
+		}
+		operator(tier.In)
 	default:
 		return comparisons[n.Op] != nil && c.compare(n.Op, c.peek(2), c.peek(1), seen)
 	}
 	return true
+}
+
+// hasType tests whether typeof would give the string of an atom.
+func (c *compiler) hasType(v *value, atom uint32) expr {
+	switch atom {
+	case abi.AtomNumber:
+		return c.is(v, tier.Number)
+	case abi.AtomBoolean:
+		return c.is(v, tier.Bool)
+	case abi.AtomString:
+		return c.tag(v).Plus(-abi.TagString).Below(abi.TagRope - abi.TagString + 1)
+	}
+	wanted := c.data.Load(c.sharedEntry(Entry{Kind: Text, Operand: atom}) + tier.EntryValue)
+	return c.Let(c.helper(tier.TypeOf, wasm.I64, c.activation, c.boxed(v)).Low().Eq(wanted))
 }
 
 func (c *compiler) compare(op abi.Op, a, b *value, seen tier.Feedback) bool {
@@ -81,12 +113,27 @@ func (c *compiler) compare(op abi.Op, a, b *value, seen tier.Feedback) bool {
 // strictEqual compares the bits where one operand is of a kind that has only one form.
 func (c *compiler) strictEqual(a, b *value, seen tier.Feedback) expr {
 	const oneForm = tier.Object | tier.Bool | tier.Nullish
+	if a.atom != 0 || b.typeOf != nil {
+		a, b, seen.Second, seen.Top = b, a, seen.Top, seen.Second
+	}
 	switch {
+	case a.typeOf != nil && b.atom != 0:
+		return c.hasType(a.typeOf, b.atom)
 	case a.kinds.Within(oneForm), b.kinds.Within(oneForm):
 	case seen.Top == tier.Object:
 		c.narrow(b, tier.Object)
 	case seen.Second == tier.Object:
 		c.narrow(a, tier.Object)
+	case (seen.Top | seen.Second).Within(simple):
+		c.narrow(a, simple)
+		c.narrow(b, simple)
+	case b.atom != 0 && seen.Second == tier.String:
+		// Most strings that are compared with a literal are atoms too, or have another length.
+		lengths := c.stringLength(a).Xor(c.stringLength(b))
+		result, isUnsure := c.Let(c.low(a).Eq(c.low(b))), lengths.Or(tier.IsAtom(a.low)).Is(0)
+		x, y := c.boxed(a), c.boxed(b)
+		c.If(isUnsure, func() { c.Set(result, c.helper(tier.StrictEqual, wasm.I32, x, y)) })
+		return result
 	default:
 		return c.Let(c.helper(tier.StrictEqual, wasm.I32, c.boxed(a), c.boxed(b)))
 	}

@@ -9,7 +9,7 @@
 // compile each byte.
 //
 // The result depends only on the bytecode and the feedback. Atoms, constants and caches lie in a table in the job's own
-// memory, so one job's code can serve another.
+// memory, so the code holds no address and stays valid in a copy of that memory.
 //
 // The input comes from the guest's memory and may be anything. Wrong input can make code that corrupts that memory,
 // which the guest could do anyway, but every loop in the code pays fuel, and all that it can call is the engine's.
@@ -17,6 +17,7 @@ package compiler
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
@@ -33,6 +34,21 @@ type Function struct {
 	ArgumentCount int
 	// Feedback has [tier.FeedbackSize] bytes for each byte of Code. If it is nil, the compiler assumes nothing.
 	Feedback []byte
+	// Suspends is set for a generator, an async function or a module, whose frame lies on the heap.
+	Suspends bool
+	// Refuted holds the assumptions that earlier code has found to be wrong.
+	Refuted map[Guess]bool
+}
+
+// WritesArguments reports whether a parameter can be assigned to.
+func (f Function) WritesArguments() bool {
+	for in := bytecode.Decode(f.Code, 0); in.End != 0; in = bytecode.Decode(f.Code, in.End) {
+		access, _ := in.Access()
+		if in.Op == abi.OpMakeArgRef || access.Space == bytecode.Arguments && access.Action != bytecode.Get {
+			return true
+		}
+	}
+	return slices.Contains(f.Captured[:f.ArgumentCount], true)
 }
 
 // Program is a compiled function.
@@ -53,8 +69,11 @@ const (
 // Entry is one entry of a program's data.
 type Entry struct {
 	Kind EntryKind
-	// Operand is an atom, or the index of a constant.
+	// Operand is an atom, the index of a constant, or a [Guess].
 	Operand uint32
+	// Flags is the low half of tier.EntryKey, and Further is tier.EntryFurther.
+	Flags   uint32
+	Further uint16
 }
 
 // EntryKind says how an entry starts out.
@@ -68,6 +87,8 @@ const (
 	Text
 	// Constant is a value from the function's pool.
 	Constant
+	// Assumption is zero until the code finds a guess to be wrong.
+	Assumption
 )
 
 // ErrUnsupported is the error for a function that must stay in the interpreter.
@@ -89,13 +110,23 @@ type compiler struct {
 	shared  map[Entry]int
 
 	fuel, interrupting, epoch expr
-	// activation and data are the parameters. The other three are the addresses of the variables of each space.
+	// activation and data are parameters. The other three are the addresses of the variables of each space.
 	activation, data           expr
 	locals, arguments, closure expr
-	// checkpoint is the variable that holds the position to leave for.
-	checkpoint expr
+	// position is where to start, and this is the receiver.
+	position, this expr
+	// checkpoint is the variable that holds the position to leave for, once the pending one has been put there.
+	checkpoint, pending expr
 	// exit stores the checkpoint and returns. Leave only returns, after a helper has stored the position.
 	exit, leave asm.Label
+
+	// plans holds the simple loops by their offsets, and loop the one that is being written.
+	plans map[int]*plan
+	loop  *loop
+	// isStale is set if a pass has found out something about a loop that it should have known before.
+	isStale bool
+	// assumption is one more than the offset of the entry that a failing guard must set, or zero.
+	assumption int
 
 	structure
 	state
@@ -103,10 +134,31 @@ type compiler struct {
 
 // Compile translates a function. The only error is [ErrUnsupported].
 func Compile(function Function, engine tier.Engine) (Program, error) {
-	c := &compiler{function: function, engine: engine, helpers: map[string]uint32{}, shared: map[Entry]int{}}
+	c := &compiler{function: function, engine: engine, plans: map[int]*plan{}}
 	if !c.analyze() {
 		return Program{}, ErrUnsupported
 	}
+	m := c.module()
+	for _, p := range c.plans {
+		c.isStale = c.isStale || !p.hasEffects && len(p.steps) > 0
+	}
+	for c.isStale {
+		m = c.module()
+	}
+	c.limitNativeStack()
+	asm.Tune(m.Module, c.Function)
+
+	install, reference := m.New(ExportInstall, ":i"), wasm.With(wasm.RefFunc, c.Index)
+	install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
+	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: []wasm.Instruction{reference}}}
+	m.Exports = []wasm.Export{{Name: ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
+	return Program{m.Encode(), c.entries}, nil
+}
+
+// module is one pass over the function.
+func (c *compiler) module() *asm.Module {
+	c.helpers, c.entries, c.shared = map[string]uint32{}, nil, map[Entry]int{}
+	c.structure, c.state, c.pending, c.isStale = structure{}, state{}, expr{}, false
 	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: EngineModule, Name: name} }
 	m := &asm.Module{Module: &wasm.Module{
 		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
@@ -118,34 +170,35 @@ func Compile(function Function, engine tier.Engine) (Program, error) {
 	c.fuel, c.interrupting, c.epoch = global(tier.ExportFuel), global(tier.ExportInterrupting), global(tier.ExportEpoch)
 	c.Func = m.New("compiled", tier.CodeSignature)
 	c.body()
-	c.limitNativeStack()
-	asm.Tune(m.Module, c.Function)
-
-	install, reference := m.New(ExportInstall, ":i"), wasm.With(wasm.RefFunc, c.Index)
-	install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
-	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: []wasm.Instruction{reference}}}
-	m.Exports = []wasm.Export{{Name: ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
-	return Program{m.Encode(), c.entries}, nil
+	return m
 }
 
 func (c *compiler) localCount() int { return len(c.function.Captured) - c.function.ArgumentCount }
 
 func (c *compiler) body() {
-	c.activation, c.data, c.checkpoint = c.Params[0], c.Params[1], c.Var(wasm.I32)
-	c.locals = c.Let(c.activation.Load(tier.ActivationStack).Plus(-8 * c.localCount()))
-	frame := c.Let(c.activation.Load(tier.ActivationFrame))
-	if c.flow.uses[bytecode.Arguments] {
-		c.arguments = c.Let(frame.Load(abi.FrameArguments))
-	}
-	if c.flow.uses[bytecode.Captures] {
-		c.closure = c.Let(frame.Load(abi.FrameFunction).Load(abi.FunctionCaptured))
-	}
+	p := c.Params
+	c.activation, c.data, c.locals, c.arguments, c.closure = p[0], p[1], p[2], p[3], p[4]
+	c.position, c.this, c.checkpoint = p[5], p[6], c.Var(wasm.I32)
 	c.leave = c.Open(wasm.Block)
 	c.exit = c.Open(wasm.Block)
 	c.emitFunction()
 	c.Close()
 	c.Store(c.activation, tier.ActivationPosition, c.checkpoint)
 	c.Close()
+	c.Return(asm.Long(tier.Unfinished))
+}
+
+// startCall sets the locals to undefined. They still are if the call comes from the interpreter.
+func (c *compiler) startCall() {
+	const mostInline = 16
+	if c.localCount() > mostInline {
+		c.If(c.position.Is(tier.Fresh), func() { c.Do(c.helper(tier.StartCall, 0, c.activation)) })
+		return
+	}
+	undefined := c.Let(asm.Long(abi.ValueUndefined))
+	for i := range c.localCount() {
+		c.Store(c.locals, 8*i, undefined)
+	}
 }
 
 // limitNativeStack keeps a large function from overflowing wazero's stack, which a script could not catch, before the
@@ -159,10 +212,17 @@ func (c *compiler) limitNativeStack() {
 	}
 	body, used := c.Function.Body, asm.Int(0).Load(abi.NativeStackUsed)
 	c.Function.Body = nil
-	c.ReturnIf(used.Gt(asm.Int(room)))
+	c.If(used.Gt(asm.Int(room)), func() {
+		c.If(c.position.Is(tier.Fresh), func() { c.Do(c.helper(tier.StartCall, 0, c.activation)) })
+		c.Return(asm.Long(tier.Unfinished))
+	})
 	c.Store(asm.Int(0), abi.NativeStackUsed, used.Plus(frame))
-	c.Emit(body...)
-	c.Store(asm.Int(0), abi.NativeStackUsed, used.Plus(-frame))
+	for _, in := range body {
+		if in.Op == wasm.Return {
+			c.Store(asm.Int(0), abi.NativeStackUsed, used.Plus(-frame))
+		}
+		c.Emit(in)
+	}
 }
 
 // helper calls a function of the engine, whose parameters have the types of the arguments.

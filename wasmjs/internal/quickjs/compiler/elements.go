@@ -33,7 +33,14 @@ func (c *compiler) element(n *node, seen tier.Feedback) bool {
 	case op == abi.OpPutArrayEl && isInline && seen.Top.Within(tier.Number):
 		c.putNumber(c.elementAddress(c.peek(3), c.peek(2), seen.Second, class), c.number(c.peek(1), seen.Top), class)
 		return true
-	case op != abi.OpGetArrayEl && op != abi.OpGetArrayEl2, seen.Missed:
+	case seen.Missed:
+		return false
+	case op == abi.OpPutArrayEl:
+		c.assign(c.slot(tier.ElementSlot, c.boxed(c.peek(3)), c.boxed(c.peek(2))), 0, 3, tier.Any)
+		return true
+	case op == abi.OpGetPrivateField:
+		result = &value{kinds: tier.Any, boxed: c.pure(tier.GetPrivate, c.boxed(c.peek(2)), c.boxed(c.peek(1)))}
+	case op != abi.OpGetArrayEl && op != abi.OpGetArrayEl2:
 		return false
 	case isInline:
 		result = c.getElement(c.elementAddress(c.peek(2), c.peek(1), seen.Top, class), class, seen.Result)
@@ -47,7 +54,8 @@ func (c *compiler) element(n *node, seen tier.Feedback) bool {
 
 // index guards that a key is an integer, even if it is stored as a float.
 func (c *compiler) index(key *value, seen tier.Kinds) expr {
-	if seen != tier.Int && !key.isComputed() || key.kinds == tier.Float {
+	if seen != tier.Int && !key.isComputed() || key.kinds == tier.Float || key.kinds == tier.Number && has(key.float) &&
+		!has(key.wide) {
 		if c.narrow(key, tier.Number); key.kinds != tier.Int {
 			whole, isWhole := c.truncate(c.float(key))
 			c.guard(isWhole)

@@ -33,7 +33,8 @@ type flow struct {
 	nodes []*node
 	// finallyReturns are the offsets that a finally block may return to.
 	finallyReturns []int
-	uses           [bytecode.Captures + 1]bool
+	// returnsToStart is set if there is a jump to the first instruction.
+	returnsToStart bool
 }
 
 func (f *flow) at(offset int) *node {
@@ -105,7 +106,7 @@ func (c *compiler) analyze() bool {
 		}
 		if isAccess {
 			counts := [...]int{c.localCount(), c.function.ArgumentCount, 1 << 16}
-			if c.flow.uses[access.Space] = true; access.Index >= counts[access.Space] {
+			if access.Index >= counts[access.Space] {
 				return false
 			}
 		}
@@ -119,6 +120,7 @@ func (f *flow) findDepths() bool {
 	var pending []*node
 	ok := true
 	reach := func(offset, depth int, catches *catch) {
+		f.returnsToStart = f.returnsToStart || offset == 0 && f.nodes[0].reached
 		switch n := f.at(offset); {
 		case n == nil, depth > tier.MaxDepth, n.reached && n.depth != depth:
 			ok = false

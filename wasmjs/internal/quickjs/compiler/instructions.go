@@ -30,8 +30,8 @@ func (c *compiler) translate(n *node) bool {
 		c.returnTop()
 	case op == abi.OpReturn:
 		c.returnTop()
-	case op >= abi.OpCall && op <= abi.OpTailCallMethod, op >= abi.OpCall0 && op <= abi.OpCall3:
-		if c.call(n, seen); !ends(op) {
+	case isCall(op) && c.call(n, seen):
+		if !ends(op) {
 			return true
 		}
 		c.returnTop()
@@ -57,7 +57,7 @@ func (c *compiler) inline(n *node, seen tier.Feedback) bool {
 
 // handle calls an instruction's handler.
 func (c *compiler) handle(n *node) {
-	c.callOut(n, tier.Handler(n.Op), n.Start)
+	c.callOut(n, tier.Handler(n.Op))
 	switch access, isAccess := n.Access(); {
 	case n.Op == abi.OpNipCatch:
 		// Only the stack itself says for sure how deep the marker was.
@@ -67,25 +67,26 @@ func (c *compiler) handle(n *node) {
 		c.variables[c.indexOf(access)] = nil
 	case n.Op == abi.OpPutLocCheckInit:
 		clear(c.variables)
+		if c.loop != nil {
+			c.enterLabel()
+		}
 	}
 }
 
 // callOut runs an instruction in the engine, on the stack in the frame.
-func (c *compiler) callOut(n *node, helper string, offset int, extra ...expr) {
+func (c *compiler) callOut(n *node, helper string, extra ...expr) {
 	c.commit(nil)
-	args := append([]expr{c.activation, asm.Int(tier.Position(offset, len(c.stack)))}, extra...)
+	args := append([]expr{c.activation, asm.Int(tier.Position(n.Start, len(c.stack)))}, extra...)
 	c.BrIf(c.leave, c.helper(helper, wasm.I32, args...))
 
 	kept, depth := len(c.stack)-n.Pops, len(c.stack)-n.Pops+n.Pushes
 	switch n.Op {
-	case abi.OpTailCall, abi.OpTailCallMethod:
-		depth++
 	case abi.OpNipCatch:
 		depth = c.flow.at(n.End).depth
 		kept = depth - 1
 	case abi.OpForOfNext:
 		kept = 0 // It clears an iterator that has ended, which may lie deeper.
-	case abi.OpDefineField:
+	case abi.OpDefineField, abi.OpSetName:
 		kept++
 	default:
 	}
@@ -105,14 +106,6 @@ var results = map[abi.Op]tier.Kinds{
 	abi.OpForOfNext: tier.Bool, abi.OpForInNext: tier.Bool, abi.OpInstanceof: tier.Bool, abi.OpIn: tier.Bool,
 	abi.OpLt: tier.Bool, abi.OpLte: tier.Bool, abi.OpGt: tier.Bool, abi.OpGte: tier.Bool,
 	abi.OpEq: tier.Bool, abi.OpNeq: tier.Bool,
-}
-
-// returnTop leaves the variables and the rest of the stack for the caller to free.
-func (c *compiler) returnTop() {
-	result := c.pop()
-	c.commit(func() { c.Store(c.activation, tier.ActivationResult, result.boxed) }, result)
-	c.Store(c.activation, tier.ActivationPosition, asm.Int(tier.Position(0, len(c.stack))+tier.Returned))
-	c.Br(c.leave)
 }
 
 // conditional makes a guard of a branch that has only gone one way, so that the code runs on with all that it knows.
@@ -143,6 +136,7 @@ func (c *compiler) conditional(n *node, seen tier.Feedback) bool {
 func (c *compiler) leaveFinally(n *node) {
 	c.commit(nil)
 	c.markCheckpoint(n.Start)
+	c.flushCheckpoint()
 	offset := c.boxed(c.pop())
 	for _, target := range c.flow.finallyReturns {
 		if c.flow.includes(target) && c.flow.at(target).depth == len(c.stack) {
@@ -155,7 +149,13 @@ func (c *compiler) leaveFinally(n *node) {
 func (c *compiler) pushConstant(n *node, seen tier.Feedback) bool {
 	// What an instruction has pushed once, it always pushes.
 	fromData := func(entry Entry) *value {
-		return &value{kinds: seen.Result, base: &c.data, offset: c.sharedEntry(entry) + tier.EntryValue}
+		return c.invariant(pinKey{ofInstruction, n.Start}, nil, func(*value) *value {
+			v := &value{kinds: seen.Result, base: &c.data, offset: c.sharedEntry(entry) + tier.EntryValue}
+			if entry.Kind == Text {
+				v.atom = entry.Operand
+			}
+			return v
+		})
 	}
 	const isInteger = 1 << 31 // Such an atom has no string.
 	switch op := n.Op; {
@@ -174,11 +174,11 @@ func (c *compiler) pushConstant(n *node, seen tier.Feedback) bool {
 	case op == abi.OpCatch:
 		c.push(constant(tier.OtherPlain, abi.TagCatchOffset<<32|int64(n.Target())))
 	case op == abi.OpPushConst, op == abi.OpPushConst8:
-		c.push(fromData(Entry{Constant, n.Index()}))
+		c.push(fromData(Entry{Kind: Constant, Operand: n.Index()}))
 	case op == abi.OpPushEmptyString:
-		c.push(fromData(Entry{Text, abi.AtomEmpty}))
+		c.push(fromData(Entry{Kind: Text, Operand: abi.AtomEmpty}))
 	case op == abi.OpPushAtomValue && seen.Result == tier.String && n.Index()&isInteger == 0:
-		c.push(fromData(Entry{Text, n.Index()}))
+		c.push(fromData(Entry{Kind: Text, Operand: n.Index()}))
 	default:
 		return false
 	}
@@ -210,9 +210,9 @@ func (c *compiler) other(n *node, seen tier.Feedback) bool {
 	switch op := n.Op; {
 	case op == abi.OpNop:
 	case op == abi.OpGetLoc0Loc1:
-		c.push(c.variable(c.function.ArgumentCount), c.variable(c.function.ArgumentCount+1))
+		c.push(c.read(bytecode.Access{}, tier.Any), c.read(bytecode.Access{Index: 1}, tier.Any))
 	case op == abi.OpPushThis && seen.Result == tier.Object && !seen.Irregular:
-		this := c.newBoxed(c.activation.Load64(tier.ActivationThis))
+		this := c.newBoxed(c.this)
 		c.narrow(this, tier.Object)
 		c.push(this)
 	case (op == abi.OpToObject || op == abi.OpCheckObject) && seen.Top == tier.Object:
@@ -221,8 +221,13 @@ func (c *compiler) other(n *node, seen tier.Feedback) bool {
 		return isKey()
 	case op == abi.OpToPropkey2 && seen.Second == tier.Object && isKey():
 		c.narrow(c.peek(2), tier.Object)
-	case op == abi.OpForOfNext:
-		c.callOut(n, tier.ForOfNext, n.Start, asm.Int(n.Index()))
+	case op == abi.OpForOfStart && seen.Top == tier.Object:
+		caches := c.newEntry(Entry{Operand: abi.AtomIterator})
+		c.newEntry(Entry{Operand: abi.AtomNext})
+		c.callOut(n, tier.ForOfStart, c.data.Plus(caches))
+	case op == abi.OpForOfNext && int(n.Index())+3 <= len(c.stack):
+		top := c.slotOffset(len(c.stack))
+		c.callOut(n, tier.ForOfNext, c.locals.Plus(top-8*(int(n.Index())+3)), c.locals.Plus(top))
 	default:
 		return false
 	}

@@ -18,14 +18,16 @@ func (c *compiler) field(v *value, offset int) expr {
 	key := field{v, offset}
 	if _, ok := c.fields[key]; !ok {
 		c.fields[key] = c.Let(c.object(v).Load(offset))
+		c.learn(v, func(v *value) { c.field(v, offset) })
 	}
 	return c.fields[key]
 }
 
 func (c *compiler) guardClass(v *value, class uint16) {
 	if v.class != class {
-		v.class = class
 		c.guard(c.object(v).Load16(abi.ObjectClass).Is(int64(class)))
+		v.class = class
+		c.learn(v, func(v *value) { c.guardClass(v, class) })
 	}
 }
 
@@ -35,13 +37,48 @@ func isOne(detail uint16) bool { return detail != 0 && detail != tier.Many }
 // ownProperty guards that an object has a property at an index, and returns the place of its value. Looking at the
 // shape's entry, rather than comparing the shape, serves every shape that has the property there, and needs no cache.
 func (c *compiler) ownProperty(v *value, atom uint32, index int, mask, flags int64) (base expr, offset int) {
-	shape := c.field(v, abi.ObjectShape)
-	entry := abi.ShapeEntries + 8*index
-	wanted := c.data.Load(c.sharedEntry(Entry{Cache, atom}) + tier.EntryAtom)
-	c.guard(shape.Load(entry + abi.EntryAtom).Eq(wanted))
-	c.guard(shape.Load(entry).Mask(mask << abi.EntryFlagsShift).Is(flags << abi.EntryFlagsShift))
-	c.guard(shape.Load(abi.ShapeCount).Gt(asm.Int(index)))
+	// The offsets below zero stand for what has been checked, rather than for fields.
+	checked := field{v, -1 - index<<8 - int(mask)}
+	if known, ok := c.fields[checked]; !ok || known.Code[0].Value != int64(int32(atom)) {
+		shape := c.field(v, abi.ObjectShape)
+		wanted := c.sharedEntry(Entry{Operand: atom, Flags: uint32(flags << abi.EntryFlagsShift)})
+		entry := shape.Load64(abi.ShapeEntries + 8*index).Mask(mask<<abi.EntryFlagsShift | -1<<32)
+		c.guard(entry.Eq(c.data.Load64(wanted + tier.EntryKey)))
+		c.guard(shape.Load(abi.ShapeCount).Gt(asm.Int(index)))
+		c.fields[checked] = asm.Int(atom)
+		c.learn(v, func(v *value) { c.ownProperty(v, atom, index, mask, flags) })
+	}
 	return c.field(v, abi.ObjectProperties), 8 * index
+}
+
+// slot calls a helper that returns the address of a value to overwrite, and leaves if it has none. The helper may have
+// added that value, so no guard may follow.
+func (c *compiler) slot(helper string, args ...expr) expr {
+	address := c.Let(c.helper(helper, wasm.I32, append([]expr{c.activation}, args...)...))
+	c.guard(address.IsNot(0))
+	c.reshaped()
+	return address
+}
+
+// fieldSlot returns the place of a property that may be new.
+func (c *compiler) fieldSlot(n *node, helper string) expr {
+	cache := c.newEntry(Entry{Operand: n.Index(), Further: c.further(n)})
+	return c.slot(helper, c.object(c.peek(2)), c.data.Plus(cache))
+}
+
+// further guesses how many more properties an object will get: the rest of a literal's, or of a run of assignments.
+func (c *compiler) further(from *node) (count uint16) {
+	const most, searchedBytes = 24, 1200
+	for n := c.flow.at(from.End); n != nil && count < most && n.Start < from.End+searchedBytes; n = c.flow.at(n.End) {
+		switch {
+		case !n.included:
+		case from.Op == abi.OpDefineField && n.depth-n.Pops+n.Pushes < from.depth-1, ends(n.Op) && n.depth == 0:
+			return count
+		case n.Op == from.Op && n.depth == from.depth && c.feedback(n.Start).Detail == 0:
+			count++
+		}
+	}
+	return count
 }
 
 // pure calls a helper without effects, and leaves if it cannot do the work.
@@ -55,6 +92,7 @@ func (c *compiler) pure(helper string, args ...expr) expr {
 // Without a shape, the cache is for a global.
 func (c *compiler) cached(cache int, shape, hit expr, helper string, args ...expr) *value {
 	data, result := c.data, c.Var(wasm.I64)
+	c.flushCheckpoint()
 	c.Block(func(done asm.Label) {
 		c.Block(func(miss asm.Label) {
 			c.BrIf(miss, data.Load(cache+tier.EntryEpoch).Ne(c.epoch))
@@ -73,29 +111,38 @@ func (c *compiler) target(cache int) expr { return c.data.Load(cache + tier.Entr
 
 func (c *compiler) property(n *node, seen tier.Feedback) bool {
 	atom := n.Index()
-	var result *value
+	var from *value
+	var load func(*value) *value
 	switch op := n.Op; {
 	case op == abi.OpPutField && !seen.Irregular && isOne(seen.Detail):
 		base, offset := c.ownProperty(c.peek(2), atom, int(seen.Detail-1), tier.WritableMask, abi.PropertyWritable)
 		c.assign(base, offset, 2, seen.Old)
 		return true
-	case op == abi.OpPutField:
-		c.callOut(n, tier.PutField, n.Start, c.data.Plus(c.newEntry(Entry{Cache, atom})))
-		return true
-	case op == abi.OpDefineField:
-		c.callOut(n, tier.DefineField, n.Start, c.data.Plus(c.newEntry(Entry{Cache, atom})))
-		return true
 	case seen.Missed:
 		return false
+	case op == abi.OpPutField:
+		c.assign(c.fieldSlot(n, tier.FieldSlot), 0, 2, tier.Any)
+		return true
+	case op == abi.OpDefineField:
+		c.assign(c.fieldSlot(n, tier.DefinedSlot), 0, 1, tier.Any)
+		return true
 	case op == abi.OpGetField, op == abi.OpGetField2:
-		result = c.getField(c.peek(1), atom, seen)
+		from, load = c.peek(1), func(v *value) *value { return c.getField(v, atom, seen) }
 	case op == abi.OpGetLength:
-		result = c.getLength(c.peek(1), seen)
+		atom, from, load = abi.AtomLength, c.peek(1), func(v *value) *value { return c.getLength(v, seen) }
 	case op == abi.OpGetVar, op == abi.OpGetVarUndef:
-		cache := c.newEntry(Entry{Cache, atom})
-		result = c.cached(cache, expr{}, c.target(cache), tier.GetGlobal)
+		load = func(*value) *value {
+			cache := c.newEntry(Entry{Operand: atom})
+			return c.cached(cache, expr{}, c.target(cache), tier.GetGlobal)
+		}
 	default:
 		return false
+	}
+	var result *value
+	if c.loop != nil && c.loop.keeps(atom, seen) {
+		result = c.invariant(pinKey{ofInstruction, n.Start}, from, load)
+	} else {
+		result = load(from)
 	}
 	c.expect(result, seen.Result)
 	c.replace(1-(n.Pushes-n.Pops), result)
@@ -118,7 +165,7 @@ func (c *compiler) getField(v *value, atom uint32, seen tier.Feedback) *value {
 		base, offset := c.ownProperty(v, atom, int(seen.Detail-1), abi.PropertyKind, 0)
 		return c.newBoxed(base.Load64(offset))
 	}
-	cache := c.newEntry(Entry{Cache, atom})
+	cache := c.newEntry(Entry{Operand: atom})
 	switch {
 	case seen.Detail == 0 && seen.Top == tier.Object:
 		return c.cached(cache, c.field(v, abi.ObjectShape), c.target(cache), tier.GetField, c.boxed(v))

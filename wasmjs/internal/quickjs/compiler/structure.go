@@ -62,17 +62,24 @@ func (c *compiler) emitFunction() {
 	c.wanted, c.arriving, c.emitted = c.Var(wasm.I32), map[int]*knowledge{}, -1
 	whole := &region{start: -1, end: len(c.flow.nodes), parts: c.regions(0, len(c.flow.nodes), -1)}
 	c.emitParts(whole, func() {
-		position := c.Let(c.activation.Load(tier.ActivationPosition))
-		c.If(position, func() {
-			for _, n := range c.flow.nodes[1:] {
-				if n != nil && n.isEntry {
-					c.branch(n.Start, position.Is(int64(tier.Position(n.Start, n.depth))))
+		// Position zero is the start of the call, unless a loop begins there.
+		isLater := c.position.Gt(asm.Int(0))
+		if c.flow.returnsToStart {
+			isLater = c.position.Ge(asm.Int(0))
+		}
+		entries := slices.DeleteFunc(slices.Clone(c.flow.nodes), func(n *node) bool { return n == nil || !n.isEntry })
+		if len(entries) == 0 {
+			c.BrIf(c.leave, isLater)
+		} else {
+			c.If(isLater, func() {
+				for _, n := range entries {
+					c.branch(n.Start, c.position.Is(int64(tier.Position(n.Start, n.depth))))
 				}
-			}
-			c.Br(c.leave)
-		})
-		if !c.flow.includes(0) {
-			c.Br(c.leave)
+				c.Br(c.leave)
+			})
+		}
+		if c.startCall(); !c.flow.includes(0) {
+			c.Br(c.exit) // The checkpoint is still zero.
 			return
 		}
 		c.arriving[0] = c.atStart()
@@ -108,6 +115,7 @@ func (c *compiler) emitLoop(loop *region) {
 			loop.inner = append(loop.inner, n.Start)
 		}
 	}
+	c.prepareLoop(loop)
 	loop.again = c.Open(wasm.Loop)
 	c.emitParts(loop, func() {
 		if loop.inner == nil {
@@ -121,6 +129,7 @@ func (c *compiler) emitLoop(loop *region) {
 		})
 	})
 	c.Close()
+	c.loop = nil
 }
 
 // branch goes to a label if the condition is not zero.
@@ -164,7 +173,7 @@ func (c *compiler) route(target int) (asm.Label, bool) {
 func (c *compiler) jump(target int, condition expr) {
 	if !c.flow.includes(target) {
 		c.Set(c.checkpoint, asm.Int(tier.Position(target, len(c.stack))))
-		c.BrIf(c.exit, condition)
+		c.BrIf(c.exit, condition) // The frame is complete, so the next instruction makes a new checkpoint.
 		return
 	}
 	c.arriving[target] = c.known().merge(c.arriving[target])
@@ -213,6 +222,9 @@ func (c *compiler) emitRun(n *node) {
 		c.resume(c.arriving[n.Start])
 	default:
 		return
+	}
+	if c.loop != nil && n != c.flowsTo {
+		c.enterLabel()
 	}
 	if n.loopEnd != 0 {
 		// Leaving the loop in order to refuel keeps it free of calls, so that its values stay in registers.

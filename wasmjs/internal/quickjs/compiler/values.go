@@ -6,6 +6,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 // value is a JavaScript value while it is being compiled. The stack and the variables share it by pointer, so what a
@@ -27,9 +28,15 @@ type value struct {
 	wide     expr
 	wideBits int
 
-	// class is that of the object, if a guard has found it.
-	class         uint16
-	isInitialized bool
+	// class is that of the object, and builtIn the detail of its C function, if a guard has found them.
+	class, builtIn uint16
+	isInitialized  bool
+	// atom is that of a literal string.
+	atom uint32
+	// typeOf is the operand of a typeof whose string has not been needed yet.
+	typeOf *value
+	// pin is set while a loop is planned, if the value is the same in every turn.
+	pin *pin
 }
 
 func has(form expr) bool { return form.Type != 0 }
@@ -120,7 +127,10 @@ func (c *compiler) afterEffects() {
 			k.variables[i] = tier.Any
 		}
 	}
-	c.resume(k)
+	if c.resume(k); c.loop != nil {
+		c.reshaped()
+		c.enterLabel()
+	}
 }
 
 func (c *compiler) slotOffset(slot int) int { return 8 * (c.localCount() + slot) }
@@ -170,6 +180,8 @@ func (c *compiler) boxed(v *value) expr {
 	switch {
 	case v.base != nil:
 		v.boxed = c.Let(v.base.Load64(v.offset))
+	case v.typeOf != nil:
+		v.boxed, v.typeOf = c.Let(c.helper(tier.TypeOf, wasm.I64, c.activation, c.boxed(v.typeOf))), nil
 	case v.kinds == tier.Int:
 		v.boxed = c.Let(v.low.Box(abi.TagInt))
 	case v.kinds == tier.Bool:
@@ -206,9 +218,17 @@ func (c *compiler) tag(v *value) expr {
 
 // guard leaves for the last checkpoint unless the condition holds.
 func (c *compiler) guard(condition expr) {
-	if n, ok := condition.Constant(); !ok || n == 0 {
-		c.BrIf(c.exit, condition.Not())
+	if n, ok := condition.Constant(); ok && n != 0 {
+		return
 	}
+	if c.flushCheckpoint(); c.assumption == 0 {
+		c.BrIf(c.exit, condition.Not())
+		return
+	}
+	c.If(condition.Not(), func() {
+		c.Store(c.data, c.assumption-1, asm.Int(1))
+		c.Br(c.exit)
+	})
 }
 
 // tags holds the range of tags of each set of kinds that has one.
@@ -264,6 +284,7 @@ func (c *compiler) narrow(v *value, kinds tier.Kinds) {
 		c.guard(c.is(v, kinds))
 	}
 	v.kinds &= kinds
+	c.learn(v, func(v *value) { c.narrow(v, kinds) })
 }
 
 // expect narrows a value that was just loaded, where the feedback promises that this saves work later.
@@ -280,72 +301,14 @@ func (c *compiler) expect(v *value, seen tier.Kinds) {
 // markCheckpoint makes an instruction the place to leave for, if the frame is complete before it.
 func (c *compiler) markCheckpoint(offset int) {
 	if c.isComplete {
-		c.Set(c.checkpoint, asm.Int(tier.Position(offset, len(c.stack))))
-		c.isComplete = false
+		c.pending, c.isComplete = asm.Int(tier.Position(offset, len(c.stack))), false
 	}
 }
 
-// commit brings the frame's operand stack up to date, and runs effect, which takes over a reference to each of the
-// given values. No guard may follow within the same instruction.
-//
-// This is the only place where counts change, and they change only by the difference between the old stack and the new.
-// A value that was pushed and popped in between is never counted at all. Counts rise first and fall last, since one
-// value may be all that keeps another alive.
-func (c *compiler) commit(effect func(), given ...*value) {
-	change, all := map[*value]int{}, slices.Concat(c.stack, given, c.stored)
-	for i, v := range all {
-		if i < len(c.stack)+len(given) {
-			change[v]++
-		} else {
-			change[v]--
-		}
+// flushCheckpoint must come before any way to the exit, and outside any if.
+func (c *compiler) flushCheckpoint() {
+	if has(c.pending) {
+		c.Set(c.checkpoint, c.pending)
+		c.pending = expr{}
 	}
-	moved := func(slot int) bool { return slot >= len(c.stored) || c.stored[slot] != c.stack[slot] }
-	var released []*value
-	for i, v := range all {
-		difference := change[v]
-		if change[v] = 0; v.kinds&tier.Counted == 0 {
-			difference = 0
-		}
-		if difference != 0 || i < len(c.stack) && moved(i) || i >= len(c.stack) && i < len(c.stack)+len(given) {
-			c.boxed(v) // It is loaded before any slot is overwritten.
-		}
-		if difference > 0 {
-			c.retain(v, difference)
-		}
-		for ; difference < 0; difference++ {
-			released = append(released, v)
-		}
-	}
-	for slot, v := range c.stack {
-		if moved(slot) {
-			c.Store(c.locals, c.slotOffset(slot), v.boxed)
-		}
-	}
-	if effect != nil {
-		effect()
-	}
-	for _, v := range released {
-		c.release(v)
-	}
-	c.stored, c.isComplete = slices.Clone(c.stack), true
-}
-
-func (c *compiler) ifCounted(v *value, then func()) {
-	switch {
-	case v.kinds.Within(tier.Counted):
-		then()
-	case v.kinds&tier.Counted != 0:
-		c.If(c.boxed(v).IsCounted(), then)
-	}
-}
-
-func (c *compiler) retain(v *value, count int) {
-	address := c.low(v)
-	c.ifCounted(v, func() { c.Store(address, 0, address.Load(0).Plus(count)) })
-}
-
-// release gives up a reference to a value that has been loaded.
-func (c *compiler) release(v *value) {
-	c.ifCounted(v, func() { c.Do(c.helper(tier.Release, 0, c.activation, v.boxed)) })
 }

@@ -34,17 +34,34 @@ func (c *compiler) variable(index int) *value {
 }
 
 func (c *compiler) captureAddress(index int) expr {
-	return c.Let(c.closure.Load(4 * index).Load(abi.CapturedValue))
+	return c.invariant(pinKey{ofAddress, index}, nil, func(*value) *value {
+		return c.newInt(c.closure.Load(4 * index).Load(abi.CapturedValue))
+	}).low
 }
 
-func (c *compiler) read(access bytecode.Access) *value {
+// read returns a variable's value. Seen is what it has been found to hold.
+func (c *compiler) read(access bytecode.Access, seen tier.Kinds) *value {
+	l, index := c.loop, access.Index
 	if access.Space != bytecode.Captures {
-		return c.variable(c.indexOf(access))
+		index = c.indexOf(access)
+		if key := (pinKey{ofVariable, index}); l != nil && !l.written[key] && l.current[key] == nil {
+			return c.invariant(key, nil, func(*value) *value { return c.variable(index) })
+		}
+		return c.variable(index)
 	}
-	if c.captures[access.Index] == nil {
-		c.captures[access.Index] = c.newBoxed(c.captureAddress(access.Index).Load64(0))
+	if c.captures[index] != nil {
+		return c.captures[index]
 	}
-	return c.captures[access.Index]
+	if key := (pinKey{ofCapture, index}); l != nil && !l.written[key] && l.keepsCapture(seen) {
+		c.captures[index] = c.invariant(key, nil, func(*value) *value {
+			v := c.newBoxed(c.closure.Load(4 * index).Load(abi.CapturedValue).Load64(0))
+			c.expect(v, seen)
+			return v
+		})
+	} else {
+		c.captures[index] = c.newBoxed(c.captureAddress(index).Load64(0))
+	}
+	return c.captures[index]
 }
 
 // checkInitialized leaves it to the stepper to throw for a variable in its temporal dead zone.
@@ -52,13 +69,14 @@ func (c *compiler) checkInitialized(v *value) {
 	if v.kinds&tier.OtherPlain != 0 && !v.isInitialized {
 		c.guard(c.tag(v).IsNot(abi.TagUninitialized))
 		v.isInitialized = true
+		c.learn(v, c.checkInitialized)
 	}
 }
 
 func (c *compiler) access(n *node, access bytecode.Access, seen tier.Feedback) bool {
 	switch access.Action {
 	case bytecode.Get:
-		v := c.read(access)
+		v := c.read(access, seen.Result)
 		if c.expect(v, seen.Result); access.Checked {
 			c.checkInitialized(v)
 		}
@@ -79,7 +97,7 @@ func (c *compiler) access(n *node, access bytecode.Access, seen tier.Feedback) b
 		if !(seen.Old | operandSeen).Within(tier.Number) {
 			return false
 		}
-		sum := c.sum(op, c.number(c.read(access), seen.Old), c.number(operand, operandSeen), seen.Result)
+		sum := c.sum(op, c.number(c.read(access, seen.Old), seen.Old), c.number(operand, operandSeen), seen.Result)
 		c.stack = c.stack[:len(c.stack)-n.Pops]
 		c.write(access, sum, seen.Old)
 	}
@@ -110,10 +128,18 @@ func (c *compiler) write(access bytecode.Access, v *value, oldSeen tier.Kinds) {
 	} else {
 		var base *expr
 		base, offset = c.placeOf(c.indexOf(access))
-		address, old = *base, c.read(access)
+		address, old = *base, c.variable(c.indexOf(access))
 	}
 	if c.overwritten(old, oldSeen); access.Checked {
 		c.checkInitialized(old)
+	}
+	if c.loop != nil && access.Space != bytecode.Captures {
+		if h, ok := c.loop.homes[c.indexOf(access)]; ok {
+			c.Set(h.local, c.form(v, h))
+			if h.kinds != tier.Int && v.isComputed() {
+				v = &value{kinds: tier.Number, float: v.float, boxed: c.Let(v.float.BoxFloat())} // That is quicker.
+			}
+		}
 	}
 	c.commit(func() {
 		c.Store(address, offset, v.boxed)

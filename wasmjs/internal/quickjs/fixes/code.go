@@ -51,33 +51,6 @@ func indexOfOps(body code, ops ...wasm.Opcode) int {
 	return -1
 }
 
-// relabel changes, in place, the branches that leave a balanced stretch of code. Labels given to
-// change and returned by it count from the stretch's own level; at is the branch's position.
-func relabel(body code, change func(at int, label int64) int64) {
-	var depth int64
-	outer := func(at int, label int64) int64 {
-		if label < depth {
-			return label
-		}
-		return depth + change(at, label-depth)
-	}
-	for i := range body {
-		switch in := &body[i]; {
-		case in.Op.Opens():
-			depth++
-		case in.Op == wasm.End:
-			depth--
-		case in.Op == wasm.Br, in.Op == wasm.BrIf:
-			in.Value = outer(i, in.Value)
-		case in.Op == wasm.BrTable:
-			in.Labels = slices.Clone(in.Labels)
-			for j, label := range in.Labels {
-				in.Labels[j] = uint32(outer(i, int64(label)))
-			}
-		}
-	}
-}
-
 // wrapCalls replaces a function's calls of callee. The wrapper is told how many came before.
 func (r *rewriter) wrapCalls(caller, callee string, wrap func(nth int, original wasm.Instruction) code) error {
 	f, err := r.function(caller)

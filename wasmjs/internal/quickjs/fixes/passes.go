@@ -58,6 +58,7 @@ func (r *rewriter) passes() []func() error {
 		r.speedUpAllocator,
 		r.addSecondTier,
 		r.inline,
+		r.outlineBulk,
 
 		// The limits come last, so that they cover all that was added.
 		r.makeRoomForTraces,

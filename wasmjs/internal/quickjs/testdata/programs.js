@@ -14,6 +14,7 @@ const oneOf = (...choices) => pick(choices)();
 const integers = words('0 1 2 3 5 7 31 32 255 256 -1 -2 65536 46341 2147483647 2147483646 -2147483648 1073741824');
 const floats = words('.5 -.5 1.5 2.5 -0 NaN Infinity -Infinity 4294967296 4294967295 2147483648 1e21 9007199254740991');
 const others = words(`'' 'a' 'ab' '7' 'é€' 'x' true false null undefined 3n [] ({}) long ints`);
+const texts = words(`'a' 'x' '' 'abc'`);
 const arrays = words('ints ints mixed u8 i8 u16 i16 i32 u32 f32 f64 clamped text');
 const objects = words('p p q child plain this');
 const keys = words('x x y z shared length');
@@ -27,8 +28,10 @@ function generate() {
   const variable = () => pick(names);
   const literal = () => `(${pick(random(40) < wildness ? others : random(8) ? integers : floats)})`;
   const index = (depth) => oneOf(() => random(4), () => `${number(depth)} & 3`, () => `${number(depth)} & 3`, variable);
+  const key = () => oneOf(() => `'${pick(keys.slice(0, -1))}'`, () => 'names[calls & 3]', () => 'text');
   const place = (depth) =>
-    oneOf(variable, variable, () => `${pick(objects)}.${pick(keys.slice(0, -1))}`, () => {
+    oneOf(variable, variable, variable, () => `${pick(objects)}[${key()}]`,
+      () => `${pick(objects)}.${pick(keys.slice(0, -1))}`, () => {
       return `${pick(arrays.slice(0, -1))}[${number(depth)} & ${wildness ? 7 : 3}]`;
     });
   const test = (depth) =>
@@ -37,6 +40,9 @@ function generate() {
       () => `${number(depth)} ${pick(words('== != === !=='))} ${pick(words('null undefined true p "a"'))}`,
       () => `typeof ${variable()} ${pick(['===', '!='])} '${pick(words('number undefined function object string'))}'`,
       () => `!${number(depth)}`,
+      () => oneOf(() => `${pick(objects)} instanceof Point`, () => `${key()} in ${pick(objects)}`),
+      () => oneOf(() => `Array.isArray(${pick(arrays)})`, () => `${pick(objects)}.hasOwnProperty(${key()})`),
+      () => `${oneOf(key, () => `text[${index(depth)}]`)} ${pick(words('=== !== =='))} ${pick(texts)}`,
       () => `0 ${pick(words('< <= > >='))} ${pick(['text.length', `(${number(depth)} & 6)`])}`,
       () => number(depth),
     );
@@ -54,9 +60,11 @@ function generate() {
       () => `${pick(arrays)}[${index(depth)}]`,
       () => `${pick(objects)}${pick(['.', '.', '?.'])}${pick(keys)}`,
       () => `${pick(arrays)}.length`,
-      () => `Math.${pick(words('sqrt floor ceil trunc abs round'))}(${inner()})`,
+      () => `Math.${pick(words('sqrt floor ceil trunc abs round fround clz32 sign'))}(${inner()})`,
       () => `Math.${pick(words('min max imul'))}(${inner()}, ${inner()})`,
-      () => `text.charCodeAt(${index(depth)})`,
+      () => `text.${pick(words('charCodeAt charCodeAt charAt codePointAt'))}(${index(depth)})`,
+      () => oneOf(() => `${pick(objects)}[${key()}]`, () => `floor(${inner()})`, () => `box.swap(${inner()})`),
+      () => oneOf(() => `stack.push(${inner()})`, () => 'stack.pop()', () => `swapped(${pick(objects)}, ${inner()})`),
       () => oneOf(() => `twice(${inner()})`, () => `${pick(objects)}.method(${inner()})`, () => `twice()`),
       () => oneOf(() => `new Point(${inner()}, ${inner()}).${pick(keys)}`, () => `track({ y: ${inner()}, x: 1 }).y`),
       () => oneOf(() => `(() => ${variable()}++)()`, () => `arguments[${random(3)}]`, () => `[${inner()}, 2][0]`),
@@ -72,6 +80,9 @@ function generate() {
     [names, labels] = before;
     return `{\n${text}\n}`;
   }
+  // These make loops that call nothing, whose variables stay in registers and whose checks are made beforehand.
+  const tight = () =>
+    oneOf(variable, () => 'sum', () => `${pick(arrays.slice(0, -1))}[i & 3]`, () => `${pick(objects)}.${pick('xy')}`);
   function statement(depth) {
     const name = `v${count++}`;
     const loop = (head, declared = []) => `${name}_: ${head} ${block(depth, declared, `${name}_`)}`;
@@ -90,6 +101,11 @@ function generate() {
       () => `if (${test(1)}) ${labels.length ? `${pick(['break', 'continue'])} ${pick(labels)}` : 'note(0)'};`,
       () => `if (${test(1)} && !(calls % 5)) ${pick(['return', 'throw'])} ${number(1)};`,
       () => `later.push(() => ${variable()});`,
+      () => `stack[stack.length + ${pick([0, 0, 0, -1, wildness])}] = ${pick(['track({})', 'a'])};`,
+      () => `note(Object.keys({ y: ${number(1)}, ...${pick(objects)}, x: track({}), z: () => 1, w: 2 }));`,
+      () => `for (let i = 0, sum = ${literal()}; i < 6; i++)
+        ${tight()} += ${tight()} ${pick(words('+ * ^'))} ${tight()};`,
+      () => `for (var ${name} = 0; ${name} < 5; ${name}++) if (${test(0)}) ${variable()} = ${number(1)};`,
     ];
     if (depth <= 0) return oneOf(...simple);
     return oneOf(
@@ -123,7 +139,13 @@ const world = (code) => `
   const [u8, i8, u16, i16, i32, u32, f32, f64, clamped] = [Uint8Array, Int8Array, Uint16Array, Int16Array, Int32Array,
     Uint32Array, Float32Array, Float64Array, Uint8ClampedArray].map((Kind) => Kind.of(1, -2, 300, 2 ** 31));
   function* items() { try { yield 1; yield 2.5; } finally { note('closed'); } }
-  const Math = Object.create(globalThis.Math);
+  const Math = Object.create(globalThis.Math), names = ['x', 'y'.repeat(1), 'sha' + 'red'.slice(0), Symbol.for('s')];
+  let { floor } = Math, stack = [];
+  const box = new (class { #held = 0; swap(n) { const old = this.#held; this.#held = n; return old; } })();
+  function swapped(o, n, m) {
+    if (calls & 1) [o, m] = [n, o]; else n = track({});
+    return typeof o === 'object' ? 1 : o;
+  }
   const changes = [
     () => (Point.prototype.shared = 'new'),
     () => delete Point.prototype.shared,
@@ -137,6 +159,12 @@ const world = (code) => `
     () => (plain = new Proxy(plain, {})),
     () => (Math.floor = Math.ceil),
     () => (Math.min = Math.max),
+    () => (floor = Math.abs),
+    () => (stack.push = stack.unshift),
+    () => (stack = pick([Object.preventExtensions([1]), new Array(2)])),
+    () => (stack = Object.defineProperty([1], 'length', { writable: false })),
+    () => Object.defineProperty(Point, Symbol.hasInstance, { value: () => calls & 1, configurable: true }),
+    () => (mixed[Symbol.iterator] = items),
     () => (twice = (n = 3) => (n = [n]).length),
     () => (ints.length = 2),
     () => delete ints[1],
@@ -156,7 +184,10 @@ const world = (code) => `
     // Strings would otherwise double in length with every call.
     trim(cut) {
       [outer, G] = [cut(outer), cut(G)];
-      for (const o of [p, q, child, plain, ints, mixed]) for (const key of Object.keys(o)) o[key] = cut(o[key]);
+      box.swap(1);
+      if (stack.length > 9) stack = [];
+      for (const o of [p, q, child, plain]) o[names[3]] = 1;
+      for (const o of [p, q, child, plain, ints, mixed, stack]) for (const key of Object.keys(o)) o[key] = cut(o[key]);
     },
   };`;
 

@@ -46,9 +46,19 @@ type Engine struct {
 	BuiltIns map[uint32]string
 }
 
-// CodeSignature is that of compiled code, which takes an activation and its data. The double is not used. It makes the
-// signature unlike any of C's, so that a corrupted function pointer cannot enter compiled code past the limits.
-const CodeSignature = "iiF:"
+// CodeSignature is that of compiled code. It takes an activation and its data; the addresses of the call's locals, of
+// its arguments and of its closure's variables; the position to start at, or [Fresh]; and `this`. The double is not
+// used. It makes the signature unlike any of C's, so that a corrupted function pointer cannot enter compiled code past
+// the limits.
+//
+// The code either frees the locals and returns the call's result, or stores a position and returns [Unfinished].
+const CodeSignature = "iiiiiiIF:I"
+
+const (
+	// Fresh stands for the position of a new call, whose locals are still to be set to undefined.
+	Fresh      = -1
+	Unfinished = abi.ValueException
+)
 
 // An activation is the interpreter's fixed C frame, enlarged by the state that the interpreter keeps in its locals.
 const (
@@ -96,8 +106,27 @@ const (
 	RecordData = 4
 	// RecordBudget counts down the instructions that the stepper runs.
 	RecordBudget = 8
+	// RecordIsResting is not zero while calls are to stay in the interpreter, because the first code is not ready.
+	RecordIsResting = 12
+
+	// The next fields save a call the work of finding them in the JSFunctionBytecode.
+	RecordRealm   = 16
+	RecordBody    = 20
+	RecordRuntime = 24
+	RecordCode    = 28
+	// RecordLocalsSize is the bytes of the locals. RecordValuesSize adds the operand stack, and RecordFrameSize the
+	// references that closures have to the frame.
+	RecordLocalsSize     = 32
+	RecordValuesSize     = 36
+	RecordFrameSize      = 40
+	RecordArgumentCount  = 44
+	RecordReferenceCount = 48
+	RecordIsStrict       = 52
+	// RecordWritesArguments is not zero if the function or a closure may assign to a parameter.
+	RecordWritesArguments = 56
+
 	// RecordFeedback starts the feedback, which has [FeedbackSize] bytes for each byte of the bytecode.
-	RecordFeedback = 16
+	RecordFeedback = 64
 )
 
 // The data of compiled code is an array of entries. They hold all that differs from job to job, so the code need not.
@@ -109,8 +138,16 @@ const (
 	EntryEpoch = 4
 	// EntryTarget is the address of the property's value, or the shape that has the property added.
 	EntryTarget = 8
-	EntryAtom   = 12
-	EntrySize   = 16
+	// entryHeader is the class and the flags of the objects that the property is added to.
+	entryHeader = 12
+	// EntryKey is what a shape's entry for the property must hold: some flags, and then EntryAtom.
+	EntryKey  = 16
+	EntryAtom = 20
+	// entryMisses counts, in 16 bits, how often a fresh cache has been for another shape.
+	entryMisses = 24
+	// EntryFurther is, in 16 bits, how many more properties the object is expected to get.
+	EntryFurther = 26
+	EntrySize    = 32
 
 	// StringShape stands for the shape of a primitive string.
 	StringShape = 1
@@ -131,31 +168,77 @@ const (
 	GetLength = helperPrefix + "get_length"
 	// GetElement takes an activation, a value and a key.
 	GetElement = helperPrefix + "get_element"
-	// CodeUnit takes the address of a string and an index within it.
-	CodeUnit = helperPrefix + "code_unit"
+	// GetPrivate and In take an activation and the instruction's two operands, and InstanceOf also a cache.
+	GetPrivate = helperPrefix + "get_private"
+	In         = helperPrefix + "in"
+	InstanceOf = helperPrefix + "instanceof"
+	// LastItem takes an activation and an array, and returns what pop would.
+	LastItem = helperPrefix + "last_item"
+	// Unary and Binary take the slot of a function of Math, and its arguments.
+	Unary  = helperPrefix + "unary"
+	Binary = helperPrefix + "binary"
 	// TypeOf takes an activation and a value.
 	TypeOf      = helperPrefix + "typeof"
 	IsTruthy    = helperPrefix + "is_truthy"
 	StrictEqual = helperPrefix + "strict_equal"
 	Remainder   = helperPrefix + "remainder"
-	Round       = helperPrefix + "round"
 )
 
-// Release takes an activation and a value that has a reference count, and gives up a reference.
-const Release = helperPrefix + "release"
-
-// These helpers run one instruction, as a handler does. They take an activation, the instruction's position and one
-// more argument, and return zero unless the call has stopped.
+// These helpers return the address of a value that compiled code is then to overwrite, or zero if the work needs the
+// opcode's handler. They may add a property or an element that is undefined.
 const (
-	// Call and CallMethod take the number of arguments, and the position has the offset of the next instruction.
-	Call       = helperPrefix + "call"
-	CallMethod = helperPrefix + "call_method"
-	// PutField and DefineField take a cache.
-	PutField    = helperPrefix + "put_field"
-	DefineField = helperPrefix + "define_field"
-	// ForOfNext takes the instruction's operand.
+	// FieldSlot and DefinedSlot take an activation, the address of an object and a cache.
+	FieldSlot   = helperPrefix + "field_slot"
+	DefinedSlot = helperPrefix + "defined_slot"
+	// ElementSlot takes an activation, a value and a key.
+	ElementSlot = helperPrefix + "element_slot"
+	// PushSlot takes an activation and a value.
+	PushSlot = helperPrefix + "push_slot"
+)
+
+const (
+	// Release gives up a reference to a value that has a count, and Free takes one whose count has fallen to zero.
+	Release = helperPrefix + "release"
+	Free    = helperPrefix + "free"
+	// ReleaseValues takes the start and the end of some values.
+	ReleaseValues = helperPrefix + "release_values"
+	// StartCall takes the activation of a [Fresh] call, and brings it to position zero.
+	StartCall = helperPrefix + "start_call"
+)
+
+// These helpers run one instruction, as a handler does. They take an activation, the instruction's position and more,
+// and return zero unless the call has stopped.
+const (
+	// ForOfStart takes a cache for Symbol.iterator, which one for `next` follows.
+	ForOfStart = helperPrefix + "for_of_start"
+	// ForOfNext takes the address of the iterator on the stack, and that of the stack's top.
 	ForOfNext = helperPrefix + "for_of_next"
 )
+
+// Call takes an activation; a position with the offset of the next instruction; the address of the arguments on the
+// stack; a [Site]; the function; and `this`. It returns the result, or stores the position and returns an exception.
+// CallFromHeap is for a generator or an async function, whose frame does not lie in its activation.
+const (
+	Call         = helperPrefix + "call"
+	CallFromHeap = helperPrefix + "call_from_heap"
+)
+
+// MostArguments is the most that a [Site] can describe.
+const MostArguments = 12
+
+const (
+	siteCountMask = 15
+	// Two sets of bits follow the count. In each, the receiver and the function come before the arguments.
+	siteOwned, siteLent  = 4, 18
+	siteThis, siteCallee = 1, 2
+	siteArguments        = 2
+)
+
+// Site describes the operands of a call. Owned has a bit for each that is to be released afterwards, and lent for each
+// that lies on the stack without a reference of its own. Bit 0 is the receiver, and bit 1 the function.
+func Site(arguments int, owned, lent uint32) uint32 {
+	return uint32(arguments) | owned<<siteOwned | lent<<siteLent
+}
 
 // Handler names the function that runs an opcode. It takes an activation and the instruction's position, stores the
 // next position, and returns zero unless the call has stopped.
@@ -165,4 +248,4 @@ func Handler(op abi.Op) string { return helperPrefix + "op_" + strconv.Itoa(int(
 func IsHelper(name string) bool { return strings.HasPrefix(name, helperPrefix) }
 
 // Callers are the functions through which every call of a JavaScript function passes.
-var Callers = [...]string{dispatch, Call, CallMethod}
+var Callers = [...]string{dispatch, Call}

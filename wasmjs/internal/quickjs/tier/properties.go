@@ -12,6 +12,8 @@ const (
 	findProperty = "find_property"
 	// findInherited is like findProperty, but also returns zero for what is not a plain value.
 	findInherited = "find_plain_property"
+	// getField is the part of GetField that searches the prototypes. Its cache may be zero.
+	getField = "get_inherited_field"
 	// findGlobal takes an activation and an atom, and returns the address of a plain, initialized global or zero.
 	findGlobal = "find_global"
 	// hasBuiltInLength takes an activation and a value, and says whether that is a string, an array, or a typed array
@@ -19,11 +21,6 @@ const (
 	hasBuiltInLength = "has_built_in_length"
 	fillCache        = "fill_cache"
 )
-
-// WritableMask picks the flags of a property that must equal abi.PropertyWritable if a plain store is to set it.
-const WritableMask = abi.PropertyKind | abi.PropertyIsLength | abi.PropertyWritable
-
-const plainFlags = abi.PropertyConfigurable | abi.PropertyWritable | abi.PropertyEnumerable
 
 // mostCachedProperties bounds the shapes that caches hold. An object must copy a shared shape in order to grow.
 const mostCachedProperties = 128
@@ -96,8 +93,6 @@ func (b *builder) addPropertyHelpers() {
 	b.addGetField()
 	b.addGetGlobal()
 	b.addGetLength()
-	b.addPutField(PutField, abi.OpPutField)
-	b.addPutField(DefineField, abi.OpDefineField)
 }
 
 func (b *builder) addFindProperty() {
@@ -135,23 +130,27 @@ func (b *builder) addFindProperty() {
 }
 
 func atomString(activation, atom expr) expr {
-	return runtimeOf(activation).Load(abi.RuntimeAtoms).Add(atom.Left(2)).Load(0)
+	return activation.Load(activationRealm).Load(abi.ContextRuntime).Load(abi.RuntimeAtoms).Add(atom.Left(2)).Load(0)
 }
 
 // hold stores a counted reference to a shape in a field of a cache.
-func hold(f *asm.Func, activation, cache expr, field int, shape expr) {
+func hold(f *asm.Func, cache expr, field int, shape expr) {
 	previous := f.Let(cache.Load(field))
 	f.Store(cache, field, shape)
 	f.If(shape.GeU(asm.Int(StringShape+1)), func() { f.Retain(shape) })
-	dropShape(f, activation, previous)
+	f.If(previous.GeU(asm.Int(StringShape+1)), func() {
+		count := f.Let(previous.Load(0).Plus(-1))
+		f.Store(previous, 0, count)
+		f.If(count.Not(), func() { f.Do(f.Call("js_free_shape0", theRuntime, previous)) })
+	})
 }
 
-func dropShape(f *asm.Func, activation, shape expr) {
-	f.If(shape.GeU(asm.Int(StringShape+1)), func() {
-		count := f.Let(shape.Load(0).Plus(-1))
-		f.Store(shape, 0, count)
-		f.If(count.Not(), func() { f.Do(f.Call("js_free_shape0", runtimeOf(activation), shape)) })
-	})
+// isDue counts a miss, and tests whether the cache should be filled again. One that serves many shapes seldom is.
+func (b *builder) isDue(f *asm.Func, cache expr) expr {
+	const patience = 16
+	misses := f.Let(cache.Load16(entryMisses).Plus(1))
+	f.Store16(cache, entryMisses, misses)
+	return cache.Load(EntryEpoch).Ne(b.Epoch).Or(misses.Mask(patience - 1).Not())
 }
 
 // isShareable tests for a shape that never changes while a cache holds it, since QuickJS then copies it first.
@@ -161,8 +160,8 @@ func isShareable(shape expr) expr {
 
 // addFillCache adds the function that remembers the address of a property which a value does not have itself.
 func (b *builder) addFillCache() {
-	f := b.New(fillCache, "iIii:")
-	activation, value, cache, address := f.Params[0], f.Params[1], f.Params[2], f.Params[3]
+	f := b.New(fillCache, "Iii:")
+	value, cache, address := f.Params[0], f.Params[1], f.Params[2]
 	shape := f.Let(asm.Int(StringShape))
 	f.If(value.HasTag(abi.TagObject), func() {
 		f.Set(shape, value.Low().Load(abi.ObjectShape))
@@ -171,29 +170,50 @@ func (b *builder) addFillCache() {
 	})
 	f.Store(cache, EntryTarget, address)
 	f.Store(cache, EntryEpoch, b.Epoch)
-	hold(f, activation, cache, EntryShape, shape)
+	hold(f, cache, EntryShape, shape)
 }
 
 func (b *builder) hits(cache, shape expr) expr {
 	return cache.Load(EntryEpoch).Eq(b.Epoch).And(cache.Load(EntryShape).Eq(shape))
 }
 
+// addGetField adds a helper that has no cache for an object's own properties, since finding those is no more work.
 func (b *builder) addGetField() {
-	f := b.New(GetField, "iIi:I")
-	activation, value, cache := f.Params[0], f.Params[1], f.Params[2]
-	atom, miss := f.Let(cache.Load(EntryAtom)), asm.Long(Miss)
-	cached := cache.Load(EntryTarget).Load64(0)
-	f.IfElse(value.HasTag(abi.TagObject), func() {
-		object := f.Let(value.Low())
-		shape := f.Let(object.Load(abi.ObjectShape))
-		f.ReturnIf(b.hits(cache, shape), cached)
-		index, flags := findOwn(f, shape, atom)
-		f.ReturnIf(index, asm.Select(flags.Mask(abi.PropertyKind), miss, propertyAt(object, index).Load64(0)))
-	}, func() { f.ReturnIf(isString(value).And(b.hits(cache, asm.Int(StringShape))), cached) })
-	address := f.Let(f.Call(findInherited, activation, value, atom))
-	f.ReturnIf(address.Not(), miss)
-	f.Do(f.Call(fillCache, activation, value, cache, address))
+	f := b.New(getField, "iIii:I")
+	activation, value, atom, cache := f.Params[0], f.Params[1], f.Params[2], f.Params[3]
+	address := f.Let(f.Call(findProperty, activation, value, atom))
+	f.If(address.Not().Or(address.Mask(1)), func() {
+		// A module's namespace holds references to its variables.
+		f.Block(func(miss asm.Label) {
+			index, flags := findOwn(f, objectIn(f, value, miss).Load(abi.ObjectShape), atom)
+			f.BrIf(miss, index.Not().Or(flags.Mask(abi.PropertyKind).IsNot(abi.PropertyReference)))
+			found := f.Let(address.Plus(-1).Load(0).Load(abi.CapturedValue).Load64(0))
+			f.ReturnIf(found.HasTag(abi.TagUninitialized).Not(), found)
+		})
+		f.Return(asm.Long(Miss))
+	})
+	f.If(cache.IsNot(0), func() { f.If(b.isDue(f, cache), func() { f.Do(f.Call(fillCache, value, cache, address)) }) })
 	f.Return(address.Load64(0))
+
+	f = b.New(GetField, "iIi:I")
+	activation, value, cache = f.Params[0], f.Params[1], f.Params[2]
+	atom = f.Let(cache.Load(EntryAtom))
+	f.Block(func(search asm.Label) {
+		f.Block(func(hit asm.Label) {
+			f.Block(func(primitive asm.Label) {
+				object := objectIn(f, value, primitive)
+				shape := f.Let(object.Load(abi.ObjectShape))
+				f.BrIf(hit, b.hits(cache, shape))
+				index, flags := findOwn(f, shape, atom)
+				f.BrIf(search, index.Is(0))
+				f.BrIf(search, flags.Mask(abi.PropertyKind).IsNot(0))
+				f.Return(propertyAt(object, index).Load64(0))
+			})
+			f.BrIf(search, isString(value).And(b.hits(cache, asm.Int(StringShape))).Not())
+		})
+		f.Return(cache.Load(EntryTarget).Load64(0))
+	})
+	f.Return(f.Call(getField, activation, value, atom, cache))
 }
 
 func (b *builder) addGetGlobal() {
@@ -246,80 +266,10 @@ func (b *builder) addGetLength() {
 		count := object.Load(abi.ArrayCount).Widen()
 		f.ReturnIf(b.hits(cache, object.Load(abi.ObjectShape)), count)
 		f.If(f.Call(hasBuiltInLength, activation, value), func() {
-			f.If(cache, func() { f.Do(f.Call(fillCache, activation, value, cache, asm.Int(0))) })
+			f.If(cache, func() { f.Do(f.Call(fillCache, value, cache, asm.Int(0))) })
 			f.Return(count)
 		})
 	})
 	address = f.Let(f.Call(findInherited, activation, value, asm.Int(abi.AtomLength)))
 	f.Return(asm.Select(address, address.Load64(0), asm.Long(Miss)))
-}
-
-// addPutField adds a helper whose cache remembers which shape follows which when the property is new. QuickJS finds
-// that by hashing, and copies a shape for nearly every object that it builds.
-func (b *builder) addPutField(name string, op abi.Op) {
-	f := b.New(name, "iii:i")
-	activation, position, cache := f.Params[0], f.Params[1], f.Params[2]
-	operands := f.Let(stackTop(activation, position).Plus(-16))
-	value, receiver, atom := f.Let(operands.Load64(8)), f.Let(operands.Load64(0)), f.Let(cache.Load(EntryAtom))
-	handle := f.Call(Handler(op), activation, position)
-	f.ReturnIf(receiver.HasTag(abi.TagObject).Not(), handle)
-	object := f.Let(receiver.Low())
-	shape := f.Let(object.Load(abi.ObjectShape))
-	finish := func() {
-		if op == abi.OpPutField {
-			f.Free(runtimeOf(activation), receiver)
-		}
-		f.Return(asm.Int(0))
-	}
-	const special = abi.ObjectIsExtensible | abi.ObjectIsExotic | abi.ObjectIsPrototype
-	isOrdinary := f.Let(object.Load16(abi.ObjectFlags).Mask(special).Is(abi.ObjectIsExtensible))
-	f.If(isOrdinary.And(b.hits(cache, shape)), func() {
-		next, count := f.Let(cache.Load(EntryTarget)), f.Let(shape.Load(abi.ShapeCount))
-		growProperties(f, activation, object, count, f.Let(next.Load(abi.ShapeCapacity)))
-		f.Store(object.Load(abi.ObjectProperties).Item(count), 0, value)
-		f.Store(object, abi.ObjectShape, next)
-		f.Retain(next)
-		f.Store(shape, 0, shape.Load(0).Plus(-1)) // The cache holds another reference.
-		finish()
-	})
-	index, flags := findOwn(f, shape, atom)
-	f.If(index, func() {
-		if op == abi.OpPutField {
-			f.If(flags.Mask(WritableMask).Is(abi.PropertyWritable), func() {
-				address := f.Let(propertyAt(object, index))
-				old := f.Let(address.Load64(0))
-				f.Store(address, 0, value)
-				f.Free(runtimeOf(activation), old)
-				finish()
-			})
-		}
-		f.Return(handle)
-	})
-	f.ReturnIf(isOrdinary.And(isShareable(shape)).Not(), handle)
-	if op == abi.OpPutField {
-		// An inherited plain value might be read-only, which is rare enough to leave to the handler.
-		f.ReturnIf(f.Call(findProperty, activation, receiver, atom).IsNot(abi.UndefinedSlot), handle)
-	}
-	hold(f, activation, cache, EntryShape, shape)
-	f.Store(cache, EntryEpoch, asm.Int(0))
-	address := f.Let(f.Call("add_property", activation.Load(activationRealm), object, atom, asm.Int(plainFlags)))
-	f.ReturnIf(address.Not(), handle)
-	f.Store(address, 0, value)
-	hold(f, activation, cache, EntryTarget, f.Let(object.Load(abi.ObjectShape)))
-	f.Store(cache, EntryEpoch, b.Epoch)
-	finish()
-}
-
-// growProperties makes room for so many properties. The allocator's block is often large enough already.
-func growProperties(f *asm.Func, activation, object, count, capacity expr) {
-	old := f.Let(object.Load(abi.ObjectProperties))
-	room := old.Plus(-abi.BlockHeader).Load(0).Mask(^abi.BlockFlags).Plus(-abi.BlockHeader)
-	f.If(room.LtU(capacity.Left(3)), func() {
-		runtime := f.Let(runtimeOf(activation))
-		grown := f.Let(f.Call("js_malloc_rt", runtime, capacity.Left(3)))
-		f.If(grown.Not(), f.Unreachable) // The host ends a job rather than refuse it memory.
-		f.Copy(grown, old, count.Left(3))
-		f.Do(f.Call("js_free_rt", runtime, old))
-		f.Store(object, abi.ObjectProperties, grown)
-	})
 }

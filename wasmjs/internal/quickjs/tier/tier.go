@@ -26,25 +26,29 @@ func Add(m *asm.Module, interpreter *wasm.Function, loop int, globals Globals) E
 	dispatcher := b.New(dispatch, "iIIIiii:I")
 	b.redirect(abi.Interpreter, dispatcher.Index)
 	b.enlargeFrame()
+	b.watchPrototypes()
+	b.addShortcuts()
 	b.addHandlers(loop)
 
 	b.addValueHelpers()
-	b.watchPrototypes()
+	b.addAtomOfKey()
 	b.addPropertyHelpers()
 	b.addElementHelpers()
+	b.addGrowProperties()
+	b.addSlotHelpers()
+	b.addBuiltInHelpers()
+	b.addOperatorHelpers()
+	b.addForOfStart()
+	b.addForOfNext()
+
 	b.addStepper()
+	b.addFrameHelpers()
 	b.addRunner()
 	b.addHandOver()
-	b.addCalls(dispatcher)
-
-	engine := Engine{BuiltIns: map[uint32]string{}}
-	for _, name := range []string{
-		"js_math_sqrt", "js_math_floor", "js_math_ceil", "js_math_trunc", "js_math_fabs", "js_math_round",
-		"js_math_min_max", "js_math_imul", "js_string_charCodeAt",
-	} {
-		engine.BuiltIns[b.slotOf(name)] = name
-	}
-	return engine
+	b.addArgumentHelpers()
+	b.addDispatcher(dispatcher)
+	b.addCall()
+	return Engine{BuiltIns: b.builtIns()}
 }
 
 // indexOf returns the index of a function. If there is none, the module's Err says so.
@@ -87,9 +91,20 @@ func positionOf(activation, pc, top expr) expr {
 	return pc.Sub(activation.Load(activationCode)).Or(depth)
 }
 
-func runtimeOf(activation expr) expr {
-	return activation.Load(activationRealm).Load(abi.ContextRuntime)
+func programCounter(activation, position expr) expr {
+	return activation.Load(activationCode).Add(position.Mask(MaxCode))
 }
+
+var theRuntime = asm.Int(0).Load(abi.TheRuntime)
+
+// CountOf returns the address of a value's reference count. A value that has none gets a dummy, which spares a branch.
+func CountOf(value expr) expr {
+	return asm.Select(value.IsCounted(), value.Low(), asm.Int(abi.UncountedSlot))
+}
+
+func retain(f *asm.Func, value expr) { f.Retain(f.Let(CountOf(value))) }
+
+func release(f *asm.Func, value expr) { f.Free(theRuntime, value) }
 
 func recordOf(body expr) expr {
 	return body.Load16(abi.BodyRecordLow).Or(body.Load16(abi.BodyRecordHigh).Left(16))

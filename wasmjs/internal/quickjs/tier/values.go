@@ -6,15 +6,15 @@ import (
 )
 
 func (b *builder) addValueHelpers() {
-	f := b.New(Release, "iI:")
-	activation, value := f.Params[0], f.Params[1]
-	address := f.Let(value.Low())
+	f := b.New(Free, "I:")
+	f.Do(f.Call("js_free_value_rt", theRuntime, f.Params[0]))
+
+	f = b.New(Release, "I:")
+	address := f.Let(f.Params[0].Low())
 	count := f.Let(address.Load(0).Plus(-1))
 	f.Store(address, 0, count)
-	f.If(count.Le(asm.Int(0)), func() { f.Do(f.Call("js_free_value_rt", runtimeOf(activation), value)) })
-
-	f = b.New(Round, "F:F")
-	f.Return(f.Call("js_math_round", f.Params[0]))
+	f.ReturnIf(count.Gt(asm.Int(0)))
+	f.Do(f.Call("js_free_value_rt", theRuntime, f.Params[0]))
 
 	b.addIsTruthy()
 	b.addStrictEqual()
@@ -37,10 +37,8 @@ func (b *builder) addStrictEqual() {
 	f.If(x.HasTag(abi.TagString).And(y.HasTag(abi.TagString)), func() {
 		first, second := f.Let(x.Low()), f.Let(y.Low())
 		f.ReturnIf(first.Load(abi.StringLength).Xor(second.Load(abi.StringLength)).Left(1), asm.Int(0))
-		// Most strings differ in their first byte, which is the low byte of a wide unit too.
-		areInline := first.Load(abi.StringKind).Or(second.Load(abi.StringKind)).Right(abi.StringKindShift).Mask(3).Not()
-		differ := first.Load8(abi.StringData).Ne(second.Load8(abi.StringData))
-		f.ReturnIf(areInline.And(differ).And(first.Load(abi.StringLength).Left(1).IsNot(0)), asm.Int(0))
+		f.ReturnIf(IsAtom(first).And(IsAtom(second)), asm.Int(0))
+		f.If(isShort(first).And(isShort(second)), func() { f.Return(haveSameBytes(f, first, second)) })
 	})
 	// Only a number, a string or a BigInt can equal a value with other bits.
 	hasOneForm := func(value expr) expr {

@@ -1,0 +1,156 @@
+package tier
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+)
+
+// PureBuiltIns maps C functions to the helpers that do their usual work without effects. Such a helper takes an
+// activation, the receiver and the one argument, and returns a borrowed value or [Miss].
+var PureBuiltIns = map[string]string{
+	"js_array_isArray":         helperPrefix + "is_array",
+	"js_string_charAt":         helperPrefix + "char_at",
+	"js_string_codePointAt":    helperPrefix + "code_point_at",
+	"js_object_hasOwnProperty": helperPrefix + "has_own_property",
+}
+
+// The C functions that compiled code does inline, other than those of numbers.
+const (
+	BuiltInPush       = "js_array_push"
+	BuiltInPop        = "js_array_pop"
+	BuiltInCharCodeAt = "js_string_charCodeAt"
+)
+
+// These stand in [Engine.BuiltIns] for any function of Math that takes one double, or two.
+const (
+	BuiltInUnary  = "unary"
+	BuiltInBinary = "binary"
+)
+
+// builtIns names the C functions that compiled code may do without a call, by their slots.
+func (b *builder) builtIns() map[uint32]string {
+	names := map[uint32]string{}
+	for i, index := range b.Table {
+		if f := b.Functions[index]; strings.HasPrefix(f.Name, "js_math_") {
+			for name, signature := range map[string]string{BuiltInUnary: "F:F", BuiltInBinary: "FF:F"} {
+				if b.Types[f.Type].Key() == asm.Signature(signature).Key() {
+					names[uint32(i+1)] = name
+				}
+			}
+		}
+	}
+	for _, name := range slices.AppendSeq([]string{
+		"js_math_sqrt", "js_math_floor", "js_math_ceil", "js_math_trunc", "js_math_fabs", "js_math_fround",
+		"js_math_round", "js_math_min_max", "js_math_imul", "js_math_clz32", BuiltInCharCodeAt, BuiltInPush, BuiltInPop,
+	}, maps.Keys(PureBuiltIns)) {
+		names[b.slotOf(name)] = name
+	}
+	return names
+}
+
+func boolean(test expr) expr { return test.Box(abi.TagBool) }
+
+// addPure adds a helper whose body returns a result or branches to miss.
+func (b *builder) addPure(name, signature string, body func(f *asm.Func, miss asm.Label)) {
+	f := b.New(name, signature)
+	f.Block(func(miss asm.Label) { body(f, miss) })
+	f.Return(asm.Long(Miss))
+}
+
+// objectIn branches unless a value is an object, and returns its address.
+func objectIn(f *asm.Func, value expr, other asm.Label) expr {
+	f.BrIf(other, value.HasTag(abi.TagObject).Not())
+	return f.Let(value.Low())
+}
+
+// builtInIn branches unless a value is a function whose work a certain C function does, and returns its address.
+func (b *builder) builtInIn(f *asm.Func, value expr, name string, other asm.Label) expr {
+	object := objectIn(f, f.Let(value), other)
+	f.BrIf(other, object.Load16(abi.ObjectClass).IsNot(abi.ClassBuiltIn))
+	f.BrIf(other, object.Load(abi.BuiltInPointer).IsNot(int64(b.slotOf(name))))
+	return object
+}
+
+// unitAt returns the code unit of the receiver at the index that is the argument, or what beyond returns.
+func unitAt(f *asm.Func, miss asm.Label, beyond expr) expr {
+	text, index := f.Let(f.Params[1].Low()), f.Let(f.Params[2].Low())
+	f.BrIf(miss, f.Params[1].HasTag(abi.TagString).And(f.Params[2].HasTag(abi.TagInt)).Not())
+	f.ReturnIf(index.GeU(text.Load(abi.StringLength).Mask(1<<31-1)), beyond)
+	return f.Let(CodeUnit(f, text, Units(f, text), index))
+}
+
+func (b *builder) addBuiltInHelpers() {
+	b.addPure(PureBuiltIns["js_array_isArray"], "iII:I", func(f *asm.Func, miss asm.Label) {
+		f.ReturnIf(f.Params[2].HasTag(abi.TagObject).Not(), asm.Long(abi.ValueFalse))
+		class := f.Let(f.Params[2].Low().Load16(abi.ObjectClass))
+		f.BrIf(miss, class.Is(abi.ClassProxy))
+		f.Return(boolean(class.Is(abi.ClassArray)))
+	})
+	b.addPure(PureBuiltIns["js_string_charAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
+		unit := unitAt(f, miss, atomString(f.Params[0], asm.Int(abi.AtomEmpty)).Box(abi.TagString))
+		f.Return(f.Call(character, f.Params[0], unit))
+	})
+	b.addPure(PureBuiltIns["js_string_codePointAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
+		const leadSurrogates = 0xd800
+		unit := unitAt(f, miss, undefined)
+		f.BrIf(miss, unit.Mask(0xfc00).Is(leadSurrogates))
+		f.Return(unit.Widen())
+	})
+	b.addPure(PureBuiltIns["js_object_hasOwnProperty"], "iII:I", func(f *asm.Func, miss asm.Label) {
+		object, atom := objectIn(f, f.Params[1], miss), f.Let(f.Call(atomOfKey, f.Params[0], f.Params[2]))
+		f.BrIf(miss, atom.Not().Or(object.Load16(abi.ObjectFlags).Mask(abi.ObjectIsExotic)))
+		index, _ := findOwn(f, object.Load(abi.ObjectShape), atom)
+		f.Return(boolean(index.IsNot(0)))
+	})
+	b.addPure(LastItem, "iI:I", func(f *asm.Func, miss asm.Label) {
+		array := denseArray(f, f.Params[1], miss)
+		count := f.Let(array.Load(abi.ArrayCount))
+		f.BrIf(miss, count.Is(0))
+		f.BrIf(miss, hasWritableLength(array.Load(abi.ObjectShape)).Not())
+		f.Return(array.Load(abi.ArrayData).Item(count.Plus(-1)).Load64(0))
+	})
+
+	f := b.New(Unary, "iF:F")
+	f.Return(f.CallSlot("F:F", f.Params[0], f.Params[1]))
+	f = b.New(Binary, "iFF:F")
+	f.Return(f.CallSlot("FF:F", f.Params[0], f.Params[1], f.Params[2]))
+}
+
+// addOperatorHelpers adds the helpers for `instanceof`, `in` and reading a private field.
+func (b *builder) addOperatorHelpers() {
+	b.addPure(InstanceOf, "iIIi:I", func(f *asm.Func, miss asm.Label) {
+		activation, value, class := f.Params[0], f.Params[1], objectIn(f, f.Params[2], miss)
+		f.BrIf(miss, class.Load16(abi.ObjectClass).Plus(-abi.ClassBuiltIn).GeU(asm.Int(2))) // Or ClassFunction.
+		b.builtInIn(f, f.Call(GetField, activation, f.Params[2], f.Params[3]), "js_function_hasInstance", miss)
+		f.ReturnIf(value.HasTag(abi.TagObject).Not(), asm.Long(abi.ValueFalse))
+		index, flags := findOwn(f, class.Load(abi.ObjectShape), asm.Int(abi.AtomPrototype))
+		f.BrIf(miss, index.Not().Or(flags.Mask(abi.PropertyKind)))
+		prototype, object := objectIn(f, f.Let(propertyAt(class, index).Load64(0)), miss), f.Let(value.Low())
+		f.Loop(func(again asm.Label) {
+			f.BrIf(miss, object.Load16(abi.ObjectClass).Is(abi.ClassProxy))
+			f.Set(object, object.Load(abi.ObjectShape).Load(abi.ShapePrototype))
+			f.BrIf(again, object.IsNot(0).And(object.Ne(prototype)))
+		})
+		f.Return(boolean(object.IsNot(0)))
+	})
+	b.addPure(In, "iII:I", func(f *asm.Func, miss asm.Label) {
+		activation, key, value := f.Params[0], f.Params[1], f.Params[2]
+		objectIn(f, value, miss)
+		atom := f.Let(f.Call(atomOfKey, activation, key))
+		f.BrIf(miss, atom.Is(0))
+		address := f.Let(f.Call(findInherited, activation, value, atom))
+		f.BrIf(miss, address.Is(0))
+		f.Return(boolean(address.IsNot(abi.UndefinedSlot)))
+	})
+	b.addPure(GetPrivate, "iII:I", func(f *asm.Func, miss asm.Label) {
+		object, key := objectIn(f, f.Params[1], miss), f.Params[2]
+		f.BrIf(miss, key.HasTag(abi.TagSymbol).Not())
+		index, _ := findOwn(f, object.Load(abi.ObjectShape), f.Let(key.Low().Load(abi.StringNextAtom)))
+		f.BrIf(miss, index.Is(0))
+		f.Return(propertyAt(object, index).Load64(0))
+	})
+}
