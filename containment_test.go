@@ -82,7 +82,8 @@ func TestHostMemoryForAScriptIsCharged(t *testing.T) {
 }
 
 func TestNativeStacksOfNestedCallsAreBounded(t *testing.T) {
-	const deep = `globalThis.deep = (n) => n && deep(n - 1) + 1;`
+	// A function that has `with` stays in the interpreter, whose native frames are the largest.
+	const deep = `globalThis.deep = Function('n', 'with (Math) return n && deep(n - 1) + 1');`
 	// Each level of calls through the host has a stack, which stays as large as it has been.
 	wantCode(t, run(t, jsandbox.Job{Code: deep + `
 		globalThis.level = (n) => { deep(3000); if (n) require('vm').runInThisContext('level(' + (n - 1) + ')'); };
