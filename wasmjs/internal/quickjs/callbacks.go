@@ -10,6 +10,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/dates"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fastpath"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fixes"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 )
@@ -89,6 +90,9 @@ func imports() []hostFunction {
 		define(fixes.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
 		define(fixes.ImportCheckEmoji, "ii", "i", (*Instance).onCheckEmoji),
 		define(fixes.ImportRejectRegExp, "iiiI", "I", (*Instance).onRejectRegExp),
+		define(fastpath.ImportCompileMatcher, "ii", "i", (*Instance).onCompileMatcher),
+		define(fastpath.ImportCompileNewer, "iiiiiii", "i", (*Instance).onCompileNewer),
+		define(fastpath.ImportResetCaptures, "iii", "i", (*Instance).onResetCaptures),
 		define(importPromiseThen, "iIii", "i", (*Instance).onPromiseThen),
 		define(fixes.EnqueueThenable, "iiii", "i", (*Instance).onEnqueueThenable),
 	}

@@ -50,6 +50,7 @@ const (
 	cAtomToString
 	cToFloat
 	cCompileRegExp
+	cCanonicalize
 	cThrowSyntaxError
 	cNewArrayBuffer
 	cDetachArrayBuffer
@@ -104,6 +105,7 @@ func entryNames() []string {
 		cAtomToString:        "JS_AtomToString",
 		cToFloat:             "JS_ToFloat64",
 		cCompileRegExp:       "lre_compile",
+		cCanonicalize:        "lre_canonicalize",
 		cThrowSyntaxError:    "JS_ThrowSyntaxError",
 		cNewArrayBuffer:      "JS_NewArrayBuffer",
 		cDetachArrayBuffer:   "JS_DetachArrayBuffer",

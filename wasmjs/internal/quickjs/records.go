@@ -96,13 +96,13 @@ func (in *Instance) atomString(atom uint32) Value {
 // It is nil if nothing has been compiled, and the same as last time if nothing has changed.
 func (in *Instance) saveTier() *tierState {
 	t := &in.tiering
-	if t.profiles == nil && t.programs == nil {
+	if t.profiles == nil && t.matchers == nil {
 		return nil
 	}
 	if t.epoch = in.epoch.Get(); t.saved == nil {
 		t.saved = new(t.tierState)
 		t.saved.profiles, t.saved.programs = maps.Clone(t.profiles), slices.Clip(t.programs)
-		t.saved.deliveries = slices.Clone(t.deliveries)
+		t.saved.matchers, t.saved.deliveries = maps.Clone(t.matchers), slices.Clone(t.deliveries)
 	} else if t.saved.epoch != t.epoch {
 		t.saved = new(*t.saved)
 		t.saved.epoch = t.epoch
@@ -117,7 +117,8 @@ func (in *Instance) restoreTier(saved *tierState) {
 		return
 	}
 	t := &in.tiering
-	t.profiles, t.spent, t.now = maps.Clone(saved.profiles), saved.spent, saved.now
+	t.profiles, t.matchers = maps.Clone(saved.profiles), maps.Clone(saved.matchers)
+	t.spent, t.now = saved.spent, saved.now
 	in.epoch.Set(saved.epoch)
 	start := func(p program) *compilation {
 		if !in.host.Grow(int64(nativePerByte * len(p.binary))) {

@@ -70,6 +70,8 @@ type tierState struct {
 	profiles map[uint32]profile
 	// programs are those that have been linked, in the order of their slots.
 	programs []program
+	// matchers holds the slots of compiled regular expressions, by their bytecode.
+	matchers map[string]uint32
 	// deliveries are in the order in which they are due.
 	deliveries []delivery
 	spent      uint64

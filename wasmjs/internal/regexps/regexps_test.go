@@ -14,10 +14,7 @@ func TestLackingFeaturesAreToldFromMistakes(t *testing.T) {
 	}{
 		{"", ofStrings, true},
 		{"", nested, true},
-		{`(?i:a)`, "invalid group", true},
-		{`(?-s:.)`, "invalid group", true},
 		{`(?i)a`, "invalid group", false},
-		{`(?<a>x)|(?<a>y)`, "duplicate group name", true},
 		{`(?<a>x)(?<a>y)`, "duplicate group name", false},
 	} {
 		if feature, lacking := Lacking(c.pattern, c.reason); lacking != c.lacking || feature == "" {
@@ -36,6 +33,27 @@ func FuzzLowerSets(f *testing.F) {
 		lowered, reason := LowerSets(pattern)
 		if len(lowered) > 32*len(pattern) || len(reason) >= messageRoom {
 			t.Fatalf("%q became %q, with the reason %q", pattern, lowered, reason)
+		}
+	})
+}
+
+func FuzzLowerNewer(f *testing.F) {
+	for _, seed := range []string{`(?i:a[b-c]\x41)^`, `(?<a>x)|(?<a>y)\k<a>\k<`, `(?m-s:.$`,
+		"(?i:\xed\xa0\xbd\\", `)(?<`} {
+		f.Add(seed, true)
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, pattern string, isUnicode bool) {
+		const messageRoom = 64
+		unchanged := func(atom string) (string, bool) { return atom, true }
+		lowered, reason := LowerNewer(pattern, Modes{Unicode: isUnicode}, unchanged)
+		if len(reason) >= messageRoom {
+			t.Fatalf("%q gave the reason %q", pattern, reason)
+		}
+		// The engine calls this again if it refuses the result, so that must come to an end.
+		if again, _ := LowerNewer(lowered.Pattern, Modes{Unicode: isUnicode}, unchanged); again.Pattern == pattern &&
+			pattern != "" {
+			t.Fatalf("%q comes back after %q", pattern, lowered.Pattern)
 		}
 	})
 }

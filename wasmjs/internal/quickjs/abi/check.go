@@ -28,7 +28,7 @@ func CheckDigest(binary []byte) error {
 
 // Check returns an error for each fact that the module contradicts. Memory is the module's initial memory.
 func Check(module *wasm.Module, memory []byte) (moved []error) {
-	for _, w := range slices.Concat(witnesses(), tierWitnesses()) {
+	for _, w := range slices.Concat(witnesses(), tierWitnesses(), builtInWitnesses()) {
 		index, err := module.Find(w.function)
 		if err != nil {
 			moved = append(moved, fmt.Errorf("%s: %w", w.fact, err))

@@ -6,11 +6,14 @@ import (
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fastpath"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// longestList is how many freed blocks of one size wait to be used again. See [abi.FreeListsStart].
-const longestList = 512
+// addFastPaths comes after the passes that edit the same functions, and before the second tier adds its checks to some.
+func (r *rewriter) addFastPaths() error {
+	return r.write(func(m *asm.Module) { fastpath.Add(m, HostModule) })
+}
 
 func blockSize() code {
 	return code{i32(abi.BlockHeader), op(wasm.I32Sub), load(0), i32(^abi.BlockFlags), op(wasm.I32And)}
@@ -85,7 +88,7 @@ func (r *rewriter) addShortcut(name string, body code) (shortcut, error) {
 func (r *rewriter) fastMalloc() (shortcut, error) {
 	const size, list, block = 1, 3, 4
 	const head, length = abi.FreeListsStart, abi.FreeListsStart + 4
-	slow, err := r.Find("dlmalloc")
+	slow, err := r.Find(fastpath.Refill)
 	if err != nil {
 		return shortcut{}, err
 	}
@@ -112,7 +115,7 @@ func (r *rewriter) fastFree() (shortcut, error) {
 	return r.addShortcut("js_def_free", slices.Concat(
 		code{get(block), open(wasm.If), get(block)}, blockSize(), code{
 			i32(1), op(wasm.I32ShrU), tee(list), i32(abi.LargestListed / 2), op(wasm.I32LeU), open(wasm.If),
-			get(list), load(length), tee(count), i32(longestList), op(wasm.I32LtU), open(wasm.If),
+			get(list), load(length), tee(count), i32(fastpath.LongestList), op(wasm.I32LtU), open(wasm.If),
 			get(list), get(count), i32(1), op(wasm.I32Add), store(length),
 			get(block), get(list), load(head), store(0),
 			get(list), get(block), store(head),

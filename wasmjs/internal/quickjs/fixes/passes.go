@@ -55,6 +55,7 @@ func (r *rewriter) passes() []func() error {
 		r.padHeap,
 		r.branchOnOpcode,
 		r.pollOnDemand,
+		r.addFastPaths,
 		r.speedUpAllocator,
 		r.addSecondTier,
 		r.inline,

@@ -1,0 +1,166 @@
+package fastpath
+
+import (
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+)
+
+func (f *function) dropShape(runtime, shape expr) {
+	count := f.Let(shape.Load(0).Plus(-1))
+	f.Store(shape, 0, count)
+	f.If(count.Not(), func() { f.Do(f.Call("js_free_shape0", runtime, shape)) })
+}
+
+func (f *function) freeValues(runtime, start, end expr) {
+	f.each(start, end, 8, func(at expr, _ label) { f.Free(runtime, f.Let(at.Load64(0))) })
+}
+
+// addObjects makes and frees the commonest values without a call.
+func (b *builder) addObjects() {
+	b.front("JS_NewObjectFromShape", newObject)
+	b.front("free_gc_object", freeObject)
+	b.front("js_free_value_rt", func(f *function, p []expr) {
+		address := f.Let(p[1].Low())
+		f.require(p[1].HasTag(abi.TagString))
+		f.refuse(formOf(address))
+		f.release(p[0], address)
+		f.Return()
+	})
+}
+
+func newObject(f *function, p []expr) {
+	realm, shape, class, initial := p[0], p[1], p[2], p[3]
+	runtime := f.Let(runtimeOf(realm))
+	isArray := f.Let(class.Is(abi.ClassArray).And(shape.Eq(realm.Load(abi.ContextArrayShape))))
+	f.require(isArray.Or(class.Is(abi.ClassObject)).Or(class.Is(abi.ClassFunction)).And(initial.Not()))
+	f.require(runtime.Load(abi.RuntimeAllocated).Plus(abi.ObjectSize).LtU(runtime.Load(abi.RuntimeCollectAt)))
+	properties := f.allocate(runtime, shape.Load(abi.ShapeCapacity).Left(3))
+	object := f.allocate(runtime, asm.Int(abi.ObjectSize))
+	const arrayFlags = abi.ObjectIsExtensible | abi.ObjectIsExotic | abi.ObjectIsFastArray
+	f.Store(properties, 0, asm.Long(0))
+	f.Store(object, abi.ArrayCount, zero)
+	f.Store(object, abi.ObjectOpaque, asm.Long(0))
+	f.Store(object, abi.ObjectWeakReferences, zero)
+	f.Store(object, abi.ObjectProperties, properties)
+	f.Store(object, abi.ObjectShape, shape)
+	f.Store16(object, abi.ObjectClass, class)
+	f.Store16(object, abi.ObjectFlags, asm.Select(isArray, asm.Int(arrayFlags), asm.Int(abi.ObjectIsExtensible)))
+	f.Store(object, 0, one)
+	last, link := f.Let(runtime.Load(abi.RuntimeObjects)), f.Let(object.Plus(abi.ObjectLink))
+	f.Store(object, abi.ObjectLink, last)
+	f.Store(object, abi.ObjectLink+abi.ListNext, runtime.Plus(abi.RuntimeObjects))
+	f.Store(last, abi.ListNext, link)
+	f.Store(runtime, abi.RuntimeObjects, link)
+	f.Return(object.Box(abi.TagObject))
+}
+
+func freeObject(f *function, p []expr) {
+	runtime, object := p[0], p[1]
+	flags := f.Let(object.Load16(abi.ObjectFlags))
+	f.refuse(flags.Mask(abi.ObjectKind).Or(runtime.Load8(abi.RuntimePhase).Is(abi.PhaseRemovingCycles)))
+	f.refuse(object.Load(abi.ObjectWeakReferences))
+	f.Store16(object, abi.ObjectFlags, flags.Or(asm.Int(abi.ObjectIsBeingFreed)))
+	shape, properties := f.Let(object.Load(abi.ObjectShape)), f.Let(object.Load(abi.ObjectProperties))
+	f.each(zero, shape.Load(abi.ShapeCount).Left(3), 8, func(offset expr, _ label) {
+		property, flags := f.Let(properties.Add(offset)), f.Let(flagsAt(shape.Add(offset)))
+		f.IfElse(flags.Mask(abi.PropertyKind), func() { f.Do(f.Call("free_property", runtime, property, flags)) },
+			func() { f.Free(runtime, f.Let(property.Load64(0))) })
+	})
+	f.release(runtime, properties)
+	f.dropShape(runtime, shape)
+	f.Store(object, abi.ObjectShape, asm.Long(0))
+	class := f.Let(object.Load16(abi.ObjectClass))
+	f.IfElse(class.Is(abi.ClassArray), func() {
+		data := f.Let(object.Load(abi.ArrayData))
+		f.If(data, func() {
+			f.freeValues(runtime, data, data.Item(object.Load(abi.ArrayCount)))
+			f.release(runtime, f.Let(data.Sub(f.gapBefore(data))))
+		})
+	}, func() {
+		f.If(class.IsNot(abi.ClassObject), func() {
+			described := runtime.Load(abi.RuntimeClasses).Add(class.Mul(asm.Int(abi.ClassSize)))
+			finalizer := f.Let(described.Load(abi.ClassFinalizer))
+			f.If(finalizer, func() { f.Do(f.CallSlot("iI:", finalizer, runtime, object.Box(abi.TagObject))) })
+		})
+	})
+	previous, next := f.Let(object.Load(abi.ObjectLink)), f.Let(object.Load(abi.ObjectLink+abi.ListNext))
+	f.Store16(object, abi.ObjectClass, zero)
+	f.Store(previous, abi.ListNext, next)
+	f.Store(next, 0, previous)
+	f.release(runtime, object)
+	f.Return()
+}
+
+// The table of transitions remembers which shape follows which when a property is added. Without it, the shapes on the
+// way to an object's last one die at once, and every object that is built copies and hashes them all again.
+const (
+	transitionBits, transitionSize = 10, 16
+	// An entry holds references to its two shapes, which makes QuickJS copy them rather than change them.
+	transitionFrom, transitionAtom, transitionTo = 0, 4, 8
+	// transitionMissed is the hash of the last miss. Only a repeated one is remembered, since a dictionary's never
+	// recur.
+	transitionMissed = 12
+	mostTransitions  = 64
+)
+
+func (b *builder) addTransitions() {
+	b.define("forget_transition", "ii:", func(f *function, p []expr) {
+		runtime, entry := p[0], p[1]
+		from, to := f.Let(entry.Load(transitionFrom)), f.Let(entry.Load(transitionTo))
+		f.ReturnIf(from.Not())
+		f.Store(entry, transitionFrom, zero)
+		f.dropShape(runtime, from)
+		f.dropShape(runtime, to)
+	})
+	// A shape keeps its prototype alive, so the table must not outlast a collection.
+	b.front("JS_RunGC", func(f *function, p []expr) {
+		f.each(f.static(transitions), f.static(transitions+transitionSize<<transitionBits), transitionSize,
+			func(entry expr, _ label) { f.Do(f.Call("forget_transition", p[0], entry)) })
+	})
+	b.front("add_property", addProperty)
+}
+
+func addProperty(f *function, p []expr) {
+	realm, object, atom, flags := p[0], p[1], p[2], p[3]
+	f.refuse(object.Load8(abi.ObjectFlags).Mask(abi.ObjectIsPrototype))
+	shape, runtime := f.Let(object.Load(abi.ObjectShape)), f.Let(runtimeOf(realm))
+	count := f.Let(shape.Load(abi.ShapeCount))
+	hash := f.Let(shape.Load(abi.ShapeHash).Add(atom).Mul(asm.Int(0x61c88647)))
+	// Other flags lead to another entry, so they need not be compared.
+	index := hash.Right(32 - transitionBits).Add(flags).Mask(1<<transitionBits - 1)
+	entry := f.Let(f.static(transitions).Add(index.Mul(asm.Int(transitionSize))))
+	f.If(entry.Load(transitionFrom).Eq(shape).And(entry.Load(transitionAtom).Eq(atom)), func() {
+		next := f.Let(entry.Load(transitionTo))
+		f.Store(shape, 0, shape.Load(0).Plus(-1))
+		f.Return(f.changeShape(runtime, object, next, count).Item(count))
+	})
+	f.require(shape.Load8(abi.ShapeIsHashed).IsNot(0).And(count.Below(mostTransitions)))
+	isRepeated := f.Let(entry.Load(transitionMissed).Eq(hash))
+	f.Store(entry, transitionMissed, hash)
+	f.require(isRepeated)
+	f.Retain(shape)
+	property := f.Let(f.Call(general("add_property"), p...))
+	next := f.Let(object.Load(abi.ObjectShape))
+	f.If(property.Not(), f.Unreachable) // Only a lack of memory could fail it.
+	f.Retain(next)
+	f.Do(f.Call("forget_transition", runtime, entry))
+	f.Store(entry, transitionTo, next)
+	f.Store(entry, transitionAtom, atom)
+	f.Store(entry, transitionFrom, shape)
+	f.Return(property)
+}
+
+// changeShape gives an object that has count properties a reference to a larger shape. It returns the properties.
+func (f *function) changeShape(runtime, object, shape, count expr) expr {
+	properties, bytes := f.Let(object.Load(abi.ObjectProperties)), f.Let(shape.Load(abi.ShapeCapacity).Left(3))
+	f.Retain(shape)
+	f.Store(object, abi.ObjectShape, shape)
+	f.If(roomIn(properties).LtU(bytes), func() {
+		grown := f.allocate(runtime, bytes)
+		f.Copy(grown, properties, count.Left(3))
+		f.release(runtime, properties)
+		f.Store(object, abi.ObjectProperties, grown)
+		f.Set(properties, grown)
+	})
+	return properties
+}
