@@ -96,6 +96,10 @@ const cases = {
     await s[Symbol.asyncDispose]();
     return [before, during, ask()].join(' ');
   },
+  endedWhileWriting: () => new Promise((resolve) => {
+    const s = new (require('stream').Writable)({ write(_, __, done) { this.end(); done(); } });
+    s.on('finish', () => resolve('finished')).write('a');
+  }),
 };
 
 (async () => {

@@ -116,6 +116,7 @@ export class WritableState extends SideState {
     } else {
       // No callback is waiting, so the most common kind of write needs no tick.
       this.pendingcb--;
+      if (this.ending && !this.bufferProcessing) this.tryFinish(true);
     }
   }
 
