@@ -1,4 +1,5 @@
 import { EventEmitter } from './events.ts';
+import { AllowedFlags } from './internal/command/flags.ts';
 import { invalidArgType, nodeError, outOfRange } from './internal/errors.ts';
 import { hostSync } from './internal/host.ts';
 import { activeResources, nextTick as queueTick } from './internal/loop.ts';
@@ -241,7 +242,7 @@ const properties = {
     'setuid',
     'threadCpuUsage',
   ]),
-  allowedNodeEnvironmentFlags: unsupportedObject('process.allowedNodeEnvironmentFlags'),
+  allowedNodeEnvironmentFlags: new AllowedFlags(),
   finalization: unsupportedObject('process.finalization'),
   report,
 };

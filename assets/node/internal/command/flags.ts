@@ -22,6 +22,19 @@ const plain = words(`print version check test test-force-exit no-warnings no-dep
   experimental-transform-types experimental-detect-module experimental-require-module experimental-sqlite
   experimental-json-modules experimental-modules experimental-fetch experimental-websocket experimental-vm-modules`);
 
+/** process.allowedNodeEnvironmentFlags. Packages ask it what the runtime can do, so it lists only our own flags. */
+export class AllowedFlags extends Set<string> {
+  constructor() {
+    const others = words('eval print version check test test-force-exit test-concurrency env-file env-file-if-exists');
+    super(withValue.union(plain).difference(others).add('-r'));
+  }
+
+  override has(flag: unknown): boolean {
+    const name = typeof flag === 'string' ? flag.split('=')[0].replaceAll('_', '-') : '';
+    return super.has(name) || (!name.startsWith('-') && (super.has(`--${name}`) || super.has(`-${name}`)));
+  }
+}
+
 export interface CommandLine {
   /** The values of each flag, by its long name. */
   flags: Map<string, string[]>;
