@@ -68,7 +68,7 @@ func (c countedConn) Close() error {
 func (f *fakeInternet) leftovers() string {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		for _, mark := range []string{"ops/http.", "ops/zlib.", "netpolicy.", "http.(*persistConn)",
+		for _, mark := range []string{"ops/http.", "ops/sockets.", "ops/zlib.", "netpolicy.", "http.(*persistConn)",
 			"http.(*Transport)"} {
 			if strings.Contains(stack, mark) {
 				return stack
@@ -184,9 +184,11 @@ func TestRequestsOnline(t *testing.T) {
 		code, want string
 		dials      int
 	}{
-		"one connection serves requests in turn": {
+		"one connection of each client serves requests in turn": {
 			`for (let i = 0; i < 5; i++) await (await fetch('http://site.test/bytes?count=100000')).text();
-			http.get('http://site.test/', (r) => console.log(r.resume().req.reusedSocket))`, "true", 1,
+			const get = () => new Promise((done) => http.get('http://site.test/', (r) => r.resume().req.on('close',
+				() => done(r.req.reusedSocket))));
+			console.log(await get(), await get())`, "false true", 2,
 		},
 		"an unread body does not hold the job": {`console.log((await ` +
 			`fetch('http://site.test/endless?as=gzip')).status)`, "200", 1},

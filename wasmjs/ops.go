@@ -7,8 +7,10 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/certificates"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/crypto"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/files"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/framing"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/http"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/intl"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/sockets"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/sqlite"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/text"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/url"
@@ -20,7 +22,9 @@ func ops() map[string]hostcall.Op {
 	all := map[string]hostcall.Op{}
 	maps.Copy(all, certificates.Ops())
 	maps.Copy(all, crypto.Ops())
+	maps.Copy(all, framing.Ops())
 	maps.Copy(all, http.Ops())
+	maps.Copy(all, sockets.Ops())
 	maps.Copy(all, intl.Ops())
 	maps.Copy(all, text.Ops())
 	maps.Copy(all, zlib.Ops())
@@ -35,6 +39,7 @@ func constants() map[string]any {
 	return map[string]any{
 		"encodingNames": text.EncodingNames(),
 		"flushModes":    zlib.FlushModes(),
+		"httpMethods":   framing.Methods(),
 		"urlParts":      url.PartNames(),
 	}
 }

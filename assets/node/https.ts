@@ -1,7 +1,7 @@
 import { type Agent, globalAgents, SecureAgent } from './internal/http/agent.ts';
 import { ClientRequest } from './internal/http/client-request.ts';
 import { readArguments } from './internal/http/options.ts';
-import { unsupportedFunctions } from './internal/unsupported.ts';
+import { SecureServer } from './internal/http/server.ts';
 
 function request(...args: unknown[]): ClientRequest {
   const [options, callback] = readArguments(args);
@@ -11,8 +11,9 @@ function request(...args: unknown[]): ClientRequest {
 const get = (...args: unknown[]): ClientRequest => request(...args).end();
 
 export default {
-  ...unsupportedFunctions('https', ['Server', 'createServer']),
   Agent: SecureAgent,
+  Server: SecureServer,
+  createServer: (options?: unknown, listener?: unknown) => new SecureServer(options, listener),
   get,
   request,
   get globalAgent(): Agent {

@@ -1,6 +1,7 @@
 package netpolicy
 
 import (
+	"context"
 	"net"
 	"net/netip"
 	"slices"
@@ -232,8 +233,27 @@ func (n *Network) NewPipes() (near, far *Pipe) {
 	return newPipes(&n.loopback.held, &net.UnixAddr{Net: "unix"}, &net.UnixAddr{Net: "unix"})
 }
 
-// Listeners returns those on a port, and a channel that is closed when any port gets another.
-func (l *Loopback) Listeners(port int) (now []*Listener, changed <-chan struct{}) {
+// NextListener returns a channel that is closed when a port has a listener that it does not have now. It stops
+// watching when ctx ends.
+func (l *Loopback) NextListener(ctx context.Context, port int) <-chan struct{} {
+	found := make(chan struct{})
+	before, changed := l.listeners(port)
+	go func() {
+		isNew := func(listener *Listener) bool { return !slices.Contains(before, listener) }
+		for now := before; !slices.ContainsFunc(now, isNew); now, changed = l.listeners(port) {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return
+			}
+		}
+		close(found)
+	}()
+	return found
+}
+
+// listeners returns those on a port, and a channel that is closed when any port gets another.
+func (l *Loopback) listeners(port int) (now []*Listener, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.listened == nil {

@@ -1,36 +1,7 @@
-import { unsupportedFunctions } from '../internal/unsupported.ts';
+import { moduleWith } from '../internal/dns/module.ts';
 
-const errorNames =
-  `NODATA FORMERR SERVFAIL NOTFOUND NOTIMP REFUSED BADQUERY BADNAME BADFAMILY BADRESP CONNREFUSED TIMEOUT FILE
-  NOMEM DESTRUCTION BADSTR BADFLAGS NONAME BADHINTS NOTINITIALIZED LOADIPHLPAPI ADDRGETNETWORKPARAMS CANCELLED`.split(
-    /\s+/,
-  );
-
-export default {
-  ...Object.fromEntries(errorNames.map((name) => [name, `E${name}`])),
-  EOF: 'EOF',
-  ...unsupportedFunctions('dns', [
-    'lookup',
-    'lookupService',
-    'Resolver',
-    'getDefaultResultOrder',
-    'setDefaultResultOrder',
-    'setServers',
-    'getServers',
-    'resolve',
-    'resolve4',
-    'resolve6',
-    'resolveAny',
-    'resolveCaa',
-    'resolveCname',
-    'resolveMx',
-    'resolveNaptr',
-    'resolveNs',
-    'resolvePtr',
-    'resolveSoa',
-    'resolveSrv',
-    'resolveTlsa',
-    'resolveTxt',
-    'reverse',
-  ]),
-};
+export default moduleWith((query) => (name: string, options?: unknown): Promise<unknown> => {
+  const { promise, resolve, reject } = Promise.withResolvers();
+  query(name, options, (error, value) => (error ? reject(error) : resolve(value)));
+  return promise;
+});

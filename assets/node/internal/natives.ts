@@ -16,6 +16,7 @@ interface Natives {
     modules: { prefixed: string[]; legacy: string[] };
     encodingNames: string[];
     flushModes: string[];
+    httpMethods: string[];
     urlParts: string[];
   };
   /** Returns the op of that name as a function. Use hostSync and hostAsync instead. */

@@ -1,8 +1,10 @@
 // How a request is put to the host, and how the host's failures are reported by fetch.
 
 import { URL } from '../../url.ts';
-import { type Failure, type Plan, trustsAnyServer, withoutBrackets } from '../http/exchange.ts';
+import { type Plan, withoutBrackets } from '../http/exchange.ts';
 import { isFieldText } from '../http/syntax.ts';
+import type { Failure } from '../net/errors.ts';
+import { trustsAnyServer } from '../tls/socket.ts';
 import { HeaderList } from './headers.ts';
 import { withoutFragment } from './local.ts';
 import type { RequestState } from './request.ts';
@@ -91,11 +93,10 @@ function lengthOf({ body, headers }: RequestState): number {
   return Number(declared);
 }
 
-export function routeTo(url: URL): Pick<Plan, 'secure' | 'host' | 'port' | 'settings'> {
+export function routeTo(url: URL): Pick<Plan, 'secure' | 'host' | 'port' | 'insecure'> {
   const secure = url.protocol === 'https:';
   const port = url.port ? Number(url.port) : secure ? 443 : 80;
-  const settings = secure && trustsAnyServer() ? { insecure: true } : {};
-  return { secure, host: withoutBrackets(url.hostname), port, settings };
+  return { secure, host: withoutBrackets(url.hostname), port, insecure: secure && trustsAnyServer() };
 }
 
 export function targetOf(url: URL): string {

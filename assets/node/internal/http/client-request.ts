@@ -1,28 +1,53 @@
+// http.ClientRequest.
+
 import { Buffer } from '../buffer/buffer.ts';
+import { type Context, context, runInContext } from '../context.ts';
 import { AbortError, invalidArgType, nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
-import { unsupported } from '../unsupported.ts';
+import { connectionReset } from '../net/errors.ts';
+import { connect, type Socket, validateTimeout } from '../net/socket.ts';
 import { validateAbortSignal, validateInteger, validateString } from '../validators.ts';
-import { type Agent, checkAgent, globalAgents } from './agent.ts';
-import { withoutBrackets } from './exchange.ts';
+import { type Agent, createWith, globalAgents, type OnCreated } from './agent.ts';
+import { announceClose, ClientConnection } from './client-connection.ts';
+import { headersSentError } from './headers.ts';
 import type { IncomingMessage } from './incoming.ts';
-import { hostOf, type RequestOptions, readArguments, settingsOf, toPort } from './options.ts';
-import { initOutgoing, OutgoingMessage, outbox } from './outgoing.ts';
-import { type Socket, validateTimeout } from './socket.ts';
-import { toPairs, validateHeaderName } from './syntax.ts';
-import { Transfer } from './transfer.ts';
+import { hostOf, type RequestOptions, readArguments } from './options.ts';
+import { initOutgoing, OutgoingMessage } from './outgoing.ts';
+import { validateHeaderName } from './syntax.ts';
 
-const transfer = Symbol('transfer');
+const madeIn = Symbol('context');
+
+const usuallyBodiless = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'TRACE', 'CONNECT'];
 
 function whenConnected(request: ClientRequest, action: (socket: Socket) => void): void {
-  const { socket } = request[transfer];
-  if (socket.connecting) socket.once('connect', () => action(socket));
-  else action(socket);
+  const act = (socket: Socket) => (socket.connecting ? socket.once('connect', () => action(socket)) : action(socket));
+  if (request.socket) act(request.socket);
+  else request.once('socket', act);
+}
+
+/** Ends a request that never got to use a socket. */
+function abandon(request: ClientRequest, socket: Socket | undefined, given: unknown): void {
+  const error = given || request._error || (request.aborted ? undefined : connectionReset('socket hang up'));
+  request.destroyed = true;
+  if (socket && !given && request.agent && !socket.destroyed) socket.emit('free');
+  else socket?.on('error', () => {}).destroy();
+  if (error) request.emit('error', error);
+  announceClose(request);
+}
+
+function useSocket(request: ClientRequest, socket: Socket | undefined, error: unknown): void {
+  if (request.destroyed || error || !socket) {
+    abandon(request, socket, error);
+    return;
+  }
+  new ClientConnection(request, socket, request[madeIn]);
+  request.emit('socket', socket);
+  request._flush();
 }
 
 class ClientMethods extends OutgoingMessage {
-  declare agent: Agent;
+  declare agent: Agent | undefined;
   declare method: string;
   declare path: string;
   declare host: string;
@@ -30,29 +55,47 @@ class ClientMethods extends OutgoingMessage {
   declare res: IncomingMessage | null;
   declare aborted: boolean;
   declare reusedSocket: boolean;
-  declare [transfer]: Transfer;
+  declare timeout: number | undefined;
+  declare joinDuplicateHeaders: boolean;
+  declare maxHeadersCount: number | null;
+  declare upgradeOrConnect: boolean;
+  declare [madeIn]: Context;
 
-  abort(): void {
-    if (this.aborted) return;
-    this.aborted = true;
-    const announce = () => nextTick(() => this.emit('abort'));
-    // A request that is still waiting for its socket closes first.
-    if (this.socket) announce();
-    this.destroy();
-    if (!this.socket) announce();
+  override _implicitHeader(): void {
+    if (this._header) throw headersSentError('render');
+    // The path may have been changed since it was checked.
+    this._storeHeader(`${this.method} ${checkPath(this.path)} HTTP/1.1\r\n`);
   }
 
-  destroy(error?: unknown): this {
+  onSocket(socket: Socket | undefined, error?: unknown): void {
+    // An error of the socket may be on its way already.
+    const early = (failure: unknown): void => {
+      error ??= failure;
+    };
+    socket?.on('error', early);
+    nextTick(() => {
+      socket?.removeListener('error', early);
+      runInContext(this[madeIn], () => useSocket(this, socket, error));
+    });
+  }
+
+  abort(): void {
+    if (!this.aborted) nextTick(() => this.emit('abort'));
+    this.aborted = true;
+    this.destroy();
+  }
+
+  override destroy(error?: unknown): this {
     if (this.destroyed) return this;
     this.destroyed = true;
-    this[outbox].errored = error ?? null;
-    // What is left of the response is thrown away.
-    this.res?.removeAllListeners('data').resume();
-    this[transfer].socket.destroy(error);
+    this._error = error;
+    this.res?._dump();
+    this.socket?.destroy(error);
     return this;
   }
 
-  setTimeout(msecs: number, callback?: () => void): this {
+  override setTimeout(msecs: number, callback?: () => void): this {
+    if (this.res?.readableEnded) return this;
     validateTimeout(msecs, 'msecs');
     if (callback) this.once('timeout', callback);
     whenConnected(this, (socket) => socket.setTimeout(msecs));
@@ -64,24 +107,36 @@ class ClientMethods extends OutgoingMessage {
   }
 
   setNoDelay(enable?: boolean): void {
-    whenConnected(this, (socket) => socket.setNoDelay(enable));
+    whenConnected(this, (socket) => socket.setNoDelay?.(enable));
   }
 
   setSocketKeepAlive(enable?: boolean, delay?: number): void {
-    whenConnected(this, (socket) => socket.setKeepAlive(enable, delay));
+    whenConnected(this, (socket) => socket.setKeepAlive?.(enable, delay));
   }
 }
 
-interface AgentChoice {
-  agent?: Agent | false | null;
-  _defaultAgent?: Agent;
+function agentFor({ agent, createConnection }: RequestOptions, usual: Agent): Agent | undefined {
+  if (agent === false) return new (usual.constructor as typeof Agent)();
+  if (agent === undefined || agent === null) return typeof createConnection === 'function' ? undefined : usual;
+  if (typeof (agent as Agent).addRequest === 'function') return agent as Agent;
+  throw invalidArgType('options.agent', 'one of Agent-like Object, undefined, or false', agent);
 }
 
-function agentFor({ agent, _defaultAgent: usual = globalAgents.http }: AgentChoice): Agent {
-  if (agent === false) return new (usual.constructor as typeof Agent)();
-  if (agent === undefined || agent === null) return usual;
-  if (typeof agent.addRequest === 'function') return agent;
-  throw invalidArgType('options.agent', 'one of Agent-like Object, undefined, or false', agent);
+/**
+ * An agent that serves both protocols has no value for these, but guesses from the names of Node's files on the stack.
+ * Ours differ, so the request knows better.
+ */
+function fixedSetting<Name extends 'protocol' | 'defaultPort'>(agent: Agent | undefined, name: Name) {
+  for (let owner = agent; owner; owner = Object.getPrototypeOf(owner)) {
+    const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+    if (descriptor) return descriptor.value as Agent[Name] | undefined;
+  }
+  return undefined;
+}
+
+function checkPath(path: string): string {
+  if (!/[^\x21-\xff]/.test(path)) return path;
+  throw nodeError(TypeError, 'ERR_UNESCAPED_CHARACTERS', 'Request path contains unescaped characters');
 }
 
 function methodOf({ method }: RequestOptions): string {
@@ -91,11 +146,12 @@ function methodOf({ method }: RequestOptions): string {
   return method.toUpperCase();
 }
 
-function setFirstHeaders(request: ClientRequest, options: RequestOptions, port: number | undefined): void {
+function setFirstHeaders(request: ClientRequest, options: RequestOptions, port: unknown): void {
   const { headers, auth } = options;
+  if (options.setDefaultHeaders === false)
+    request._removedHeaders = ['connection', 'content-length', 'transfer-encoding'];
   if (Array.isArray(headers)) {
-    const pairs = Array.isArray(headers[0]) ? (headers as unknown[][]) : toPairs(headers);
-    for (const [name, value] of pairs) request.appendHeader(name as string, value);
+    request._storeHeader(`${request.method} ${request.path} HTTP/1.1\r\n`, headers);
     return;
   }
   for (const [name, value] of Object.entries(headers ?? {})) request.setHeader(name, value);
@@ -106,6 +162,7 @@ function setFirstHeaders(request: ClientRequest, options: RequestOptions, port: 
   if (auth && !request.getHeader('authorization')) {
     request.setHeader('Authorization', `Basic ${Buffer.from(auth).toString('base64')}`);
   }
+  if (request.hasHeader('expect')) request._implicitHeader();
 }
 
 function followSignal(request: ClientRequest, { signal }: RequestOptions): void {
@@ -116,43 +173,53 @@ function followSignal(request: ClientRequest, { signal }: RequestOptions): void 
   request.once('close', () => signal.removeEventListener('abort', abort));
 }
 
+function connectAlone(request: ClientRequest, given: RequestOptions): void {
+  const options = { ...given, path: given.socketPath };
+  const create = (given.createConnection ?? connect) as (options: object, callback: OnCreated) => Socket | undefined;
+  const created: OnCreated = (error, socket) => request.onSocket(socket, error);
+  try {
+    createWith((callback) => create(options, callback), created);
+  } catch (error) {
+    created(error);
+  }
+}
+
 function initRequest(self: ClientRequest, ...args: unknown[]): void {
   initOutgoing(self);
   const [options, callback] = readArguments(args);
-  const agent = agentFor(options as AgentChoice);
-  checkAgent(agent);
-  const path = `${options.path || '/'}`;
-  if (/[^\x21-\xff]/.test(path)) {
-    throw nodeError(TypeError, 'ERR_UNESCAPED_CHARACTERS', 'Request path contains unescaped characters');
+  const usual = (options._defaultAgent as Agent | undefined) ?? globalAgents.http;
+  const agent = agentFor(options, usual);
+  const path = checkPath(`${options.path || '/'}`);
+  const protocol = options.protocol || fixedSetting(usual, 'protocol') || (options._defaultAgent ? 'https:' : 'http:');
+  const expected = fixedSetting(agent ?? usual, 'protocol') || protocol;
+  if (protocol !== expected) {
+    throw nodeError(TypeError, 'ERR_INVALID_PROTOCOL', `Protocol "${protocol}" not supported. Expected "${expected}"`);
   }
-  const protocol = options.protocol || ((options as AgentChoice)._defaultAgent ?? globalAgents.http).protocol;
-  if (protocol !== agent.protocol) {
-    throw nodeError(
-      TypeError,
-      'ERR_INVALID_PROTOCOL',
-      `Protocol "${protocol}" not supported. Expected "${agent.protocol}"`,
-    );
-  }
-  const usualPort = options.defaultPort || agent.defaultPort;
-  const [host, port, method] = [hostOf(options), toPort(options.port || usualPort), methodOf(options)];
-  if (method === 'CONNECT') unsupported('the CONNECT method of http.request');
-  if (options.timeout !== undefined) validateTimeout(options.timeout, 'timeout');
-  if (options.maxHeaderSize !== undefined) validateInteger(options.maxHeaderSize, 'maxHeaderSize', 0);
-  validateAbortSignal(options.signal ?? undefined, 'signal');
-  Object.assign(self, { agent, method, path, host, protocol, res: null, aborted: false, reusedSocket: false });
-  setFirstHeaders(self, options, port === usualPort ? undefined : port);
+  const usualPort = options.defaultPort || fixedSetting(agent, 'defaultPort') || (protocol === 'https:' ? 443 : 80);
+  const [host, port, method] = [hostOf(options), options.port || usualPort, methodOf(options)];
+  const { timeout, maxHeaderSize, insecureHTTPParser, signal, uniqueHeaders } = options;
+  if (timeout !== undefined) validateTimeout(timeout, 'timeout');
+  if (maxHeaderSize !== undefined) validateInteger(maxHeaderSize, 'maxHeaderSize', 0);
+  validateAbortSignal(signal ?? undefined, 'signal');
+  Object.assign(self, { agent, method, path, host, protocol, timeout, maxHeaderSize, insecureHTTPParser });
+  Object.assign(self, {
+    res: null,
+    aborted: false,
+    reusedSocket: false,
+    upgradeOrConnect: false,
+    maxHeadersCount: null,
+  });
+  self[madeIn] = context;
+  self.joinDuplicateHeaders = options.joinDuplicateHeaders === true;
+  self.useChunkedEncodingByDefault = !usuallyBodiless.includes(method);
+  self.shouldKeepAlive = agent !== undefined && (agent.keepAlive || Number.isFinite(agent.maxSockets));
+  if (Array.isArray(uniqueHeaders)) self._uniqueHeaders = uniqueHeaders.map((name) => `${name}`.toLowerCase());
   if (callback) self.once('response', callback);
-
-  const secure = protocol === 'https:';
-  const settings = settingsOf({ ...options, ...agent.options }, secure);
-  const route = { secure, host: withoutBrackets(host), port, settings };
-  const behaviour = {
-    timeout: options.timeout ?? agent.options.timeout,
-    joinsHeaders: options.joinDuplicateHeaders === true,
-  };
-  Object.defineProperty(self, transfer, { value: new Transfer(self, route, behaviour) });
+  setFirstHeaders(self, options, Number(port) === usualPort ? undefined : port);
   followSignal(self, options);
-  if (self.hasHeader('expect')) self.flushHeaders();
+  const target = { ...options, host, port, protocol, signal: undefined };
+  if (agent) agent.addRequest(self, target);
+  else connectAlone(self, target);
 }
 
 export type ClientRequest = ClientMethods;

@@ -1,21 +1,8 @@
-// One request and its response, as the host carries them. fetch and node:http are both built on it.
+// One request and its response, as the host carries them. fetch is built on it.
 
-import process from '../../process.ts';
 import { clearInterval, setInterval } from '../../timers.ts';
 import { hostAsync, hostSync, type Pending } from '../host.ts';
-import { getSystemErrorMap } from '../util/system-errors.ts';
-
-/** What two requests must agree on to share a connection. */
-export interface Settings {
-  maxHeaderSize?: number;
-  ca?: string;
-  cert?: string;
-  key?: string;
-  serverName?: string;
-  minVersion?: number;
-  maxVersion?: number;
-  insecure?: boolean;
-}
+import { asSystemError } from '../net/errors.ts';
 
 export interface Plan {
   secure: boolean;
@@ -26,12 +13,8 @@ export interface Plan {
   headers: [name: string, value: string][];
   /** The length of a body that is to be written, or -1 if it is not known. */
   length: number;
-  settings: Settings;
-}
-
-export interface Security {
-  protocol: string;
-  distrust?: string;
+  /** Whether any certificate is accepted. */
+  insecure: boolean;
 }
 
 export interface Head {
@@ -42,17 +25,8 @@ export interface Head {
   fields: string[];
 }
 
-export interface Observer {
-  connected?(reused: boolean, security: Security | undefined): void;
-  interim?(head: Head): void;
-}
-
-export type Failure = Error & { code?: string; syscall?: string; host?: string; port?: number };
-
-type HostEvent = ['connect', boolean, Security?] | ['interim' | 'response', string, number, string, string[]];
-
 const open = hostSync<[plan: string, body: Uint8Array | undefined], number>('http.open');
-const nextEvent = hostAsync<[handle: number], HostEvent>('http.event');
+const response = hostAsync<[handle: number], [string, number, string, string[]]>('http.response');
 const write = hostAsync<[handle: number, bytes: Uint8Array], boolean>('http.write');
 const end = hostSync<[handle: number], void>('http.end');
 const read = hostAsync<[handle: number], [bytes: Uint8Array, trailers?: string[]]>('http.read');
@@ -73,23 +47,7 @@ function closed(): void {
   if (openCount-- === crowd) clearInterval(relief);
 }
 
-export const trustsAnyServer = (): boolean => process.env.NODE_TLS_REJECT_UNAUTHORIZED === '0';
-
 export const withoutBrackets = (host: string): string => (host.startsWith('[') ? host.slice(1, -1) : host);
-
-function errnoOf(code: string | undefined): number | undefined {
-  const name = code === 'ENOTFOUND' ? 'EAI_NONAME' : code;
-  for (const [errno, [known]] of getSystemErrorMap()) if (known === name) return errno;
-  return undefined;
-}
-
-/** Gives a system call's failure the properties that Node does, in its order. */
-function asSystemError(failure: Failure): Failure {
-  const { code, syscall, host, port } = failure;
-  if (syscall === undefined) return failure;
-  const place = syscall === 'connect' ? { address: host, port } : host !== undefined && { hostname: host };
-  return Object.assign(new Error(failure.message), { errno: errnoOf(code), code, syscall }, place);
-}
 
 export class Exchange {
   /** Set once the body has been read to its end. */
@@ -112,23 +70,15 @@ export class Exchange {
       return await pending;
     } catch (error) {
       this.close();
-      throw asSystemError(error as Failure);
+      throw asSystemError(error);
     } finally {
       this.#waits.delete(pending);
     }
   }
 
-  async response(observer: Observer = {}): Promise<Head> {
-    for (;;) {
-      const event = await this.#wait(nextEvent);
-      if (event[0] === 'connect') {
-        observer.connected?.(event[1], event[2]);
-        continue;
-      }
-      const [kind, version, status, reason, fields] = event;
-      if (kind === 'response') return { version, status, reason, fields };
-      observer.interim?.({ version, status, reason, fields });
-    }
+  async response(): Promise<Head> {
+    const [version, status, reason, fields] = await this.#wait(response);
+    return { version, status, reason, fields };
   }
 
   /** Resolves to false once the body is no longer wanted. The response tells why. */

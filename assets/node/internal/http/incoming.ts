@@ -1,11 +1,16 @@
+// http.IncomingMessage: a request that a server has received, or a response that a client has.
+
 import { callable } from '../events/callable.ts';
 import { nextTick } from '../loop.ts';
-import type { Callback } from '../stream/types.ts';
+import type { Socket } from '../net/socket.ts';
 import { Readable } from '../stream/readable.ts';
-import type { Socket } from './socket.ts';
-import { toPairs } from './syntax.ts';
+import type { Callback } from '../stream/types.ts';
+import type { Head } from './parser.ts';
 
 type Fields = Record<string, string | string[]>;
+
+/** A socket whose server has paused it, since responses are piling up. */
+export type Throttled = Socket & { _paused?: boolean };
 
 /** Of these, only the first value counts. */
 const singular = new Set([
@@ -16,40 +21,61 @@ const singular = new Set([
 
 function distinct(raw: string[]): Record<string, string[]> {
   const fields: Record<string, string[]> = Object.create(null);
-  for (const [name, value] of toPairs(raw)) {
-    const key = name.toLowerCase();
+  for (let i = 0; i < raw.length; i += 2) {
+    const key = raw[i].toLowerCase();
     fields[key] ??= [];
-    fields[key].push(value);
+    fields[key].push(raw[i + 1]);
   }
   return fields;
 }
 
 function combined(raw: string[], joinsAll: boolean): Fields {
-  const entries = Object.entries(distinct(raw)).map(([key, values]) => {
-    if (key === 'set-cookie') return [key, values];
-    return [key, !joinsAll && singular.has(key) ? values[0] : values.join(key === 'cookie' ? '; ' : ', ')];
-  });
-  return Object.fromEntries(entries);
+  const fields: Fields = {};
+  for (let i = 0; i < raw.length; i += 2) {
+    const key = raw[i].toLowerCase();
+    const value = raw[i + 1];
+    const known = fields[key];
+    if (key === 'set-cookie') fields[key] = known === undefined ? [value] : [...known, value];
+    else if (typeof known !== 'string') fields[key] = value;
+    else if (joinsAll || !singular.has(key)) fields[key] = known + (key === 'cookie' ? '; ' : ', ') + value;
+  }
+  return fields;
 }
 
 /** The views of the raw headers and trailers that have been made or assigned. */
-const views = Symbol('views');
-/** The function that asks the source of the body for more. */
-export const onDemand = Symbol('onDemand');
+const madeHeaders = Symbol('kHeaders');
+const otherViews = Symbol('views');
 
 class IncomingMethods extends Readable {
-  declare socket: Socket | null;
+  declare socket: Throttled | null;
+  declare client: Socket | null;
   declare httpVersion: string | null;
   declare httpVersionMajor: number | null;
   declare httpVersionMinor: number | null;
-  declare headers: Fields;
   declare complete: boolean;
   declare aborted: boolean;
+  declare upgrade: boolean | null;
+  declare url: string;
+  declare method: string | null;
+  declare statusCode: number | null;
+  declare statusMessage: string | null;
   declare rawHeaders: string[];
   declare rawTrailers: string[];
   declare joinDuplicateHeaders: boolean;
-  declare [views]: Record<string, Fields>;
-  declare [onDemand]: (() => void) | undefined;
+  /** Whether the script has begun to read the body, and whether the body is thrown away. */
+  declare _consuming: boolean;
+  declare _dumped: boolean;
+  declare [madeHeaders]: Fields | undefined;
+  declare [otherViews]: Record<string, Fields> | undefined;
+
+  get headers(): Fields {
+    this[madeHeaders] ??= combined(this.rawHeaders ?? [], this.joinDuplicateHeaders);
+    return this[madeHeaders];
+  }
+
+  set headers(value: Fields) {
+    this[madeHeaders] = value;
+  }
 
   get connection(): Socket | null {
     return this.socket;
@@ -65,61 +91,83 @@ class IncomingMethods extends Readable {
     return this;
   }
 
+  _dump(): void {
+    if (this._dumped) return;
+    this._dumped = true;
+    if (this._events.data !== undefined) this.removeAllListeners('data');
+    this.resume();
+  }
+
   override _read(): void {
-    this[onDemand]?.();
+    const { socket } = this;
+    this._consuming = true;
+    if (socket?.readable && !socket._paused && !socket.readableFlowing) socket.resume();
   }
 
   override _destroy(error: unknown, callback: Callback): void {
-    if (!this.readableEnded || !this.complete) {
+    if (!this._readableState.endEmitted || !this.complete) {
       this.aborted = true;
       this.emit('aborted');
-      this.socket?.destroy?.(error);
+      if (this.socket && !this.socket.destroyed) {
+        this.socket.destroy?.(error);
+        nextTick(() => nextTick(finishDestroying, this, error, callback)); // The socket's own error comes first.
+        return;
+      }
     }
-    // A response that is cut short does not throw an uncaught exception.
-    nextTick(() => callback(this.listenerCount('error') > 0 ? error : undefined));
+    nextTick(finishDestroying, this, error, callback);
   }
 }
 
-for (const [name, source] of [
-  ['headers', 'rawHeaders'],
-  ['trailers', 'rawTrailers'],
-] as const) {
-  for (const key of [name, `${name}Distinct`]) {
-    Object.defineProperty(IncomingMethods.prototype, key, {
-      get(this: IncomingMessage): Fields {
-        if (this[views][key]) return this[views][key];
-        const view = key === name ? combined(this[source], this.joinDuplicateHeaders) : distinct(this[source]);
-        // Trailers may be read before they have come.
-        if (name === 'headers' || this.complete) this[views][key] = view;
-        return view;
-      },
-      set(this: IncomingMessage, value: Fields) {
-        this[views][key] = value;
-      },
-      configurable: true,
-    });
+/** A message that is cut short does not throw an uncaught exception. */
+function finishDestroying(message: IncomingMessage, error: unknown, callback: Callback): void {
+  callback(error && message.listenerCount('error') > 0 ? error : undefined);
+}
+
+for (const [key, make] of Object.entries<(message: IncomingMessage) => Fields>({
+  headersDistinct: (message) => distinct(message.rawHeaders),
+  trailers: (message) => combined(message.rawTrailers, message.joinDuplicateHeaders),
+  trailersDistinct: (message) => distinct(message.rawTrailers),
+})) {
+  function set(this: IncomingMessage, value: Fields): void {
+    this[otherViews] = { ...this[otherViews], [key]: value };
   }
+  function get(this: IncomingMessage): Fields {
+    const view = this[otherViews]?.[key] ?? make(this);
+    // Trailers may be read before they have come.
+    if (key === 'headersDistinct' || this.complete) set.call(this, view);
+    return view;
+  }
+  Object.defineProperty(IncomingMethods.prototype, key, { get, set, configurable: true });
 }
 
 export type IncomingMessage = IncomingMethods;
 export const IncomingMessage = callable('IncomingMessage', IncomingMethods, (self, socket?: Socket) => {
   Readable.call(self);
-  Object.defineProperties(self, { [views]: { value: {} }, [onDemand]: { writable: true } });
-  Object.assign(self, {
-    socket,
-    httpVersionMajor: null,
-    httpVersionMinor: null,
-    httpVersion: null,
-    complete: false,
-    rawHeaders: [],
-    rawTrailers: [],
-    joinDuplicateHeaders: false,
-    aborted: false,
-    upgrade: null,
-    url: '',
-    method: null,
-    statusCode: null,
-    statusMessage: null,
-    client: socket,
-  });
+  self.socket = socket as Socket;
+  self.httpVersionMajor = self.httpVersionMinor = self.httpVersion = null;
+  self.complete = false;
+  self.rawHeaders = [];
+  self.rawTrailers = [];
+  self.joinDuplicateHeaders = self.aborted = false;
+  self.upgrade = null;
+  self.url = '';
+  self.method = self.statusCode = self.statusMessage = null;
+  self.client = socket as Socket;
+  self._consuming = self._dumped = false;
+  self[madeHeaders] = undefined;
 });
+
+/** Copies into a message what the heads of requests and responses have in common. */
+export function fillHead(message: IncomingMessage, head: Head): void {
+  message.upgrade = head[3];
+  message.httpVersionMajor = head[4];
+  message.httpVersionMinor = head[5];
+  message.httpVersion = head[4] === 1 && head[5] === 1 ? '1.1' : `${head[4]}.${head[5]}`;
+  message.rawHeaders = head[8];
+}
+
+export function endBody(message: IncomingMessage, trailers: string[] | undefined): void {
+  message.complete = true;
+  if (trailers !== undefined) message.rawTrailers = trailers;
+  message.push(null);
+}

@@ -1,87 +1,150 @@
-// The headers and the writable side of a message. Where its bytes go is up to a subclass.
+// http.OutgoingMessage: the writable side of a request or a response. It queues what is written until it
+// has a socket. Its underscored members have the names that packages use.
 
 import { Buffer } from '../buffer/buffer.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
+import { captureRejectionSymbol, initEmitter } from '../events/emitter.ts';
 import { nextTick } from '../loop.ts';
-import { getDefaultHighWaterMark, Stream } from '../stream/base.ts';
-import type { Callback } from '../stream/types.ts';
+import { type Socket, writeAtOnce } from '../net/socket.ts';
+import { getDefaultHighWaterMark } from '../stream/base.ts';
 import { alreadyDestroyed, notImplemented, nullChunk, streamError } from '../stream/errors.ts';
+import type { Callback } from '../stream/types.ts';
 import { isUint8Array } from '../types.ts';
-import { unsupported } from '../unsupported.ts';
-import { validateString } from '../validators.ts';
-import type { Socket } from './socket.ts';
+import { composeHead, fields, linesOf, toFields, WithHeaders } from './headers.ts';
 import { validateHeaderName, validateHeaderValue } from './syntax.ts';
 
-export interface Outbox {
-  headers: Map<string, [name: string, value: unknown]>;
-  /** Written and not yet sent. */
-  queue: { bytes: Uint8Array; callback: Callback | undefined }[];
-  queued: number;
-  /** The length of the body, if all of it was given to end(). */
-  length: number | undefined;
-  headSent: boolean;
-  flushed: boolean;
-  needsDrain: boolean;
-  closed: boolean;
-  errored: unknown;
-  /** Called when there is more to send. */
-  wake(): void;
+type Data = string | Uint8Array;
+type Encoding = string | null | undefined;
+
+/** A socket, with the message that may write to it now. */
+export type HttpSocket = Socket & { _httpMessage?: OutgoingMessage | null };
+
+export interface OutgoingOptions {
+  highWaterMark?: number;
+  rejectNonStandardBodyWrites?: boolean;
 }
 
-export const outbox = Symbol('outbox');
+const sizeOf = (data: Data, encoding: Encoding): number =>
+  typeof data === 'string' ? Buffer.byteLength(data, encoding ?? undefined) : data.byteLength;
 
-function checkUnsent(message: OutgoingMessage, verb: string): void {
-  if (!message.headersSent) return;
-  throw nodeError(Error, 'ERR_HTTP_HEADERS_SENT', `Cannot ${verb} headers after they are sent to the client`);
-}
-
-function keyOf(name: unknown): string {
-  validateString(name, 'name');
-  return name.toLowerCase();
-}
-
-function toBytes(chunk: unknown, encoding: unknown): Uint8Array {
-  if (chunk === null) throw nullChunk();
-  if (typeof chunk === 'string') return Buffer.from(chunk, typeof encoding === 'string' ? encoding : undefined);
-  if (isUint8Array(chunk)) return chunk;
-  throw invalidArgType('chunk', 'of type string or an instance of Buffer or Uint8Array', chunk);
-}
-
-const callbackIn = (...args: unknown[]) => args.find((each) => typeof each === 'function') as Callback | undefined;
-
-function refuseWrite(message: OutgoingMessage, callback: Callback | undefined): false {
-  const error = message.finished ? streamError('ERR_STREAM_WRITE_AFTER_END') : alreadyDestroyed('write');
+function refuse(message: OutgoingMessage, error: Error, callback: Callback | undefined): false {
   const emits = !message.destroyed;
   nextTick(() => {
     callback?.(error);
-    if (emits && !message.closed) message.emit('error', error);
+    if (emits && !message._closed) message.emit('error', error);
   });
   return false;
 }
 
-class OutgoingMethods extends Stream {
+function checkLength(message: OutgoingMessage, isEnd: boolean): void {
+  const { _contentLength: declared, _bodyBytes: written } = message;
+  if (declared === null || !message._hasBody || message.chunkedEncoding) return;
+  if (isEnd ? written === declared : written <= declared) return;
+  const text = `Response body's content-length of ${written} byte(s) does not match the content-length of`;
+  throw nodeError(Error, 'ERR_HTTP_CONTENT_LENGTH_MISMATCH', `${text} ${declared} byte(s) set in header`);
+}
+
+/** Fixes the head before a piece of the body, and returns whether that piece is to be sent. */
+function prepare(message: OutgoingMessage, data: Data, encoding: Encoding, isEnd: boolean): boolean {
+  if (!message._header) {
+    if (isEnd) message._contentLength = sizeOf(data, encoding);
+    message._implicitHeader();
+  }
+  if (message.strictContentLength) {
+    message._bodyBytes += sizeOf(data, encoding);
+    checkLength(message, isEnd);
+  }
+  if (message._hasBody || !message._options?.rejectNonStandardBodyWrites || data.length === 0) return message._hasBody;
+  const text = 'Adding content for this request method or response status is not allowed.';
+  throw nodeError(Error, 'ERR_HTTP_BODY_NOT_ALLOWED', text);
+}
+
+function checkChunk(chunk: unknown): asserts chunk is Data {
+  if (typeof chunk === 'string' || isUint8Array(chunk)) return;
+  throw chunk === null
+    ? nullChunk()
+    : invalidArgType('chunk', 'of type string or an instance of Buffer or Uint8Array', chunk);
+}
+
+function sendBody(message: OutgoingMessage, data: Data, encoding: Encoding, callback?: Callback): boolean {
+  if (!message.chunkedEncoding || data.length === 0) return message._send(data, encoding, callback);
+  message._send(`${sizeOf(data, encoding).toString(16)}\r\n`, 'latin1');
+  message._send(data, encoding);
+  return message._send('\r\n', 'latin1', callback);
+}
+
+function ownSocket(message: OutgoingMessage): HttpSocket | undefined {
+  const { socket } = message;
+  return socket?._httpMessage === message && socket.writable ? socket : undefined;
+}
+
+function sendQueued(message: OutgoingMessage, socket: Socket): boolean {
+  let hasRoom = true;
+  const queue = message.outputData;
+  message.outputData = [];
+  message.outputSize = 0;
+  socket.cork();
+  for (const { data, encoding, callback } of queue) hasRoom = socket.write(data, encoding, callback);
+  socket.uncork();
+  return hasRoom;
+}
+
+/** Most messages are ended in one call, and then leave in one write. */
+function sendWhole(message: OutgoingMessage, body: Data, encoding: Encoding, done: Callback): boolean {
+  const socket = ownSocket(message);
+  const isPlain = !message._headerSent && !message.chunkedEncoding && message.outputData.length === 0;
+  if (!socket || !isPlain || (encoding && encoding !== 'utf8' && typeof body === 'string')) return false;
+  message._headerSent = writeAtOnce(socket, message._header as string, body, done);
+  return message._headerSent;
+}
+
+function sendEnd(message: OutgoingMessage, body: Data, encoding: Encoding): void {
+  const { socket } = message;
+  const done = (): void => {
+    if (!message.socket?._hadError) message.emit('finish');
+  };
+  if (sendWhole(message, body, encoding, done)) return;
+  socket?.cork?.();
+  if (body.length > 0) sendBody(message, body, encoding);
+  if (message._hasBody && message.chunkedEncoding) message._send(`0\r\n${message._trailer}\r\n`, 'latin1', done);
+  else if (!message._headerSent || message.writableLength > 0) message._send('', 'latin1', done);
+  else nextTick(done);
+  if (socket?._writableState) socket._writableState.corked = 1;
+  socket?.uncork?.();
+}
+
+class OutgoingMethods extends WithHeaders {
   declare writable: boolean;
   declare destroyed: boolean;
   declare finished: boolean;
-  declare socket: Socket | null;
-  declare writableCorked: number;
-  declare [outbox]: Outbox;
+  declare strictContentLength: boolean;
+  declare socket: HttpSocket | null;
+  declare outputData: { data: Data; encoding: Encoding; callback: Callback | undefined }[];
+  declare outputSize: number;
+  declare _headerSent: boolean;
+  declare _trailer: string;
+  declare _closed: boolean;
+  declare _corks: number;
+  declare _needsDrain: boolean;
+  declare _bodyBytes: number;
+  declare _error: unknown;
+  declare _options: OutgoingOptions | undefined;
 
   get connection(): Socket | null {
     return this.socket;
   }
 
-  get headersSent(): boolean {
-    return this[outbox].headSent;
+  set connection(socket: Socket | null) {
+    this.socket = socket;
   }
 
   get closed(): boolean {
-    return this[outbox].closed;
+    return this._closed;
   }
 
   get errored(): unknown {
-    return this[outbox].errored;
+    return this._error;
   }
 
   get writableEnded(): boolean {
@@ -89,151 +152,184 @@ class OutgoingMethods extends Stream {
   }
 
   get writableFinished(): boolean {
-    return this[outbox].flushed;
+    return this.finished && this.writableLength === 0;
   }
 
   get writableLength(): number {
-    return this[outbox].queued;
+    return this.outputSize + (this.socket?.writableLength ?? 0);
+  }
+
+  get writableCorked(): number {
+    return this._corks;
   }
 
   get writableNeedDrain(): boolean {
-    return this[outbox].needsDrain && !this.destroyed && !this.finished;
+    return this._needsDrain && !this.destroyed && !this.finished;
   }
 
   get writableHighWaterMark(): number {
-    return getDefaultHighWaterMark();
+    return this.socket?.writableHighWaterMark ?? this._options?.highWaterMark ?? getDefaultHighWaterMark();
   }
 
   get writableObjectMode(): boolean {
     return false;
   }
 
-  setHeader(name: string, value: unknown): this {
-    checkUnsent(this, 'set');
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-    this[outbox].headers.set(name.toLowerCase(), [name, value]);
-    return this;
+  _implicitHeader(): void {
+    throw notImplemented('_implicitHeader()');
   }
 
-  setHeaders(headers: Map<string, unknown>): this {
-    checkUnsent(this, 'set');
-    if (Array.isArray(headers) || typeof headers?.keys !== 'function' || typeof headers.get !== 'function') {
-      throw invalidArgType('headers', 'an instance of Headers or Map', headers);
+  _storeHeader(firstLine: string, headers?: object | null): void {
+    this._headerSent = false;
+    if (composeHead(this, firstLine, headers)) this._send('');
+  }
+
+  _send(data: Data, encoding?: Encoding, callback?: Callback): boolean {
+    if (this._headerSent || !this._header) return this._writeRaw(data, encoding, callback);
+    this._headerSent = true;
+    if (data.length === 0) return this._writeRaw(this._header, 'latin1', callback);
+    this._writeRaw(this._header, 'latin1');
+    return this._writeRaw(data, encoding, callback);
+  }
+
+  _writeRaw(data: Data, encoding?: Encoding, callback?: Callback): boolean {
+    if (this.socket?.destroyed) return false;
+    const socket = ownSocket(this);
+    if (socket) {
+      if (this.outputData.length > 0) sendQueued(this, socket);
+      return socket.write(data, encoding, callback);
     }
-    for (const [name, pairs] of Map.groupBy(headers, (pair) => pair[0])) {
-      this.setHeader(name, name === 'set-cookie' ? pairs.flatMap((pair) => pair[1]) : pairs[0][1]);
-    }
-    return this;
+    this.outputData.push({ data, encoding, callback });
+    this.outputSize += data.length;
+    return this.outputSize < this.writableHighWaterMark;
   }
 
-  appendHeader(name: string, value: unknown): this {
-    checkUnsent(this, 'append');
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-    const known = this[outbox].headers.get(name.toLowerCase());
-    return known ? this.setHeader(known[0], [known[1], value].flat()) : this.setHeader(name, value);
+  /** Sends what was written before the message had its socket. */
+  _flush(): void {
+    const { socket } = this;
+    if (!socket?.writable) return;
+    const hasRoom = this.outputData.length === 0 || sendQueued(this, socket);
+    if (this.finished) this.emit('prefinish');
+    else if (hasRoom) this._drained();
   }
 
-  getHeader(name: string): unknown {
-    return this[outbox].headers.get(keyOf(name))?.[1];
+  _drained(): void {
+    if (!this._needsDrain || this.finished) return;
+    this._needsDrain = false;
+    this.emit('drain');
   }
 
-  getHeaderNames(): string[] {
-    return [...this[outbox].headers.keys()];
-  }
-
-  getRawHeaderNames(): string[] {
-    return Array.from(this[outbox].headers.values(), ([name]) => name);
-  }
-
-  getHeaders(): Record<string, unknown> {
-    const headers = Object.create(null);
-    for (const [key, [, value]] of this[outbox].headers) headers[key] = value;
-    return headers;
-  }
-
-  hasHeader(name: string): boolean {
-    return this[outbox].headers.has(keyOf(name));
-  }
-
-  removeHeader(name: string): void {
-    const key = keyOf(name);
-    checkUnsent(this, 'remove');
-    this[outbox].headers.delete(key);
-  }
-
-  addTrailers(): never {
-    return unsupported('http.OutgoingMessage.addTrailers');
+  addTrailers(headers: object): void {
+    const lines = toFields(headers).map(([name, value]) => {
+      const key = validateHeaderName(name, 'Trailer name');
+      validateHeaderValue(name, value, 'trailer');
+      return linesOf(this, key, name, value);
+    });
+    this._trailer = lines.join('');
   }
 
   flushHeaders(): void {
-    this[outbox].headSent = true;
-    this[outbox].wake();
+    if (!this._header) this._implicitHeader();
+    this._send('');
   }
 
-  cork(): void {
-    this.writableCorked++;
-  }
-
-  uncork(): void {
-    if (this.writableCorked > 0 && --this.writableCorked === 0) this[outbox].wake();
-  }
-
-  write(chunk: unknown, encoding?: unknown, last?: unknown): boolean {
-    const [box, bytes, callback] = [this[outbox], toBytes(chunk, encoding), callbackIn(encoding, last)];
-    if (this.finished || this.destroyed) return refuseWrite(this, callback);
-    box.queue.push({ bytes, callback });
-    box.queued += bytes.length;
-    box.needsDrain ||= box.queued >= this.writableHighWaterMark;
-    this.flushHeaders();
-    return !box.needsDrain;
-  }
-
-  end(chunk?: unknown, encoding?: unknown, last?: unknown): this {
-    const [box, callback] = [this[outbox], callbackIn(chunk, encoding, last)];
-    const hasChunk = Boolean(chunk) && chunk !== callback;
-    if (this.finished) {
-      if (hasChunk) refuseWrite(this, callback);
-      else if (box.flushed)
-        callback?.(nodeError(Error, 'ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished'));
-      else if (callback) this.once('finish', callback);
-      return this;
-    }
-    const isWhole = !box.headSent;
-    if (hasChunk) this.write(chunk, encoding);
-    if (isWhole) box.length = box.queued;
-    if (callback) this.once('finish', callback);
-    this.finished = true;
-    this.writableCorked = 0;
-    this.flushHeaders();
+  setTimeout(msecs: number, callback?: () => void): this {
+    if (callback) this.on('timeout', callback);
+    if (this.socket) this.socket.setTimeout(msecs);
+    else this.once('socket', (socket: Socket) => socket.setTimeout(msecs));
     return this;
   }
 
-  override pipe(): never {
-    throw streamError('ERR_STREAM_CANNOT_PIPE');
+  cork(): void {
+    this._corks++;
+    this.socket?.cork();
+  }
+
+  uncork(): void {
+    if (this._corks > 0) this._corks--;
+    this.socket?.uncork();
+  }
+
+  write(chunk: unknown, second?: Encoding | Callback, third?: Callback): boolean {
+    const encoding = typeof second === 'function' ? undefined : second;
+    const given = typeof second === 'function' ? second : third;
+    const callback = typeof given === 'function' ? given : undefined;
+    checkChunk(chunk);
+    if (this.finished) return refuse(this, streamError('ERR_STREAM_WRITE_AFTER_END'), callback);
+    if (this.destroyed) return refuse(this, alreadyDestroyed('write'), callback);
+    if (!prepare(this, chunk, encoding, false)) {
+      if (callback) nextTick(callback);
+      return true;
+    }
+    const { socket } = this;
+    if (socket?.cork && !socket.writableCorked) {
+      socket.cork();
+      nextTick(() => socket.uncork());
+    }
+    const hasRoom = sendBody(this, chunk, encoding, callback);
+    this._needsDrain ||= !hasRoom;
+    return hasRoom;
+  }
+
+  end(first?: unknown, second?: Encoding | Callback, third?: Callback): this {
+    const body = (typeof first !== 'function' && first) || '';
+    const encoding = typeof second === 'function' ? undefined : second;
+    const given = typeof first === 'function' ? first : typeof second === 'function' ? second : third;
+    const callback = typeof given === 'function' ? (given as Callback) : undefined;
+    if (this.finished) {
+      if (body) refuse(this, streamError('ERR_STREAM_WRITE_AFTER_END'), callback);
+      else if (callback && !this.writableFinished) this.once('finish', callback);
+      else callback?.(nodeError(Error, 'ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished'));
+      return this;
+    }
+    checkChunk(body);
+    const sendsBody = !(this.destroyed && body) && prepare(this, body, encoding, true);
+    if (callback) this.once('finish', callback);
+    if (!this.destroyed) sendEnd(this, sendsBody ? body : '', encoding);
+    this._corks = 0;
+    this.finished = true;
+    if (this.outputData.length === 0 && this.socket?._httpMessage === this) this.emit('prefinish');
+    return this;
+  }
+
+  destroy(error?: unknown): this {
+    if (this.destroyed) return this;
+    this.destroyed = true;
+    this._error = error;
+    if (this.socket) this.socket.destroy(error);
+    else this.once('socket', (socket: Socket) => socket.destroy(error));
+    return this;
+  }
+
+  override pipe<T>(): T {
+    this.emit('error', streamError('ERR_STREAM_CANNOT_PIPE'));
+    return undefined as T;
+  }
+
+  [captureRejectionSymbol](error: unknown): void {
+    this.destroy(error);
   }
 }
 
-export function initOutgoing(self: OutgoingMessage): void {
-  Stream.call(self);
-  const box: Outbox = {
-    headers: new Map(),
-    queue: [],
-    queued: 0,
-    length: undefined,
-    headSent: false,
-    flushed: false,
-    needsDrain: false,
-    closed: false,
-    errored: null,
-    wake() {
-      throw notImplemented('_implicitHeader()');
-    },
-  };
-  Object.defineProperty(self, outbox, { value: box });
-  Object.assign(self, { writable: true, destroyed: false, finished: false, socket: null, writableCorked: 0 });
+export function initOutgoing(self: OutgoingMessage, options?: OutgoingOptions): void {
+  initEmitter(self);
+  self.outputData = [];
+  self.outputSize = self._corks = self._bodyBytes = self._keepAliveTimeout = 0;
+  self.writable = self.shouldKeepAlive = self.useChunkedEncodingByDefault = self._hasBody = true;
+  self.destroyed = self.finished = self.chunkedEncoding = self.sendDate = self.strictContentLength = false;
+  self._last = self._headerSent = self._closed = self._needsDrain = false;
+  self.socket = self._header = self._contentLength = self._error = self[fields] = null;
+  self._trailer = '';
+  self._options = options;
 }
 
 export type OutgoingMessage = OutgoingMethods;
 export const OutgoingMessage = callable('OutgoingMessage', OutgoingMethods, initOutgoing);
+
+// Node has these methods on one prototype, right above Stream's, and packages copy or wrap them there.
+for (const [name, descriptor] of Object.entries(Object.getOwnPropertyDescriptors(WithHeaders.prototype))) {
+  if (name === 'constructor') continue;
+  Object.defineProperty(OutgoingMessage.prototype, name, { ...descriptor, enumerable: 'value' in descriptor });
+}
+Object.setPrototypeOf(OutgoingMessage.prototype, Object.getPrototypeOf(WithHeaders.prototype));
+Object.setPrototypeOf(OutgoingMessage, Object.getPrototypeOf(WithHeaders));

@@ -2,20 +2,32 @@ import { nodeError } from '../errors.ts';
 
 export const isToken = (text: string): boolean => /^[\^_`a-zA-Z\-0-9!#$%&'*+.|~]+$/.test(text);
 
-/** Whether text may be sent as a header's value or a status line's reason. */
-export const isFieldText = (text: string): boolean => !/[^\t\x20-\x7e\x80-\xff]/.test(text);
+const fieldText = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-export function validateHeaderName(name: unknown, label = 'Header name'): asserts name is string {
-  if (typeof name === 'string' && isToken(name)) return;
-  throw nodeError(TypeError, 'ERR_INVALID_HTTP_TOKEN', `${label} must be a valid HTTP token ["${name}"]`);
+/** Whether text may be sent as a header's value or a status line's reason. */
+export const isFieldText = (text: string): boolean => fieldText.test(text);
+
+/** The names that were found valid, in lower case. A server sets the same few on every response. */
+const validNames = new Map<unknown, string>();
+const mostValidNames = 256;
+
+/** Returns the name in lower case. */
+export function validateHeaderName(name: unknown, label = 'Header name'): string {
+  const known = validNames.get(name);
+  if (known !== undefined) return known;
+  if (typeof name !== 'string' || !isToken(name)) {
+    throw nodeError(TypeError, 'ERR_INVALID_HTTP_TOKEN', `${label} must be a valid HTTP token ["${name}"]`);
+  }
+  if (validNames.size < mostValidNames) validNames.set(name, name.toLowerCase());
+  return name.toLowerCase();
 }
 
-export function validateHeaderValue(name: string, value: unknown): void {
+export function validateHeaderValue(name: string, value: unknown, kind = 'header'): void {
   if (value === undefined) {
     throw nodeError(TypeError, 'ERR_HTTP_INVALID_HEADER_VALUE', `Invalid value "undefined" for header "${name}"`);
   }
-  if (!isFieldText(`${value}`)) {
-    throw nodeError(TypeError, 'ERR_INVALID_CHAR', `Invalid character in header content ["${name}"]`);
+  if (typeof value !== 'number' && !isFieldText(`${value}`)) {
+    throw nodeError(TypeError, 'ERR_INVALID_CHAR', `Invalid character in ${kind} content ["${name}"]`);
   }
 }
 

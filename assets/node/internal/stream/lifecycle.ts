@@ -131,6 +131,8 @@ export function constructStream(stream: Destroyable, start: () => void): void {
 export function destroyAny(stream: AnyStream | undefined, error?: unknown): void {
   if (!stream || isDestroyed(stream)) return;
   const reason = !error && (isReadable(stream) || isWritable(stream)) ? new AbortError() : error;
+  // A server can still answer a request whose body it has stopped reading.
+  if ('_dumped' in stream && !('req' in stream)) Object.assign(stream, { socket: null });
   if (typeof stream.destroy === 'function') stream.destroy(reason);
   else if (typeof stream.close === 'function') stream.close();
   else {

@@ -19,7 +19,7 @@ type exchange struct {
 	meter  hostcall.Meter
 	ctx    context.Context
 	cancel context.CancelFunc
-	events chan outcome
+	head   chan outcome
 	// upload is nil unless the body is streamed.
 	upload   *io.PipeWriter
 	response atomic.Pointer[http.Response]
@@ -43,8 +43,7 @@ type outcome struct {
 }
 
 func newExchange(j *hostcall.Job, held int64) *exchange {
-	// There is room for the usual two events, so that a busy guest does not hold the request up.
-	x := &exchange{meter: j.Meter, held: held, events: make(chan outcome, 2)}
+	x := &exchange{meter: j.Meter, held: held, head: make(chan outcome, 1)}
 	x.ctx, x.cancel = context.WithCancel(j.Context)
 	return x
 }
@@ -70,16 +69,11 @@ func (x *exchange) run(transport *http.Transport, request *http.Request, order *
 				heads.reset()
 				conn.recorder.Store(heads)
 				conn.order.Store(order)
-				x.report(conn.describe(info.Reused), nil)
 			}
 		},
 		Got1xxResponse: func(int, textproto.MIMEHeader) error {
-			head, err := heads.next("interim")
-			if err != nil {
-				return err
-			}
-			x.report(head, nil)
-			return x.ctx.Err()
+			_, err := heads.next()
+			return err
 		},
 	}
 	request = request.WithContext(httptrace.WithClientTrace(x.ctx, trace))
@@ -88,7 +82,7 @@ func (x *exchange) run(transport *http.Transport, request *http.Request, order *
 		x.report(nil, heads.explain(err))
 		return
 	}
-	head, err := heads.next("response")
+	head, err := heads.next()
 	if err != nil {
 		_ = response.Body.Close()
 		x.report(nil, err)
@@ -99,12 +93,7 @@ func (x *exchange) run(transport *http.Transport, request *http.Request, order *
 	x.report(head, nil)
 }
 
-func (x *exchange) report(value any, err error) {
-	select {
-	case x.events <- outcome{value, err}:
-	case <-x.ctx.Done():
-	}
-}
+func (x *exchange) report(value any, err error) { x.head <- outcome{value, err} }
 
 // reserve counts memory until the exchange is closed.
 func (x *exchange) reserve(bytes int64) error {

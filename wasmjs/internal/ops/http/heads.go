@@ -83,9 +83,9 @@ func (r *recorder) reset() {
 	r.seen, r.partial, r.inHead, r.stopped = nil, nil, false, false
 }
 
-// next removes the first head, and returns it as [kind, version, status, reason, [name, value...]].
+// next removes the first head, and returns it as [version, status, reason, [name, value...]].
 // It refuses what net/http tolerates and Node does not.
-func (r *recorder) next(kind string) ([]any, error) {
+func (r *recorder) next() ([]any, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	line, endsInCR := r.line()
@@ -104,7 +104,7 @@ func (r *recorder) next(kind string) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []any{kind, hostcall.Latin1(version), int(status), trim(reason), fields}, nil
+	return []any{hostcall.Latin1(version), int(status), trim(reason), fields}, nil
 }
 
 // explain tells a bad status or version from what is not HTTP at all, which net/http reports alike.
@@ -113,7 +113,7 @@ func (r *recorder) explain(failure error) error {
 	isHTTP := bytes.HasPrefix(r.seen, []byte("HTTP/"))
 	r.mu.Unlock()
 	if isHTTP && strings.Contains(failure.Error(), "malformed HTTP") {
-		if _, err := r.next("response"); err != nil {
+		if _, err := r.next(); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package http carries the guest's HTTP/1.1 requests over the job's network, one exchange at a time.
+// Package http carries the HTTP/1.1 requests of the guest's fetch over the job's network, one exchange at a time.
 // Redirects, content codings and the text of errors are handled by the guest, so every hop is a
 // new request that the network policy sees.
 package http
@@ -21,16 +21,16 @@ const (
 	bytesPerFuel = 8
 )
 
-// Ops returns the ops behind fetch, node:http and node:https.
+// Ops returns the ops behind fetch.
 func Ops() map[string]hostcall.Op {
 	return map[string]hostcall.Op{
-		"http.open":    open,
-		"http.event":   event,
-		"http.write":   write,
-		"http.end":     end,
-		"http.read":    read,
-		"http.relieve": relieve,
-		"http.close":   closeExchange,
+		"http.open":     open,
+		"http.response": awaitResponse,
+		"http.write":    write,
+		"http.end":      end,
+		"http.read":     read,
+		"http.relieve":  relieve,
+		"http.close":    closeExchange,
 	}
 }
 
@@ -47,10 +47,7 @@ func open(c *hostcall.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport, err := hostcall.State[transports](c.Job).find(c.Job, p.Settings)
-	if err != nil {
-		return nil, describe(err)
-	}
+	transport := hostcall.State[transports](c.Job).find(c.Job, p.Insecure)
 	held := exchangeCost + p.size() + transport.MaxResponseHeaderBytes
 	if err := c.Reserve(held); err != nil {
 		return nil, err
@@ -71,12 +68,12 @@ func open(c *hostcall.Call) (any, error) {
 	return handle, nil
 }
 
-// event(handle) waits for the connection, an interim response or the final one.
-func event(c *hostcall.Call) (any, error) {
+// awaitResponse(handle) waits for the head of the final response.
+func awaitResponse(c *hostcall.Call) (any, error) {
 	x := hostcall.Handle[*exchange](c, 0)
 	return hostcall.Async(func(context.Context) (any, error) {
 		select {
-		case next := <-x.events:
+		case next := <-x.head:
 			return next.value, describe(next.err)
 		case <-x.ctx.Done():
 			return nil, describe(x.ctx.Err())

@@ -64,7 +64,7 @@ func FuzzRecorder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		heads := &recorder{limit: len(text)}
 		filtered, _ := heads.filter([]byte(text), true)
-		head, refusal := heads.next("response")
+		head, refusal := heads.next()
 		want, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(filtered)), nil)
 		if err != nil {
 			return
@@ -74,11 +74,11 @@ func FuzzRecorder(f *testing.F) {
 			return
 		}
 		got := http.Header{}
-		for fields := head[4].([]any); len(fields) > 0; fields = fields[2:] {
+		for fields := head[3].([]any); len(fields) > 0; fields = fields[2:] {
 			got.Add(string(fields[0].(hostcall.Latin1)), string(fields[1].(hostcall.Latin1)))
 		}
-		if head[2] != want.StatusCode || !slices.Equal(got.Values("X-A"), want.Header.Values("X-A")) {
-			t.Errorf("got %v %v, want %d %v", head[2], got, want.StatusCode, want.Header)
+		if head[1] != want.StatusCode || !slices.Equal(got.Values("X-A"), want.Header.Values("X-A")) {
+			t.Errorf("got %v %v, want %d %v", head[1], got, want.StatusCode, want.Header)
 		}
 	})
 }

@@ -23,8 +23,9 @@ type plan struct {
 	Target  string
 	Headers [][2]string
 	// Length is that of the body, or -1 to send it in chunks.
-	Length   int64
-	Settings settings
+	Length int64
+	// Insecure accepts any certificate.
+	Insecure bool
 }
 
 func (p *plan) size() int64 {

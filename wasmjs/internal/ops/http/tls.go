@@ -1,103 +1,36 @@
 package http
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/trust"
 )
 
-// security is what a script may learn of a TLS connection.
-type security struct {
-	Protocol string `json:"protocol"`
-	// Distrust is the code of the error that rejectUnauthorized: false let pass.
-	Distrust string `json:"distrust,omitempty"`
-}
-
-// maxKeyText keeps out keys so large that using one would outlast the job: nothing interrupts that.
-const maxKeyText = 8 << 10
-
-func (s settings) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: s.MinVersion, MaxVersion: s.MaxVersion, NextProtos: []string{"http/1.1"}}
-	if s.CA != "" {
-		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM([]byte(s.CA)) // Node too passes over what it cannot read.
-	}
-	if s.Cert == "" || s.Key == "" {
-		return config, nil
-	}
-	if len(s.Key) > maxKeyText {
-		const message = "the client's key is over %d bytes of PEM: give the key alone, of at most 8192 bits"
-		return nil, invalid(message, maxKeyText)
-	}
-	pair, err := tls.X509KeyPair([]byte(s.Cert), []byte(s.Key))
-	if err != nil {
-		return nil, invalid("the options cert and key must be a matching pair in PEM (%v)", err)
-	}
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
-	return config, nil
-}
-
-func handshake(ctx context.Context, conn net.Conn, base *tls.Config, name string, insecure bool) (*tappedConn, error) {
-	found := &security{}
-	config := base.Clone()
-	config.ServerName = name
-	// The check is made below, so that its verdict is known even where it is waived.
-	config.InsecureSkipVerify = true
+func handshake(ctx context.Context, conn net.Conn, name string, insecure bool) (net.Conn, error) {
+	config := netpolicy.TLSConfigFor(conn, &tls.Config{NextProtos: []string{"http/1.1"}})
+	// The check is made below, so that a problem has OpenSSL's code.
+	config.ServerName, config.InsecureSkipVerify = name, true
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		problem := verify(state.PeerCertificates, config.RootCAs, name)
+		_, problem := trust.Verify(state.PeerCertificates, config.RootCAs, x509.ExtKeyUsageServerAuth)
 		if problem == nil {
-			return nil
+			problem = verifyName(state.PeerCertificates[0], name)
 		}
-		if found.Distrust = problem.Code; insecure {
+		if problem == nil || insecure {
 			return nil
 		}
 		return problem
 	}
 	client := tls.Client(conn, config)
-	if err := client.HandshakeContext(ctx); err != nil {
-		return nil, err
-	}
-	found.Protocol = strings.Replace(tls.VersionName(client.ConnectionState().Version), " ", "v", 1)
-	return &tappedConn{Conn: client, security: found}, nil
-}
-
-// verify checks a server's chain and then its name, and returns OpenSSL's error for a problem.
-func verify(chain []*x509.Certificate, roots *x509.CertPool, name string) *hostcall.Error {
-	leaf, last := chain[0], chain[len(chain)-1]
-	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
-	for _, certificate := range chain[1:] {
-		options.Intermediates.AddCert(certificate)
-	}
-	_, err := leaf.Verify(options)
-	unfit, isUnfit := errors.AsType[x509.CertificateInvalidError](err)
-	selfSigned := bytes.Equal(last.RawIssuer, last.RawSubject)
-	switch {
-	case err == nil:
-		return verifyName(leaf, name)
-	case isUnfit && unfit.Reason == x509.Expired && time.Now().Before(leaf.NotBefore):
-		return coded("CERT_NOT_YET_VALID", "certificate is not yet valid")
-	case isUnfit && unfit.Reason == x509.Expired:
-		return coded("CERT_HAS_EXPIRED", "certificate has expired")
-	case isUnfit:
-		return coded("CERT_REJECTED", err.Error())
-	case selfSigned && len(chain) == 1:
-		return coded("DEPTH_ZERO_SELF_SIGNED_CERT", "self-signed certificate")
-	case selfSigned:
-		return coded("SELF_SIGNED_CERT_IN_CHAIN", "self-signed certificate in certificate chain")
-	case len(chain) == 1:
-		return coded("UNABLE_TO_VERIFY_LEAF_SIGNATURE", "unable to verify the first certificate")
-	}
-	return coded("UNABLE_TO_GET_ISSUER_CERT_LOCALLY", "unable to get local issuer certificate")
+	return client, client.HandshakeContext(ctx)
 }
 
 // formatIP writes an address as OpenSSL does, with no run of zeros left out.

@@ -1,71 +1,41 @@
 package http
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"net"
 	"net/http"
 	"time"
 
-	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
 const (
-	defaultHeaderSize = 16 << 10
-	largestHeaderSize = 1 << 20
-	// maxTransports bounds the pools of a script that keeps changing its TLS settings.
-	maxTransports    = 16
+	maxHeaderSize    = 16 << 10
 	dialCost         = 16 << 10
 	handshakeFuel    = 200_000
 	handshakeTimeout = 30 * time.Second
+	// idleTimeout is that of Node's fetch. A server of the script's own cannot close before it has passed.
+	idleTimeout = 4 * time.Second
 )
 
-// settings are what two requests must agree on to share a connection.
-type settings struct {
-	MaxHeaderSize int64
-	// CA, Cert and Key are PEM. An empty CA means the host's certificate store.
-	CA, Cert, Key          string
-	ServerName             string
-	MinVersion, MaxVersion uint16
-	Insecure               bool
-}
-
-// cost estimates the memory of the settings once parsed.
-func (s settings) cost() int64 {
-	return 8 * int64(len(s.CA)+len(s.Cert)+len(s.Key)+len(s.ServerName))
-}
-
-// transports holds a job's connection pools. Each is a clone of the Network's, and obeys its policy.
+// transports holds a job's connection pools, by whether they accept any certificate. Each is a clone of
+// the Network's, and obeys its policy.
 type transports struct {
-	pools map[settings]*http.Transport
+	pools map[bool]*http.Transport
 }
 
-func (t *transports) find(j *hostcall.Job, s settings) (*http.Transport, error) {
-	if found := t.pools[s]; found != nil {
-		return found, nil
-	}
-	if len(t.pools) >= maxTransports {
-		for old := range t.pools {
-			j.Release(old.cost())
-		}
-		_ = t.Close()
-	}
-	if err := j.Reserve(s.cost()); err != nil {
-		return nil, err
-	}
-	config, err := s.tlsConfig()
-	if err != nil {
-		j.Release(s.cost())
-		return nil, err
-	}
+func (t *transports) find(j *hostcall.Job, insecure bool) *http.Transport {
 	if t.pools == nil {
-		t.pools = map[settings]*http.Transport{}
+		t.pools = map[bool]*http.Transport{}
 	}
-	t.pools[s] = newTransport(j, s, config)
-	return t.pools[s], nil
+	if t.pools[insecure] == nil {
+		t.pools[insecure] = newTransport(j, insecure)
+	}
+	return t.pools[insecure]
 }
+
+// InUse is false, since Close ends only idle connections.
+func (*transports) InUse() bool { return false }
 
 func (t *transports) closeIdle() {
 	for _, transport := range t.pools {
@@ -79,9 +49,9 @@ func (t *transports) Close() error {
 	return nil
 }
 
-func newTransport(j *hostcall.Job, s settings, config *tls.Config) *http.Transport {
+func newTransport(j *hostcall.Job, insecure bool) *http.Transport {
 	transport := j.Network.Transport().Clone()
-	transport.MaxResponseHeaderBytes = min(cmp.Or(max(s.MaxHeaderSize, 0), defaultHeaderSize), largestHeaderSize)
+	transport.MaxResponseHeaderBytes, transport.IdleConnTimeout = maxHeaderSize, idleTimeout
 	checked, dialing := transport.DialContext, &crowdOf(j).dialing
 	// A dial goes on after its request is aborted, so it has a charge of its own.
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -108,16 +78,15 @@ func newTransport(j *hostcall.Job, s settings, config *tls.Config) *http.Transpo
 		ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 		defer cancel()
 		host, _, _ := net.SplitHostPort(address)
-		var secured *tappedConn
+		var secured net.Conn
 		if err = j.Burn(handshakeFuel); err == nil {
-			trusted := netpolicy.TLSConfigFor(conn, config)
-			secured, err = handshake(ctx, conn, trusted, cmp.Or(s.ServerName, host), s.Insecure)
+			secured, err = handshake(ctx, conn, host, insecure)
 		}
 		if err != nil {
 			_ = conn.Close()
 			return nil, err
 		}
-		return secured, nil
+		return &tappedConn{Conn: secured}, nil
 	}
 	return transport
 }

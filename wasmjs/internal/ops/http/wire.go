@@ -14,8 +14,6 @@ import (
 // and refuses some responses that Node reads.
 type tappedConn struct {
 	net.Conn
-	// security is nil without TLS.
-	security *security
 
 	recorder atomic.Pointer[recorder]
 	// filtered has been read but not yet passed on, and readErr follows it.
@@ -66,14 +64,6 @@ func (c *tappedConn) Write(p []byte) (int, error) {
 	// net/http retries a request on another connection only if none of it was written.
 	n, err := c.Conn.Write(data)
 	return min(n, len(p)), err
-}
-
-// describe makes the "connect" event. It tells no address, which would map the host's network.
-func (c *tappedConn) describe(reused bool) []any {
-	if c.security == nil {
-		return []any{"connect", reused}
-	}
-	return []any{"connect", reused, c.security}
 }
 
 // headerOrder gives the place and the spelling of each header of a request, by its name in lower case.
