@@ -34,8 +34,6 @@ func TestSessionsWithoutDocker(t *testing.T) {
 
 	result, _ := session.Exec(t.Context(), jsandbox.Command{Text: "ls"})
 	wantOutput(t, result, "files\n")
-	result, _ = session.Run(t.Context(), jsandbox.Job{Code: "1", ListenOnPort: 3000})
-	wantCode(t, result, job.CodeDockerUnavailable, "port")
 
 	// Closing stops the script that is running.
 	result, _ = session.Run(t.Context(),

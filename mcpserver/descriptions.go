@@ -54,12 +54,8 @@ func (s *Server) describeEphemeral(docker bool) string {
 
 func (s *Server) describeRun(docker bool) string {
 	text := "Runs a script in a sandbox from sandbox_initialize. Each run is a new process, " +
-		"but files and dependencies last until sandbox_stop. Only changes under ./files are returned."
-	if docker {
-		text += " With listenOnPort the script stays up, reachable on localhost, and logs to /workspace/output.log."
-	} else {
-		text += " listenOnPort needs Docker, which this server does not have now."
-	}
+		"but files and dependencies last until sandbox_stop. Only changes under ./files are returned. " +
+		"With listenOnPort the script stays up, reachable on localhost, and logs to /workspace/output.log."
 	if s.offers("run_js_ephemeral") {
 		return text + " Code, packages, network and limits are as in run_js_ephemeral."
 	}
@@ -72,7 +68,7 @@ func (s *Server) describeInitialize(docker bool) string {
 		"It ends with sandbox_stop, or after %v unused. A single script needs none.",
 		formatDuration(cmp.Or(s.options.Sandbox.SessionTTL, time.Hour)))
 	if !docker {
-		text += " Leave image and port out: they need Docker, which this server does not have now."
+		text += " Leave image out: it needs Docker, which this server does not have now."
 	}
 	return text
 }

@@ -206,7 +206,7 @@ func TestSessionOutlivesItsFailures(t *testing.T) {
 }
 
 func TestServerFailures(t *testing.T) {
-	client := newTestClient(t, withDocker(t, Options{}))
+	client := newTestClient(t, withDocker(t, Options{Sandbox: jsandbox.Options{Route: job.RouteDocker}}))
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -232,7 +232,9 @@ func TestServerFailures(t *testing.T) {
 func TestIdleSessionLeavesNoContainer(t *testing.T) {
 	docker := dockertest.Backend(t, containers.Options{WarmFor: -1})
 	server := newTestServer(t,
-		Options{Sandbox: jsandbox.Options{Docker: docker, Image: dockertest.Image(), SessionTTL: 2 * time.Second}})
+		Options{Sandbox: jsandbox.Options{
+			Route: job.RouteDocker, Docker: docker, Image: dockertest.Image(), SessionTTL: 2 * time.Second,
+		}})
 	connectTo(t, server, nil).open(object{"port": netip.MustParseAddrPort(dockertest.FreeAddress(t)).Port()})
 	await(t, "the container is gone", func() bool { return server.Sandbox().Stats().Containers == 0 })
 }

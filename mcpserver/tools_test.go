@@ -211,7 +211,7 @@ func TestSessionFailuresKeepTheirMarkers(t *testing.T) {
 	client := newTestClient(t, Options{})
 	client.call("run_js", object{"container_id": "a; b", "code": "1"}).want("invalid_input", "Invalid container ID")
 	client.call("sandbox_stop", object{"container_id": "gone"}).want("not_found", "Error removing container gone: ")
-	client.call("sandbox_initialize", object{"port": 3000}).want("docker_unavailable",
+	client.call("sandbox_initialize", object{"image": "node:22"}).want("docker_unavailable",
 		"Failed to initialize sandbox container: ")
 }
 

@@ -21,7 +21,7 @@ func (*Engine) Name() string { return job.BackendWasm }
 func (*Engine) Traits() backend.Traits {
 	return backend.Traits{
 		Title:          "the embedded engine",
-		Features:       backend.Commands,
+		Features:       backend.Commands | backend.Ports,
 		Platform:       platform,
 		MissingModules: assets.NodeModules().Missing(),
 	}
@@ -31,11 +31,11 @@ func (*Engine) Traits() backend.Traits {
 func (*Engine) Available(context.Context) error { return nil }
 
 // Acquire implements backend.Backend. It waits until the engine is compiled.
-func (e *Engine) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance, error) {
+func (e *Engine) Acquire(ctx context.Context, spec backend.Spec) (backend.Instance, error) {
 	if err := e.Warm(ctx); err != nil {
 		return nil, err
 	}
-	return &instance{engine: e, processes: e.layer.NewSession()}, nil
+	return &instance{engine: e, processes: e.layer.NewSession(), ports: ports{loopback: spec.Loopback}}, nil
 }
 
 // instance serves one job or session. Each run starts from the engine's snapshot, and uses the
@@ -44,6 +44,7 @@ type instance struct {
 	engine *Engine
 	// processes are those that commands and servers have left running.
 	processes *guest.Session
+	ports     ports
 }
 
 var _ backend.Keeper = (*instance)(nil)
@@ -67,6 +68,7 @@ func (i *instance) Keeps() string {
 }
 
 func (i *instance) Close() error {
+	i.ports.close()
 	i.processes.Close()
 	return nil
 }

@@ -70,6 +70,11 @@ func (r *run) try(ctx context.Context, chosen choice) (*job.Result, error) {
 	} else {
 		result = r.label(r.runOn(ctx, instance, a), chosen)
 	}
+	if port := r.job.ListenOnPort; port != 0 && err == nil && result.Error != nil &&
+		result.Error.Code == job.CodeTimeout {
+		result.Error = result.Error.WithHint(
+			fmt.Sprintf("Nothing listened on port %d in that time: check the port that the server uses.", port))
+	}
 	r.endSpan(span, chosen, result)
 	return result, err
 }
@@ -228,12 +233,7 @@ func (r *run) stage(ctx context.Context, instance backend.Instance, packages *de
 func (r *run) runOn(ctx context.Context, instance backend.Instance, a *attempt) *job.Result {
 	ctx, stop := a.timed(ctx)
 	defer stop()
-	result := a.finish(ctx, r.start(ctx, instance, a))
-	if port := r.job.ListenOnPort; port != 0 && result.Error != nil && result.Error.Code == job.CodeTimeout {
-		result.Error = result.Error.WithHint(
-			fmt.Sprintf("Nothing listened on port %d in that time: check the port that the server uses.", port))
-	}
-	return result
+	return a.finish(ctx, r.start(ctx, instance, a))
 }
 
 // start gives the attempt to the instance, as a command, a server or a script.

@@ -11,8 +11,11 @@ import (
 	"github.com/jsandbox/jsandbox/internal/workspace"
 )
 
-// serverLog is where the output of a server goes, as in a container.
-const serverLog = workspace.Dir + "/output.log"
+// The output of a server goes to serverLog, as in a container.
+const (
+	serverLog  = workspace.Dir + "/output.log"
+	largestLog = 8 << 20
+)
 
 // Serve runs the attempt's program. It returns when that has ended, or else leaves it running once the channel
 // from listening is closed. An earlier server of the same port is ended first.
@@ -27,8 +30,9 @@ func (s *Session) Serve(
 	}
 	c.port = port
 	var log io.WriteCloser = nopCloser{io.Discard}
-	if file, err := attempt.FS.Open(serverLog, workspace.WriteOnly|workspace.Create|workspace.Append, 0o644); err == nil {
-		log = file
+	const afresh = workspace.WriteOnly | workspace.Create | workspace.Truncate | workspace.Append
+	if file, err := attempt.FS.Open(serverLog, afresh, 0o644); err == nil {
+		log = boundedLog{file, min(largestLog, attempt.Limits.Disk/4)}
 	}
 	own := attempt
 	own.Stdout, own.Stderr = logged{attempt.Stdout, log}, logged{attempt.Stderr, log}
@@ -82,6 +86,19 @@ type logged struct{ output, log io.Writer }
 func (w logged) Write(data []byte) (int, error) {
 	_, _ = w.log.Write(data)
 	return w.output.Write(data)
+}
+
+// boundedLog starts afresh at a size, so that a server cannot fill the session's disk by logging.
+type boundedLog struct {
+	*workspace.File
+	largest int64
+}
+
+func (l boundedLog) Write(data []byte) (int, error) {
+	if l.Offset() > l.largest {
+		_ = l.Truncate(0) // If that fails, so does the write.
+	}
+	return l.File.Write(data)
 }
 
 type nopCloser struct{ io.Writer }
