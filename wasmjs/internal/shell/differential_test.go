@@ -159,7 +159,7 @@ func realBash(t testing.TB, dir, script string) *exec.Cmd {
 }
 
 // compare runs a script here and in bash, each on its own copy of a tree.
-func compare(t *testing.T, files tree, script string) {
+func compare(t *testing.T, files tree, script string, prepare ...func(*sandbox)) {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -174,6 +174,9 @@ func compare(t *testing.T, files tree, script string) {
 
 	s := newSandbox(t, workspace.Config{})
 	s.files().plant(t, workDir, files)
+	for _, change := range prepare {
+		change(s)
+	}
 	got := s.run(script)
 	s.settle()
 	if got.stdout != want || got.status != status || got.stopped != nil || (got.stderr == "") != (stderr.Len() == 0) {
@@ -201,7 +204,7 @@ func compare(t *testing.T, files tree, script string) {
 
 // Each file of testdata has one script a line. A line that starts with a tab goes on from the one before.
 func TestScriptsGiveWhatBashGives(t *testing.T) {
-	needPrograms(t, "bash", "mawk", "jq", "xxd")
+	needPrograms(t, "bash", "mawk", "jq", "xxd", "zip", "unzip", "patch")
 	names, err := filepath.Glob("testdata/*.sh")
 	must(t, err)
 	for _, name := range names {

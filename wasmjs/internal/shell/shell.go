@@ -17,10 +17,15 @@ import (
 	"sync"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/archive"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/awk"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/diff"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/files"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/sed"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/system"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/text"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/web"
 )
 
 // Run runs shell text and returns its exit status. c.Args are $0, $1 and so on. What the text leaves in
@@ -52,9 +57,10 @@ func commandNamed(name string) proc.Command {
 	commandsOnce.Do(func() {
 		commands = map[string]proc.Command{
 			"sh": interpreter, "bash": interpreter, "dash": interpreter, "test": test, "[": test,
+			"awk": awk.Command, "mawk": awk.Command, "gawk": awk.Command, "sed": sed.Command,
 		}
 		for _, group := range []map[string]proc.Command{
-			files.Commands(), text.Commands(), system.Commands(),
+			files.Commands(), text.Commands(), system.Commands(), archive.Commands(), diff.Commands(), web.Commands(),
 		} {
 			maps.Copy(commands, group)
 		}

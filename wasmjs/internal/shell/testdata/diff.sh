@@ -1,0 +1,7 @@
+# diff, cmp and patch. The scripts are model-written, and GNU's programs are the judge.
+diff src/a.js src/b.ts; echo $?; diff -u src/a.js src/b.ts; diff -U0 src/a.js src/b.ts; diff nums nums; echo $?; diff -s nums nums; diff -q nums open; diff empty open; diff -u open empty; diff binary nums; diff nums nope; echo $?; sort nums | diff - nums; diff -u --label a --label b <(seq 20) <(seq 20 | sed '2d;10s/$/x/;19a y')
+printf 'A  b \n\nc\r\n' > x; printf 'a b\nc\n' > y; for f in -i -b -ib -iw -iwB -Z; do diff $f x y; echo $?; done; printf 'c\r\n' | diff --strip-trailing-cr - <(echo c); echo $?
+cp -a src new; echo x >> new/a.js; rm new/b.ts; mkdir new/d; echo n > new/d/n; diff src new; diff -r src new; diff -rq src new; diff -rN -x link src new; diff -ru src new | grep -v '^+++'; diff new/a.js src; echo $?
+cmp nums nums; cmp src/a.js src/b.ts; echo $?; cmp -s nums open; echo $?; head -c 4 nums | cmp nums; echo $?; cmp nums nope; echo $?
+mkdir a; seq 30 > a/f; echo gone > a/g; cp open a; cp -r a b; sed -i '3d;15s/$/x/;$a end' b/f; rm b/g; mkdir b/d; echo new > b/d/n; echo ' now' >> b/open; diff -ruN a b > p; cp -r a c; patch -d c -p1 --dry-run < p; (cd c; patch -p1 < ../p); diff -r b c; cp -r a e; patch -s -p1 -d e -i ../p; patch -R -p1 -d e < p; diff -r a e; rm -rf p e
+seq 30 > f; seq 30 | sed '10s/$/x/;25d' > g; diff -u f g > p; (echo 0; cat f) > h; patch h p; sed 's/^7$/seven/' f > i; patch i < p; sed 's/^10$/ten/' f > j; patch j p; echo $?; echo junk | patch; echo $?; rm p j.rej
