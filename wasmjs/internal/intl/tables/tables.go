@@ -11,7 +11,7 @@
 package tables
 
 //go:generate npm ci --prefix ../generate --no-audit --no-fund
-//go:generate node ../generate/main.js
+//go:generate node ../generate/main.ts
 
 import (
 	"cmp"

@@ -22,7 +22,7 @@ func TestTheDataIsWhatTheGeneratorWrites(t *testing.T) {
 		}
 		return strings.ReplaceAll(string(data), "\r\n", "\n")
 	}
-	sources, err := filepath.Glob("../generate/*.js*")
+	sources, err := filepath.Glob("../generate/*.[jt]s*")
 	if err != nil {
 		t.Fatal(err)
 	}

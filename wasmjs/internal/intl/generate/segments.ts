@@ -1,29 +1,29 @@
 // The rules and the dictionary of Intl.Segmenter, in the formats that the Go package segment reads and describes.
 
-import { afterHeader, items } from './icu.js';
-import { codePoints, encodeLists, gaps, pointsOf } from './lists.js';
-import { codePointTrie, textEntries } from './tries.js';
+import { afterHeader, item } from './icu.ts';
+import { codePoints, encodeLists, gaps, pointsOf } from './lists.ts';
+import { codePointTrie, textEntries } from './tries.ts';
 
 /** Decodes the state machine that ICU compiles from its boundary rules (format "Brk ", version 6). */
-function ruleFile(name) {
-  const bytes = afterHeader(items.get(`brkitr/${name}.brk`));
-  const section = (at) => bytes.subarray(bytes.readUInt32LE(at));
+function ruleFile(name: string) {
+  const bytes = afterHeader(item(`brkitr/${name}.brk`));
+  const section = (at: number) => bytes.subarray(bytes.readUInt32LE(at));
   const [table, categoryOf, statuses] = [section(16), codePointTrie(section(32)), section(48)];
   const [states, rowSize, firstDictionaryCategory, , flags] = [0, 4, 8, 12, 16].map((at) => table.readUInt32LE(at));
   const width = flags & 4 ? 1 : 2;
   const cells = Array.from({ length: (states * rowSize) / width }, (_, i) => table.readUIntLE(20 + width * i, width));
   // The third cell of a row points to a list of statuses, of which Intl needs only whether the last is a word's.
-  const status = (i) => statuses.readInt32LE(4 * i);
+  const status = (i: number) => statuses.readInt32LE(4 * i);
   for (let i = 2; i < cells.length; i += rowSize / width) cells[i] = Number(status(cells[i] + status(cells[i])) >= 100);
   const starts = codePoints.filter((point) => point === 0 || categoryOf(point) !== categoryOf(point - 1));
   const header = [rowSize / width, firstDictionaryCategory, flags & 2];
   return encodeLists([header, cells, gaps(starts), starts.map(categoryOf)]);
 }
 
-function dictionaryFile(entries) {
-  const words = entries.map(([word, cost]) => [pointsOf(word), cost, Buffer.from(word)]);
+function dictionaryFile(entries: [word: string, cost: number][]) {
+  const words = entries.map(([word, cost]) => [pointsOf(word), cost, Buffer.from(word)] as const);
   words.sort((a, b) => Buffer.compare(a[2], b[2]));
-  const [shapes, steps, endings] = [[], [], []];
+  const [shapes, steps, endings]: number[][] = [[], [], []];
   words.forEach(([word], i) => {
     const previous = words[i - 1]?.[0] ?? [];
     const shared = word.findIndex((point, place) => point !== previous[place]);
@@ -34,8 +34,8 @@ function dictionaryFile(entries) {
   return encodeLists([shapes, steps, endings, words.map(([, cost]) => cost)]);
 }
 
-function trieOf(name) {
-  const bytes = afterHeader(items.get(`brkitr/${name}.dict`));
+function trieOf(name: string) {
+  const bytes = afterHeader(item(`brkitr/${name}.dict`));
   return bytes.subarray(bytes.readUInt32LE(0));
 }
 

@@ -1,7 +1,12 @@
 // The table "calendars": the eras of the Japanese calendar, and the months of those that follow the real moon.
 
-import { bundle } from './icu.js';
-import { columns, sharedTableFiles } from './table.js';
+import { bundle } from './icu.ts';
+import { required } from './required.ts';
+import { columns, sharedTableFiles } from './table.ts';
+
+interface SupplementalData {
+  calendarData: { japanese: { eras: Record<string, { start: number[] }> } };
+}
 
 const dayLength = 864e5;
 
@@ -10,9 +15,9 @@ const dayLength = 864e5;
  * The columns are the first day, the first year, and a letter for each month: s for 29 days and l for 30, in upper
  * case for a leap month.
  */
-function lunarMonths(calendar, firstYear, lastYear) {
+function lunarMonths(calendar: string, firstYear: number, lastYear: number) {
   const format = new Intl.DateTimeFormat('en', { calendar, timeZone: 'UTC' });
-  const dateOf = (day) => {
+  const dateOf = (day: number) => {
     const parts = Object.fromEntries(format.formatToParts(day * dayLength).map(({ type, value }) => [type, value]));
     return { year: parts.relatedYear ?? parts.year, month: parts.month, day: parts.day };
   };
@@ -30,7 +35,8 @@ function lunarMonths(calendar, firstYear, lastYear) {
 }
 
 export function calendarFiles() {
-  const eras = Object.values(bundle('supplementalData').calendarData.japanese.eras);
+  const { calendarData } = required(bundle<SupplementalData>('supplementalData'), 'supplementalData');
+  const eras = Object.values(calendarData.japanese.eras);
   return sharedTableFiles('calendars', [
     ['japanese', columns(...eras.map(({ start: [year, month, day] }) => year * 1e4 + month * 100 + day))],
     ['chinese', lunarMonths('chinese', 1900, 2100)],

@@ -1,29 +1,45 @@
 // The table "collations", and a file for each order, in the format that the Go package collation reads and describes.
 
-import { CollationData } from './collation-data.js';
-import { bundle, items, localesIn, parentOf } from './icu.js';
-import { codePoints, counted, encodeLists, gaps } from './lists.js';
-import { columns, tableFiles } from './table.js';
+import { CollationData, type Mapping } from './collation-data.ts';
+import { bundle, item, localesIn, parentOf } from './icu.ts';
+import { codePoints, counted, encodeLists, gaps, pointsOf } from './lists.ts';
+import { required } from './required.ts';
+import { columns, type Entries, type Files, tableFiles } from './table.ts';
+
+interface Order {
+  name: string;
+  data: CollationData;
+  mappings: Mapping[];
+}
+
+/** A locale's bundle in "coll/". Beside the orders by type, "default" names one of them. */
+interface CollationBundle {
+  collations?: { default?: string } & Record<string, { '%%CollationBin'?: Buffer }>;
+}
+
+type RankOf = (primary: number) => number;
+
+const collationsOf = (locale: string) => bundle<CollationBundle>(`coll/${locale}`)?.collations;
 
 /** The first primary weights of unassigned code points, and of numbers in numeric order. */
 const unassigned = 0xfe000001;
-const numeric = (root) => (root.options & 0xff000000) >>> 0;
+const numeric = (root: CollationData) => (root.options & 0xff000000) >>> 0;
 
 /** Sorted by weight and split into lists of like values, the mappings compress to a fraction of their size. */
-function mappingLists(mappings, rankOf) {
+function mappingLists(mappings: Mapping[], rankOf: RankOf) {
   const sorted = mappings.toSorted((a, b) => (a.elements[0]?.[0] ?? 0) - (b.elements[0]?.[0] ?? 0));
   const elements = sorted.flatMap((mapping) => mapping.elements);
   return [
     gaps(sorted.map(({ point }) => point)),
     sorted.flatMap(({ before, after, elements }) => [elements.length, ...counted(before), ...counted(after)]),
-    gaps(elements.map(([primary]) => rankOf.get(primary))),
+    gaps(elements.map(([primary]) => rankOf(primary))),
     elements.map(([, secondary]) => secondary),
     elements.map(([, , tertiary]) => tertiary),
   ];
 }
 
 /** Returns the first rank of each run of primary weights that move together, and the place of that run. */
-function scriptRuns(placeOf, primaries) {
+function scriptRuns(placeOf: (primary: number) => number, primaries: number[]) {
   const places = primaries.map(placeOf);
   return places.flatMap((place, rank) => (place === places[rank - 1] ? [] : [rank, place]));
 }
@@ -31,30 +47,31 @@ function scriptRuns(placeOf, primaries) {
 /** Returns what Unicode normalization needs, in Node's version: decompositions, and the ranks of combining classes. */
 function normalizationLists() {
   const characters = codePoints.map((point) => String.fromCodePoint(point));
-  const decomposes = (text) => text.normalize('NFD') !== text;
+  const decomposes = (text: string) => text.normalize('NFD') !== text;
   const composed = characters.filter((character) => decomposes(character) && !/[가-힣]/.test(character));
   const marks = characters.filter((c) => !decomposes(c) && (decomposes(`\u0345${c}`) || decomposes(`${c}\u0334`)));
-  marks.sort((a, b) => decomposes(a + b) - decomposes(b + a));
+  marks.sort((a, b) => Number(decomposes(a + b)) - Number(decomposes(b + a)));
   let rank = 1;
   return [
-    composed.flatMap((character) => [character.codePointAt(0), ...counted(character.normalize('NFD'))]),
-    marks.flatMap((mark, i) => [mark.codePointAt(0), i > 0 && decomposes(mark + marks[i - 1]) ? ++rank : rank]),
+    composed.flatMap((character) => [...pointsOf(character), ...counted(character.normalize('NFD'))]),
+    marks.flatMap((mark, i) => [...pointsOf(mark), i > 0 && decomposes(mark + marks[i - 1]) ? ++rank : rank]),
   ];
 }
 
 /** Returns each distinct order that ICU has, with the mappings in which it differs from the root order. */
 function readOrders() {
-  const data = new CollationData(items.get('coll/ucadata.icu'));
+  const data = new CollationData(item('coll/ucadata.icu'));
   const inRoot = codePoints.map((point) => data.mappingsOf(point));
-  const orders = new Map([['root', { name: 'root', data, mappings: inRoot.flat() }]]);
-  const names = new Map();
+  const orders = new Map<string, Order>([['root', { name: 'root', data, mappings: inRoot.flat() }]]);
+  const names = new Map<string, Order | undefined>();
   for (const locale of localesIn('coll/')) {
-    for (const [type, { '%%CollationBin': binary }] of Object.entries(bundle(`coll/${locale}`).collations ?? {})) {
+    for (const [type, order] of Object.entries(collationsOf(locale) ?? {})) {
+      const binary = typeof order === 'string' ? undefined : order['%%CollationBin'];
       if (!binary) continue;
       const key = binary.toString('base64');
       if (!orders.has(key)) {
         const data = new CollationData(binary);
-        const mappings = [];
+        const mappings: Mapping[] = [];
         for (const point of data.trie.length > 0 ? codePoints : []) {
           const own = data.mappingsOf(point);
           if (own.length > 0 && JSON.stringify(own) !== JSON.stringify(inRoot[point])) mappings.push(...own);
@@ -67,12 +84,13 @@ function readOrders() {
   return { orders: [...orders.values()], names };
 }
 
-const bcp47Types = { dictionary: 'dict', phonebook: 'phonebk', traditional: 'trad' };
+const bcp47Types: Record<string, string> = { dictionary: 'dict', phonebook: 'phonebk', traditional: 'trad' };
 
-function* localeEntries(locale, names) {
-  const collations = bundle(`coll/${locale}`).collations ?? {};
-  yield ['default', bcp47Types[collations.default] ?? collations.default];
-  for (const type of Object.keys(collations)) {
+function* localeEntries(locale: string, names: Map<string, Order | undefined>): Entries {
+  const collations = collationsOf(locale);
+  const usual = collations?.default;
+  yield ['default', usual && (bcp47Types[usual] ?? usual)];
+  for (const type of Object.keys(collations ?? {})) {
     const order = names.get(`${locale}/${type}`);
     if (!order) continue;
     const { options } = order.data;
@@ -86,16 +104,18 @@ export function collationFiles() {
   const [root, ...tailorings] = orders;
   const used = orders.flatMap(({ mappings }) => mappings.flatMap(({ elements }) => elements.map(([first]) => first)));
   const primaries = [...new Set([0, numeric(root.data), unassigned, ...used])].sort((a, b) => a - b);
-  const rankOf = new Map(primaries.map((primary, rank) => [primary, rank]));
+  const ranks = new Map(primaries.map((primary, rank) => [primary, rank]));
+  const rankOf: RankOf = (primary) => required(ranks.get(primary), 'the rank of a weight');
 
   // ICU maps U+FDD1 with a sample of each group of characters to the first weight of the group.
-  const firstSymbol = root.data.mappingsOf(0xfdd1).find(({ after }) => after === '☺').elements[0][0];
-  const landmarks = [firstSymbol, numeric(root.data), unassigned].map((primary) => rankOf.get(primary));
+  const sample = root.data.mappingsOf(0xfdd1).find(({ after }) => after === '☺');
+  const firstSymbol = required(sample, 'the first symbol').elements[0][0];
+  const landmarks = [firstSymbol, numeric(root.data), unassigned].map(rankOf);
   const zeros = codePoints
     .filter((point) => /\p{Nd}/u.test(String.fromCodePoint(point)))
     .filter((_, i) => i % 10 === 0);
-  const entries = (locale) => localeEntries(locale, names);
-  const files = tableFiles('collations', localesIn('coll/'), entries, (locale) => parentOf(locale, 'coll/'));
+  const entries = (locale: string) => localeEntries(locale, names);
+  const files: Files = tableFiles('collations', localesIn('coll/'), entries, (locale) => parentOf(locale, 'coll/'));
   files['order/root'] = encodeLists([
     ...mappingLists(root.mappings, rankOf),
     landmarks,

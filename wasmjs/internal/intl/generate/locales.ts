@@ -1,11 +1,14 @@
 // The tables that describe locales and regions, and are the same for all of them: "locales", "likely" and "plurals".
 
-import { readJSON, supplemental } from './cldr.js';
-import { localesIn } from './icu.js';
-import { columns, pairs, sharedTableFiles } from './table.js';
+import { readJSON, supplemental } from './cldr.ts';
+import type { DayPeriod, Keywords, ScriptMetadata } from './cldr-schema.ts';
+import { localesIn } from './icu.ts';
+import { columns, type Entries, pairs, sharedTableFiles } from './table.ts';
+
+type Service = new (locale: string) => { resolvedOptions(): { locale: string } };
 
 /** Each service has its own set of locales in Node. The letters are those of negotiate.ts. */
-const catalogs = {
+const catalogs: Record<string, Service> = {
   c: Intl.Collator,
   d: Intl.DateTimeFormat,
   l: Intl.ListFormat,
@@ -14,11 +17,11 @@ const catalogs = {
   s: Intl.Segmenter,
 };
 
-function* availableEntries() {
+function* availableEntries(): Entries {
   const known = [...localesIn(''), ...localesIn('coll/'), ...Object.keys(plurals('plurals', 'cardinal'))];
   for (const locale of new Set([...known, ...known.map((name) => name.replace(/-[A-Z][a-z]{3}\b/, ''))])) {
     if (/^root|TRADITIONAL|-NY$/.test(locale)) continue;
-    const has = (Service) => new Service(locale).resolvedOptions().locale === locale;
+    const has = (Service: Service) => new Service(locale).resolvedOptions().locale === locale;
     const letters = Object.entries(catalogs).filter(([, Service]) => has(Service));
     yield [`available/${locale}`, letters.map(([letter]) => letter).join('')];
     // V8 names a collator's type in its locale only if ICU has that locale under the same name.
@@ -27,7 +30,7 @@ function* availableEntries() {
   }
 }
 
-function* aliasEntries() {
+function* aliasEntries(): Entries {
   const { alias } = supplemental('aliases').metadata;
   for (const kind of ['language', 'script', 'territory', 'variant', 'subdivision']) {
     for (const [code, { _replacement }] of Object.entries(alias[`${kind}Alias`])) {
@@ -35,7 +38,7 @@ function* aliasEntries() {
     }
   }
   for (const file of ['calendar', 'collation', 'measure', 'timezone']) {
-    for (const [key, types] of Object.entries(readJSON(`cldr-bcp47/bcp47/${file}`).keyword.u)) {
+    for (const [key, types] of Object.entries(readJSON<Keywords>(`cldr-bcp47/bcp47/${file}`).keyword.u)) {
       for (const [type, { _alias = '', _preferred }] of Object.entries(types)) {
         const names = [type, ..._alias.toLowerCase().split(' ')].filter((name) => /^(-?[a-z\d]{3,8})+$/.test(name));
         const usual = _preferred ?? type;
@@ -46,7 +49,7 @@ function* aliasEntries() {
   }
 }
 
-function* regionEntries() {
+function* regionEntries(): Entries {
   const { weekData } = supplemental('weekData');
   for (const kind of ['firstDay', 'weekendStart', 'weekendEnd', 'minDays']) {
     for (const [region, day] of Object.entries(weekData[kind])) yield [`${kind}/${region}`, day];
@@ -59,7 +62,7 @@ function* regionEntries() {
   }
 }
 
-function* otherEntries() {
+function* otherEntries(): Entries {
   for (const [code, { _digits }] of Object.entries(supplemental('currencyData').currencyData.fractions)) {
     if (_digits !== '2') yield [`currencyDigits/${code}`, _digits];
   }
@@ -67,33 +70,40 @@ function* otherEntries() {
     yield [`digits/${system}`, _digits];
   }
   for (const [locale, periods] of Object.entries(supplemental('dayPeriods').dayPeriodRuleSet)) {
-    const hours = ({ _at, _from, _before }) => (_at ? [_at] : [_from, _before]).map(Number.parseFloat).join('-');
+    const hours = ({ _at, _from, _before }: DayPeriod) =>
+      (_at ? [_at] : [_from, _before]).map(Number.parseFloat).join('-');
     yield [`dayPeriods/${locale}`, pairs(Object.entries(periods).map(([name, rule]) => [name, hours(rule)]))];
   }
-  const scripts = Object.entries(readJSON('cldr-core/scriptMetadata').scriptMetadata);
+  const scripts = Object.entries(readJSON<ScriptMetadata>('cldr-core/scriptMetadata').scriptMetadata);
   yield ['rightToLeft', columns(...scripts.flatMap(([script, { rtl }]) => (rtl === 'YES' ? script : [])))];
-  for (const key of ['calendar', 'collation', 'currency', 'numberingSystem']) {
+  for (const key of ['calendar', 'collation', 'currency', 'numberingSystem'] as const) {
     yield [`values/${key}`, columns(...Intl.supportedValuesOf(key))];
   }
 }
 
-const plurals = (file, type) => supplemental(file)[`plurals-type-${type}`];
+const plurals = (file: 'plurals' | 'ordinals', type: string) => supplemental(file)[`plurals-type-${type}`];
 
-function* pluralEntries() {
-  for (const [file, type] of Object.entries({ plurals: 'cardinal', ordinals: 'ordinal' })) {
+function* pluralEntries(): Entries {
+  for (const [file, type] of [
+    ['plurals', 'cardinal'],
+    ['ordinals', 'ordinal'],
+  ] as const) {
     for (const [locale, rules] of Object.entries(plurals(file, type))) {
-      const withoutSamples = ([name, rule]) => [name.replace('pluralRule-count-', ''), rule.split('@')[0].trim()];
+      const withoutSamples = ([name, rule]: string[]) => [
+        name.replace('pluralRule-count-', ''),
+        rule.split('@')[0].trim(),
+      ];
       yield [`${type}/${locale}`, pairs(Object.entries(rules).map(withoutSamples))];
     }
   }
   for (const [locale, ranges] of Object.entries(supplemental('pluralRanges').plurals)) {
-    const shorten = ([name, category]) => [name.replace(/pluralRange-start-|-end/g, ''), category];
+    const shorten = ([name, category]: string[]) => [name.replace(/pluralRange-start-|-end/g, ''), category];
     yield [`range/${locale}`, pairs(Object.entries(ranges).map(shorten))];
   }
 }
 
 /** A likely tag leaves out its language where that is the key's. */
-function* likelyEntries() {
+function* likelyEntries(): Entries {
   for (const [tag, likely] of Object.entries(supplemental('likelySubtags').likelySubtags)) {
     yield [tag, likely.replace(new RegExp(`^${tag.split('-')[0]}-`), '-')];
   }

@@ -1,10 +1,28 @@
 // The table "formats": how each locale writes numbers, dates, units, lists and relative times.
 
-import { leaves, localeFile, supplemental } from './cldr.js';
-import { Alias, bundle, inherited, localesIn } from './icu.js';
-import { columns, pairs, pluralCategories, pluralForms, tableFiles, widths, withoutInherited } from './table.js';
+import { isZone, leaves, localeFile, supplemental } from './cldr.ts';
+import type { DateField, Texts } from './cldr-schema.ts';
+import { Alias, bundle, inherited, localesIn } from './icu.ts';
+import {
+  columns,
+  type Entries,
+  pairs,
+  pluralCategories,
+  pluralForms,
+  tableFiles,
+  widths,
+  withoutInherited,
+} from './table.ts';
 
-const isText = (node) => typeof node === 'string';
+/** A locale's bundle in "curr/". */
+export interface CurrencyBundle {
+  CurrencyUnitPatterns?: Texts;
+  Currencies?: Record<string, [symbol: string, name: string, layout?: string[]]>;
+}
+
+type BundleNode = Alias | string | (string | string[])[] | Record<string, unknown>;
+
+const isText = (node: unknown) => typeof node === 'string';
 
 /** The parts of ICU's bundles that become one value each. ECMA-402 has no use for the rest. */
 const bundleKeys = new RegExp(
@@ -22,7 +40,7 @@ const bundleKeys = new RegExp(
 /** Entries of those parts that no option can reach: variants, quarters, weeks, and some symbols. */
 const unusedEntry = /%|^y*Q|^(yw|MMMMW)|^(list|perMille|superscriptingExponent)$/;
 
-function bundleValue(node) {
+function bundleValue(node: BundleNode) {
   if (node instanceof Alias) return `→${node.path.replace('/LOCALE/', '')}`;
   if (isText(node)) return node;
   // A date pattern may come with the numbering system of its fields.
@@ -30,15 +48,15 @@ function bundleValue(node) {
   return pairs([...leaves(node, isText)].filter(([name]) => !unusedEntry.test(name)));
 }
 
-function* bundleEntries(locale) {
-  const { calendar, NumberElements } = bundle(locale);
-  const isLeaf = (node, path) => node instanceof Alias || bundleKeys.test(path);
+function* bundleEntries(locale: string): Entries {
+  const { calendar, NumberElements } = bundle<Record<string, unknown>>(locale) ?? {};
+  const isLeaf = (node: unknown, path: string): node is BundleNode => node instanceof Alias || bundleKeys.test(path);
   for (const [key, node] of leaves({ calendar, NumberElements }, isLeaf)) yield [key, bundleValue(node)];
 }
 
 const simpleUnits = Intl.supportedValuesOf('unit');
 
-function* unitEntries(locale) {
+function* unitEntries(locale: string): Entries {
   const { units } = localeFile(locale, 'units', 'units');
   const all = [units.long, units.short, units.narrow];
   for (const name of Object.keys(units.long)) {
@@ -52,13 +70,16 @@ function* unitEntries(locale) {
 
 const fieldNames = 'era year quarter month week weekday day dayperiod hour minute second zone'.split(' ');
 
-function* fieldEntries(locale) {
+function* fieldEntries(locale: string): Entries {
   const { fields } = localeFile(locale, 'dates', 'dateFields').dates;
   for (const name of fieldNames) {
-    const each = (read) => widths(...['', '-short', '-narrow'].map((width) => read(fields[name + width])));
-    const forms = (tense) => each((field) => pluralForms(field[`relativeTime-type-${tense}`], 'relativeTimePattern'));
-    const words = (field) => Object.entries(field).filter(([key]) => /^relative-type--?\d$/.test(key));
-    const near = (field) => ['-', ...words(field).map(([key, word]) => `${key.slice(14)}=${word}`)].join('\v');
+    const each = (read: (field: DateField) => string) =>
+      widths(...['', '-short', '-narrow'].map((width) => read(fields[name + width])));
+    const forms = (tense: string) =>
+      each((field) => pluralForms(field[`relativeTime-type-${tense}`], 'relativeTimePattern'));
+    const words = (field: DateField) => Object.entries(field).filter(([key]) => /^relative-type--?\d$/.test(key));
+    const near = (field: DateField) =>
+      ['-', ...words(field).map(([key, word]) => `${key.slice(14)}=${word}`)].join('\v');
     yield [`field/${name}`, each((field) => field.displayName)];
     yield [`future/${name}`, forms('future')];
     yield [`past/${name}`, forms('past')];
@@ -66,7 +87,7 @@ function* fieldEntries(locale) {
   }
 }
 
-function* listEntries(locale) {
+function* listEntries(locale: string): Entries {
   const { listPatterns } = localeFile(locale, 'misc', 'listPatterns');
   for (const [type, name] of Object.entries({ conjunction: 'standard', disjunction: 'or', unit: 'unit' })) {
     const all = ['', '-short', '-narrow'].map((width) => listPatterns[`listPattern-type-${name}${width}`]);
@@ -77,18 +98,19 @@ function* listEntries(locale) {
 const currenciesByRegion = supplemental('currencyData').currencyData.region;
 
 /** Returns the currency that is in use in the region that a locale names. */
-function localCurrency(locale) {
-  const periods = (currenciesByRegion[locale.split('-').at(-1)] ?? []).flatMap(Object.entries);
+function localCurrency(locale: string) {
+  const periods = (currenciesByRegion[locale.replace(/.*-/, '')] ?? []).flatMap((period) => Object.entries(period));
   return periods.find(([, { _to, _tender }]) => !_to && _tender !== 'false')?.[0];
 }
 
-function* currencyEntries(locale) {
-  const template = (category) => inherited('curr/', locale, (data) => data.CurrencyUnitPatterns?.[category]);
+function* currencyEntries(locale: string): Entries {
+  const template = (category: string) =>
+    inherited('curr/', locale, (data: CurrencyBundle) => data.CurrencyUnitPatterns?.[category]);
   const templates = Object.fromEntries(pluralCategories.map((name) => [`name-count-${name}`, template(name)]));
   yield ['currencyName', pluralForms(templates, 'name')];
   for (const [code, currency] of Object.entries(localeFile(locale, 'numbers', 'currencies').numbers.currencies)) {
     // A few currencies have their own pattern, decimal separator and group separator.
-    const layout = inherited('curr/', locale, (data) => data.Currencies?.[code])?.[2] ?? [];
+    const layout = inherited('curr/', locale, (data: CurrencyBundle) => data.Currencies?.[code])?.[2] ?? [];
     const symbol = currency.symbol === code ? '' : currency.symbol;
     yield [`currency/${code}`, columns(symbol, currency['symbol-alt-narrow'], ...layout)];
     if (code === localCurrency(locale)) yield ['localCurrency', columns(...layout)];
@@ -96,15 +118,15 @@ function* currencyEntries(locale) {
 }
 
 /** Yields the names of one length for each zone and each metazone: standard, daylight and generic. */
-export function* zoneNames(locale, length) {
+export function* zoneNames(locale: string, length: 'long' | 'short'): Entries {
   const { zone, metazone } = localeFile(locale, 'dates', 'timeZoneNames').dates.timeZoneNames;
-  for (const [id, names] of [...leaves(zone, (node) => node._type === 'zone'), ...Object.entries(metazone ?? {})]) {
+  for (const [id, names] of [...leaves(zone, isZone), ...Object.entries(metazone ?? {})]) {
     const { standard, daylight, generic } = names[length] ?? {};
     yield [`zone/${id}`, columns(...[standard, daylight, generic].map((name) => (name === '∅∅∅' ? '' : name)))];
   }
 }
 
-function* zoneEntries(locale) {
+function* zoneEntries(locale: string): Entries {
   const names = localeFile(locale, 'dates', 'timeZoneNames').dates.timeZoneNames;
   yield ['zoneFormats', columns(names.gmtFormat, names.hourFormat, names.regionFormat, names.fallbackFormat)];
   yield* zoneNames(locale, 'short');
