@@ -1,5 +1,6 @@
 // Package linear provides a guest's linear memory, started from an [Image]. Where the system can
-// map a file copy-on-write, a memory costs only the pages that the guest writes to.
+// map a file copy-on-write, a memory costs only the pages that the guest writes to. A [Checkpoint]
+// saves a memory's content in a [Store], from which any number of new memories can start.
 package linear
 
 // Memory is the linear memory of one instance. It implements wazero's experimental.LinearMemory.
@@ -9,6 +10,9 @@ type Memory struct {
 	Allow func(size uint64) bool
 	image *Image
 	grown bool
+	// checkpoint is the one that the memory was last saved in or loaded from, if any.
+	checkpoint *Checkpoint
+	pageScanner
 }
 
 // Reallocate returns the memory at the given size, or nil to refuse.
@@ -27,7 +31,7 @@ func (m *Memory) Free() {}
 
 // Reset makes every byte that of the image again, and reports whether it could. If not, the memory
 // is fit only for Release.
-func (m *Memory) Reset() bool { return !m.grown && m.image.reset(&m.region) }
+func (m *Memory) Reset() bool { return !m.grown && m.checkpoint == nil && m.image.reset(&m.region) }
 
 // Release returns the memory to the system. Nothing may use it afterwards.
 func (m *Memory) Release() { m.release() }

@@ -50,6 +50,11 @@ func (i *Image) Close() error {
 	return i.file.Close()
 }
 
+func (i *Image) read(into []byte, offset int) error {
+	_, err := i.file.ReadAt(into, int64(offset))
+	return err
+}
+
 // region reserves all the addresses that the memory may need, so that it never moves.
 type region struct {
 	reserved []byte

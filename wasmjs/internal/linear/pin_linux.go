@@ -9,7 +9,9 @@ func (m *Memory) Pin() {}
 
 // Discard zeroes whole pages beyond the image, and gives them back to the system.
 func (m *Memory) Discard(pages []byte) {
-	if unix.Madvise(pages, unix.MADV_DONTNEED) != nil {
+	if m.checkpoint != nil {
+		m.discardSaved(pages)
+	} else if unix.Madvise(pages, unix.MADV_DONTNEED) != nil {
 		clear(pages)
 	}
 }

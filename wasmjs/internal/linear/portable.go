@@ -24,6 +24,11 @@ func NewImage(content []byte) (*Image, error) {
 // Close frees the image. Memories made from it stay valid.
 func (i *Image) Close() error { return nil }
 
+func (i *Image) read(into []byte, offset int) error {
+	copy(into, i.content[min(offset, i.size):])
+	return nil
+}
+
 // region is a plain copy in Go's heap, which moves as it grows.
 type region struct {
 	content  []byte
