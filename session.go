@@ -28,6 +28,12 @@ func (s *Sandbox) Session(id string) (*Session, error) {
 // ID returns the session's name, which cannot be guessed.
 func (s *Session) ID() string { return (*router.Session)(s).ID() }
 
+// Stateful reports whether the session's runs are cells. See SessionOptions.Stateful.
+func (s *Session) Stateful() bool { return (*router.Session)(s).Stateful() }
+
+// Notes says what a fork does not share with its original, in sentences for a model or a person.
+func (s *Session) Notes() []string { return (*router.Session)(s).Notes() }
+
 // Run is like [Sandbox.Run], in the session's workspace. The job's dependencies are added to those
 // of earlier jobs. Its image, FilesDir and permissions are the session's, and Result.Files holds
 // only the changes under ./files.

@@ -15,6 +15,9 @@ type Executor struct {
 	// Sandbox and Tools are required.
 	Sandbox *jsandbox.Sandbox
 	Tools   *Toolset
+	// Session, unless it is nil, is where scripts run, under its permissions and with its files. A stateful
+	// one keeps the results of tools in its variables.
+	Session *jsandbox.Session
 	// Limits override the sandbox's, field by field.
 	Limits job.Limits
 	// Permissions are granted to every script. Default: none.
@@ -41,7 +44,10 @@ func (e Executor) Run(ctx context.Context, j job.Job) (*job.Result, error) {
 	c := newCaller(e.Tools)
 	c.observe = e.Observe
 	j.Tools, j.Permissions, j.Limits = c, e.Permissions, j.Limits.Or(e.Limits)
-	j.Value, j.DiscardFiles = job.PrintValue, j.DiscardFiles || j.FilesDir != ""
+	if j.Value = job.PrintValue; e.Session != nil {
+		return e.Session.Run(ctx, j) // It masks the files itself.
+	}
+	j.DiscardFiles = j.DiscardFiles || j.FilesDir != ""
 	result, err := e.Sandbox.Run(ctx, j)
 	if err != nil {
 		return nil, err

@@ -104,6 +104,8 @@ const (
 	PrintValue
 	// IgnoreValue runs the code just as Node would, where a module cannot return.
 	IgnoreValue
+	// ShowValue awaits it and prints it as console.log would, which suits a prompt. Result.Value stays nil.
+	ShowValue
 )
 
 // Route says how a backend is chosen.

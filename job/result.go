@@ -25,6 +25,8 @@ type Result struct {
 	// Notes advise the caller on what is no error, such as a script that printed nothing. They are
 	// sentences for a model or a person, and their text may change.
 	Notes []string
+	// State is empty unless the job was a cell of a stateful session, and started.
+	State State
 
 	// Backend is [BackendWasm] or [BackendDocker], and Reason is why.
 	Backend string
@@ -62,6 +64,7 @@ const (
 	ReasonDefault      Reason = "default"       // nothing asked for more than the embedded engine
 	ReasonRequested    Reason = "requested"     // the job's or the sandbox's Route
 	ReasonSession      Reason = "session"       // the session already has a container
+	ReasonStateful     Reason = "stateful"      // a stateful session stays in the embedded engine
 	ReasonImage        Reason = "image"         // an image other than the default
 	ReasonPort         Reason = "port"          // a published port or ListenOnPort
 	ReasonShell        Reason = "shell"         // a shell command

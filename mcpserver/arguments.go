@@ -16,6 +16,7 @@ type kind string
 const (
 	kindString  kind = "string"
 	kindInteger kind = "integer"
+	kindBoolean kind = "boolean"
 	kindArray   kind = "array"
 	kindObject  kind = "object"
 )
@@ -163,6 +164,8 @@ func kindOf(value any) kind {
 	switch value := value.(type) {
 	case string:
 		return kindString
+	case bool:
+		return kindBoolean
 	case []any:
 		return kindArray
 	case map[string]any:

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jsandbox/jsandbox/bridge"
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -80,6 +81,7 @@ func (s *Server) addCodeModeTools() error {
 				name: "wrappers", kind: kindArray, items: &field{kind: kindString},
 				description: "Only these servers, each also a variable. Default: all, through mcp",
 			},
+			{name: "container_id", kind: kindString, description: "A stateful sandbox, to keep results in variables"},
 			dependenciesField(), timeoutField(), backendField(),
 		},
 		handle: withRoots(s.executeWithWrappers),
@@ -111,7 +113,7 @@ func (s *Server) describeCodeMode() string {
 		"are BigInts. `mcp.server.tool.text(args)` gives plain text, and `callMCPTool(\"server.tool\", " +
 		"args)` the raw " +
 		"result. Promise.all runs calls in parallel. Return an image block, or write a file, to show it.\n" +
-		"Node's API, top-level await and return all work. Nothing is kept between calls. " +
+		"Node's API, top-level await and return all work. Without container_id nothing is kept between calls. " +
 		describeReach(s.options.CodeMode.Permissions) + "\nServers: " + cmp.Or(strings.Join(servers, ", "), "none") +
 		"."
 }
@@ -248,7 +250,13 @@ func (s *Server) executeWithWrappers(ctx context.Context, c *call) *mcp.CallTool
 	if err != nil {
 		return runResult(refused(err), err.Error())
 	}
-	result := s.run(ctx, s.executor(tools), j)
+	executor := s.executor(tools)
+	if strings.TrimSpace(c.args.text("container_id")) != "" {
+		if executor.Session, err = s.session(c); err != nil {
+			return failedCall(failure.Coded(err))
+		}
+	}
+	result := s.run(ctx, executor, j)
 	return s.executionResult(result, describeExecution(result, cmp.Or(j.Limits.Timeout, s.sandbox.Limits().Timeout)))
 }
 

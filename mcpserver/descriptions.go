@@ -55,6 +55,8 @@ func (s *Server) describeEphemeral(docker bool) string {
 func (s *Server) describeRun(docker bool) string {
 	text := "Runs a script in a sandbox from sandbox_initialize. Each run is a new process, " +
 		"but files and dependencies last until sandbox_stop. Only changes under ./files are returned. " +
+		"In a stateful sandbox each run is a notebook cell instead: top-level variables, functions and imports stay " +
+		"and may be declared again, and the last expression is printed. " +
 		"With listenOnPort the script stays up, reachable on localhost, and logs to /workspace/output.log."
 	if s.offers("run_js_ephemeral") {
 		return text + " Code, packages, network and limits are as in run_js_ephemeral."
@@ -65,7 +67,8 @@ func (s *Server) describeRun(docker bool) string {
 
 func (s *Server) describeInitialize(docker bool) string {
 	text := fmt.Sprintf("Starts a sandbox whose files and packages last across calls, and returns its container_id. "+
-		"It ends with sandbox_stop, or after %v unused. A single script needs none.",
+		"It ends with sandbox_stop, or after %v unused. A single script needs none. "+
+		"To load data once and ask many questions, set stateful: a run that hits a limit is then rolled back.",
 		formatDuration(cmp.Or(s.options.Sandbox.SessionTTL, time.Hour)))
 	if !docker {
 		text += " Leave image out: it needs Docker, which this server does not have now."

@@ -20,6 +20,7 @@ const (
 	metaBackend     = "jsandbox/backend"
 	metaReason      = "jsandbox/reason"
 	metaFuel        = "jsandbox/fuel"
+	metaState       = "jsandbox/state"
 	metaError       = "jsandbox/error"
 	metaUnsupported = "jsandbox/unsupported"
 )
@@ -120,6 +121,9 @@ func resultMeta(result *job.Result) mcp.Meta {
 	}
 	if result.Backend == job.BackendWasm {
 		meta[metaFuel] = result.Fuel
+	}
+	if result.State != "" {
+		meta[metaState] = string(result.State)
 	}
 	if result.Error != nil {
 		meta[metaError] = string(result.Error.Code)

@@ -26,6 +26,8 @@ func (s *Server) addRunTools() {
 		name: "sandbox_initialize", title: "Start a sandbox", local: local,
 		description: s.describeInitialize(true), withoutDocker: s.describeInitialize(false),
 		input: []field{
+			{name: "stateful", kind: kindBoolean, description: "Keeps variables between runs, as a notebook does"},
+			{name: "from", kind: kindString, description: "A container_id to fork, with its variables and files"},
 			image,
 			{name: "port", kind: kindInteger, maximum: maxPort,
 				description: "A port to publish on the host's localhost"},
@@ -79,7 +81,9 @@ func (s *Server) runInSandbox(ctx context.Context, c *call) *mcp.CallToolResult 
 		return s.renderRun(refused(err))
 	}
 	j := s.newJob(c)
-	j.ListenOnPort = int(c.args.integer("listenOnPort"))
+	if j.ListenOnPort = int(c.args.integer("listenOnPort")); session.Stateful() && j.ListenOnPort == 0 {
+		j.Value = job.ShowValue
+	}
 	return s.renderRun(s.run(ctx, session, j))
 }
 
@@ -97,6 +101,8 @@ func (s *Server) initializeSandbox(ctx context.Context, c *call) *mcp.CallToolRe
 	session, err := s.sandbox.OpenSession(ctx, jsandbox.SessionOptions{
 		Image:       strings.TrimSpace(c.args.text("image")),
 		Port:        int(c.args.integer("port")),
+		Stateful:    c.args["stateful"] == true,
+		From:        strings.TrimSpace(c.args.text("from")),
 		FilesDir:    s.options.FilesDir,
 		Permissions: s.options.Permissions,
 		Limits:      job.Limits{Output: s.keptOutput()},
@@ -105,6 +111,7 @@ func (s *Server) initializeSandbox(ctx context.Context, c *call) *mcp.CallToolRe
 	if err != nil {
 		return failureAfter("Failed to initialize sandbox container: ", failure.Coded(err))
 	}
+	c.notes = append(c.notes, session.Notes()...)
 	return textResult(session.ID())
 }
 

@@ -35,7 +35,11 @@ func (e *Engine) Acquire(ctx context.Context, spec backend.Spec) (backend.Instan
 	if err := e.Warm(ctx); err != nil {
 		return nil, err
 	}
-	return &instance{engine: e, processes: e.layer.NewSession(), ports: ports{loopback: spec.Loopback}}, nil
+	return e.newInstance(spec), nil
+}
+
+func (e *Engine) newInstance(spec backend.Spec) *instance {
+	return &instance{engine: e, processes: e.layer.NewSession(), ports: ports{loopback: spec.Loopback}}
 }
 
 // instance serves one job or session. Each run starts from the engine's snapshot, and uses the
@@ -45,11 +49,16 @@ type instance struct {
 	// processes are those that commands and servers have left running.
 	processes *guest.Session
 	ports     ports
+	// notebook is nil until a cell runs.
+	notebook *guest.Notebook
 }
 
 var _ backend.Keeper = (*instance)(nil)
 
 func (i *instance) Run(ctx context.Context, attempt *backend.Attempt) backend.Outcome {
+	if attempt.Program.Cell != nil {
+		return i.runCell(ctx, attempt)
+	}
 	return i.engine.layer.Run(ctx, attempt)
 }
 
@@ -69,6 +78,8 @@ func (i *instance) Keeps() string {
 
 func (i *instance) Close() error {
 	i.ports.close()
-	i.processes.Close()
+	if i.processes.Close(); i.notebook != nil {
+		i.notebook.Close()
+	}
 	return nil
 }

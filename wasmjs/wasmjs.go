@@ -70,7 +70,7 @@ func (e *Engine) compile() {
 	}
 	e.layer, e.err = guest.NewLayer(guest.Options{
 		Cache: cache, Ops: ops(), Constants: constants(), Unmetered: e.options.unmetered,
-		Tiering: e.options.tiering,
+		Tiering: e.options.tiering, HeapDir: e.options.CacheDir,
 	})
 	close(e.ready)
 	debug.FreeOSMemory() // Compiling leaves far more garbage than an idle process would ever collect.

@@ -18,7 +18,13 @@ const mostInFlight = 1 << 20;
 const heapReport =
   /\n?<--- Last few GCs --->|FATAL ERROR: .* out of memory|\n?#\n# Fatal (JavaScript|process) (out of|OOM)/;
 
+interface CellEnd {
+  exitCode: number;
+  leavesWork: boolean;
+}
+
 export class Output {
+  #onCellEnd: ((end: CellEnd) => void) | undefined;
   #stream: Stream | undefined;
   #log: number | undefined;
   readonly #pumps: Promise<unknown>;
@@ -57,6 +63,26 @@ export class Output {
     }
   }
 
+  /** Sends to the host again, for a later cell of the same process. */
+  attach(stream: Stream): void {
+    this.#stream = stream;
+    this.#withheld = undefined;
+  }
+
+  /** Waits for the end of a cell, and for its output. That is all in the pipes by then, so a quiet turn is enough. */
+  async cellEnd(): Promise<CellEnd> {
+    const end = await new Promise<CellEnd>((resolve) => {
+      this.#onCellEnd = resolve;
+    });
+    const enough = this.#received + mostInFlight;
+    for (let quiet = 0; quiet < 3 && this.#received < enough; ) {
+      const before = this.#received;
+      await (this.#waiting > 0 ? sleep(1) : new Promise(setImmediate));
+      quiet = this.#waiting === 0 && this.#received === before ? quiet + 1 : 0;
+    }
+    return end;
+  }
+
   /** Stops sending to the host, and reports whether a process that crashed had a full heap. */
   detach(crashed: boolean): boolean {
     const withheld = this.#withheld;
@@ -90,6 +116,12 @@ export class Output {
 
   async #relayReports(control: Readable): Promise<void> {
     for (let record = await readRecord(control); record; record = await readRecord(control)) {
+      if (record.kind === kinds.cellEnd) {
+        const { body } = record;
+        const told = attempt(() => JSON.parse(body.toString()) as Partial<CellEnd> | null);
+        this.#onCellEnd?.({ exitCode: Number(told?.exitCode) & 0xff, leavesWork: told?.leavesWork === true });
+        continue;
+      }
       if (this.#stream === undefined && record.kind === kinds.message) {
         const { body } = record;
         const thrown = attempt(() => JSON.parse(body.toString()).thrown as { stack: string; message: string });

@@ -130,6 +130,8 @@ export interface Report {
   peakMemory?: number;
   exitCode?: number;
   listening?: boolean;
+  /** For a cell: whether its process was new, whether that lives on, and whether it has work left. */
+  cell?: { fresh: boolean; kept: boolean; leavesWork: boolean };
   exceeded?: Exceeded;
   failure?: Failure;
 }

@@ -4,7 +4,7 @@
 import { readSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 
-export const kinds = { message: 0x4d, data: 0x44, stderr: 0x45, value: 0x56 } as const;
+export const kinds = { message: 0x4d, data: 0x44, stderr: 0x45, value: 0x56, cellEnd: 0x43 } as const;
 const headerSize = 5;
 
 export interface DataRecord {

@@ -6,21 +6,18 @@ import type { Stream } from './channel.ts';
 import { attempt } from './disk.ts';
 import { childEnvironment } from './environment.ts';
 import type { Mirror } from './files/mirror.ts';
+import { Kernel } from './kernel.ts';
 import { listeners } from './listeners.ts';
 import { Output } from './output.ts';
 import { guestSessions, killAllBut } from './processes.ts';
 import { type Exceeded, type Hello, installsVariable, paths, type Report, type Run } from './protocol.ts';
 import { encode, encodeMessage, kinds, readRecord } from './records.ts';
-import { type Ending, type Guest, startNode, startShell } from './spawn.ts';
+import { type Ending, type Guest, isAlive, startNode, startShell } from './spawn.ts';
 import { memoryKills, refusedForks, type Usage } from './usage.ts';
 
 const checkEveryMs = 20;
 /** A server that throws as soon as it listens has not started. */
 const settleMs = 60;
-
-function isAlive({ child }: Guest): boolean {
-  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
-}
 
 function discard({ stdout, stderr, control }: Guest): void {
   for (const stream of [stdout, stderr, control]) stream?.destroy();
@@ -32,6 +29,7 @@ export class Runner {
   readonly #mirror: Mirror;
   /** The scripts that were left listening, by port. */
   readonly #servers = new Map<number, Guest>();
+  readonly #kernel = new Kernel();
   #spare: Guest | undefined;
   #runs = 0;
   #canceled = 0;
@@ -63,10 +61,13 @@ export class Runner {
     const kills = memoryKills();
 
     earlier.delete(this.#spare?.child.pid ?? 0);
+    const isCell = run.script?.setup.cell !== undefined;
+    if (isCell) earlier.delete(this.#kernel.pid);
     this.#earlier = earlier;
-    const guest = await this.#start(run);
+    const resumed = isCell ? this.#kernel.resume(run, stream) : undefined;
+    const guest = resumed?.guest ?? (await this.#start(run));
     if (this.#canceled === run.id) void this.#kill();
-    const output = new Output(guest, stream, run.port !== undefined);
+    const output = resumed?.output ?? new Output(guest, stream, run.port !== undefined);
     if (guest.child.stdin) stream.pipe(guest.child.stdin);
     let exceeded: Exceeded | undefined;
     const enforce = (): void => {
@@ -81,6 +82,14 @@ export class Runner {
         output.detach(false);
         return { exitCode: 0, listening: true };
       }
+      const cell = isCell ? { fresh: !resumed, kept: false, leavesWork: false } : undefined;
+      const cellEnd = cell && (await Promise.race([output.cellEnd(), guest.ended.then(() => undefined)]));
+      if (cellEnd) enforce();
+      if (cell && cellEnd && !exceeded && this.#canceled !== run.id) {
+        output.detach(false);
+        this.#kernel.keep(guest, output);
+        return { exitCode: cellEnd.exitCode, cell: { ...cell, kept: true, leavesWork: cellEnd.leavesWork } };
+      }
       const ending = await guest.ended;
       const outOfMemory = kills === undefined ? ending.signal === 'SIGKILL' : memoryKills() !== kills;
       enforce();
@@ -91,7 +100,7 @@ export class Runner {
       await this.#killing;
       await output.drain();
       if (output.detach(ending.signal !== null)) exceeded ??= 'memory';
-      return describe(ending, exceeded);
+      return { ...describe(ending, exceeded), cell };
     } finally {
       clearInterval(watch);
       this.#earlier = undefined;
@@ -142,7 +151,7 @@ export class Runner {
   }
 
   #prepare(): void {
-    if (this.#earlier || (this.#spare && isAlive(this.#spare))) return;
+    if (this.#earlier || this.#kernel.pid || (this.#spare && isAlive(this.#spare))) return;
     if (this.#spare) discard(this.#spare);
     this.#spare = attempt(() => startNode(this.#memory, paths.script, false));
   }

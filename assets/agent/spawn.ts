@@ -24,6 +24,10 @@ export interface Guest {
   ended: Promise<Ending>;
 }
 
+export function isAlive({ child }: Guest): boolean {
+  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+}
+
 const fifos: string[] = [];
 let fifosMade = 0;
 

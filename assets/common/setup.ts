@@ -2,7 +2,15 @@
 
 import type { Backend } from './backend.ts';
 import { type Exact, restore, stringify } from './json.ts';
-import { type Attacher, deliver } from './value.ts';
+import { type Attacher, deliver, show } from './value.ts';
+
+/** What the router says about a cell. */
+export interface Cell {
+  file: string;
+  code: string;
+  declares: string[] | null;
+  timeoutMs: number;
+}
 
 /** What the router says about a job. */
 export interface Setup {
@@ -10,7 +18,9 @@ export interface Setup {
   /** The names of the embedder's functions. */
   functions?: string[];
   /** Absent when the script's value is ignored. */
-  value?: 'return' | 'print';
+  value?: 'return' | 'print' | 'show';
+  /** Present in a stateful session. */
+  cell?: Cell;
   /** For the prelude. */
   config?: unknown;
 }
@@ -29,7 +39,10 @@ function defineGlobal(name: string, value: unknown): void {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
-export function installJob(setup: Setup, backend: Backend, prelude?: Prelude): void {
+/** Takes a script's value. An entry point that is a function is called for it. */
+export type ValueHandler = (value: unknown, isEntryPoint?: boolean) => Promise<void>;
+
+export function installJob(setup: Setup, backend: Backend, prelude?: Prelude): ValueHandler {
   const call = async (name: string, args: string): Promise<unknown> =>
     JSON.parse(await backend.call(name, args)) as unknown;
 
@@ -42,13 +55,16 @@ export function installJob(setup: Setup, backend: Backend, prelude?: Prelude): v
     require: (name) => backend.require(name),
     config: setup.config,
   });
-  if (setup.value !== undefined) {
+  const handleValue: ValueHandler = (value, isEntryPoint = false) => {
+    if (setup.value === undefined) return Promise.resolve();
+    const mustCall = isEntryPoint && typeof value === 'function' && !/^class\b/.test(String(value));
+    return Promise.resolve(mustCall ? value() : value).then((settled) =>
+      setup.value === 'show' ? show(settled, backend) : deliver(settled, setup.value === 'print', backend, attacher),
+    );
+  };
+  if (setup.value !== undefined && setup.cell === undefined) {
     // Source preparation hands the script's value to this function.
-    defineGlobal('__jsandboxReturn', (value: unknown, isEntryPoint = false): void => {
-      const mustCall = isEntryPoint && typeof value === 'function' && !/^class\b/.test(String(value));
-      void Promise.resolve(mustCall ? value() : value).then((settled) =>
-        deliver(settled, setup.value === 'print', backend, attacher),
-      );
-    });
+    defineGlobal('__jsandboxReturn', (value: unknown, isEntryPoint?: boolean) => void handleValue(value, isEntryPoint));
   }
+  return handleValue;
 }

@@ -89,6 +89,12 @@ async function settle(pending: unknown, attacher: Attacher | undefined, seen: Ma
   return copy;
 }
 
+/** Prints a value as console.log would. */
+export function show(value: unknown, backend: Backend): void {
+  if (value === undefined || isTimer(value)) return;
+  backend.print(`${typeof value === 'string' ? value : backend.inspect(value)}\n`);
+}
+
 /** Node's limits on depth and length suit a terminal. Here the limit on output does their job. */
 const inFull = { depth: 100, maxArrayLength: null, maxStringLength: null };
 

@@ -59,6 +59,8 @@ type Attempt struct {
 	// Shrink gives bytes back. What is still held is given back when the attempt ends.
 	Grow   func(bytes int64) bool
 	Shrink func(bytes int64)
+	// Kept is for the memory that outlives a cell, and is nil for any other attempt.
+	Kept Account
 }
 
 // Outcome is how an attempt ended.
@@ -73,6 +75,7 @@ type Outcome struct {
 	Value      json.RawMessage
 	Fuel       int64
 	PeakMemory int64
+	Cell       CellOutcome
 	// Listening reports that Serve has left the script running.
 	Listening bool
 	// Lingers is set if processes of the attempt live on in the session, and is closed when they have ended.

@@ -26,6 +26,8 @@ type Script struct {
 	Program *source.Program
 	// Path is where the program lies in the workspace.
 	Path string
+	// Cells are those of a stateful session that ran before Program.
+	Cells []*source.Program
 	// TextLimit bounds the message, in bytes.
 	TextLimit int
 }
@@ -113,14 +115,27 @@ func frames(thrown *backend.Thrown, script Script) (found []job.Frame) {
 		frame := job.Frame{Function: strings.TrimPrefix(match[1], "Object.<anonymous>"), File: match[2]}
 		frame.Line, _ = strconv.Atoi(match[3])
 		frame.Column, _ = strconv.Atoi(match[4])
-		if frame.File == script.Path && script.Program != nil {
-			frame.Line, frame.Column = script.Program.Position(frame.Line, frame.Column)
+		if program := script.programAt(frame.File); program != nil {
+			frame.Line, frame.Column = program.Position(frame.Line, frame.Column)
 		}
 		if found = append(found, frame); len(found) == most {
 			break
 		}
 	}
 	return found
+}
+
+// programAt returns the program that runs under a file's name, or nil.
+func (s Script) programAt(file string) *source.Program {
+	if file == s.Path && s.Program != nil && s.Program.Cell == nil {
+		return s.Program
+	}
+	for _, program := range append([]*source.Program{s.Program}, s.Cells...) {
+		if program != nil && program.Cell != nil && file == program.Cell.File {
+			return program
+		}
+	}
+	return nil
 }
 
 func head(text string, length int) string { return text[:min(len(text), length)] }

@@ -67,8 +67,7 @@ func (r *run) newAttempt(packages *deps.Tree) (*attempt, error) {
 	if r.config.Installer != nil {
 		a.Registry = r.cutoff.Guard(r.config.Installer.Registry())
 	}
-	var err error
-	a.Network, err = netpolicy.New(netpolicy.Config{
+	err := a.openNetwork(netpolicy.Config{
 		Allow: r.job.Permissions.Net, Services: a.services(), Cutoff: r.cutoff, Loopback: r.session.sharedLoopback(),
 		Resolver: r.resolver, Dialer: r.dialer,
 		BeforeConnect: func() error { return a.pin("opened a connection") },
@@ -169,7 +168,9 @@ func (a *attempt) timed(ctx context.Context) (_ context.Context, stop func()) {
 
 // release gives back the attempt's network and memory.
 func (a *attempt) release() {
-	_ = a.Network.Close()
+	if a.run.notebook() == nil {
+		_ = a.Network.Close()
+	}
 	a.memory.Close()
 }
 
@@ -203,13 +204,18 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		result.Error = failure.AsError(ctx, outcome.Stopped)
 	} else {
 		script := failure.Script{Program: a.Program, Path: a.FS.ScriptPath(), TextLimit: a.Limits.Output}
+		script.Cells = a.run.earlierCells()
 		result.Error = failure.Of(outcome, script)
 		result.Error = a.withHint(result.Error)
 	}
 	var err error
-	result.Files, err = a.FS.Commit(workspace.CommitOptions{
-		WorkingFolder: a.run.session == nil, CutShort: outcome.Stopped != nil,
-	})
+	if rolledBack := a.finishCell(outcome.Cell, result); !rolledBack {
+		result.Files, err = a.FS.Commit(workspace.CommitOptions{
+			WorkingFolder: a.run.session == nil, CutShort: outcome.Stopped != nil,
+			ReturnSessionFiles: a.Prelude != "",
+		})
+		a.run.maskFiles(result.Files)
+	}
 	result.SessionFiles = a.FS.SessionFiles()
 	if note := a.FS.UndoNote(); note != "" {
 		result.Notes = append(result.Notes, note)

@@ -23,6 +23,8 @@ type facts struct {
 	// keeps names what the session would lose by leaving the embedded engine. While there is any,
 	// the session leaves only for a job that cannot run there.
 	keeps string
+	// stateful keeps the session in the embedded engine, unless the job asks for another backend.
+	stateful bool
 
 	shell, port, fuel, dependencies bool
 	// image is empty for the default one.
@@ -66,6 +68,11 @@ func decide(f facts) (choice, *job.Error) {
 	switch {
 	case f.session != embedded:
 		return choice{backend: f.session, reason: job.ReasonSession}, f.problems[f.session]
+	case f.stateful && !isFixed(route) && lacking != nil:
+		return choice{backend: embedded, reason: job.ReasonStateful},
+			job.Errorf(job.CodeUnsupported, "Docker is needed for %s.", lacking.what).WithHint(staysHint)
+	case f.stateful && !isFixed(route):
+		return choice{backend: embedded, reason: job.ReasonStateful}, nil
 	case lacking != nil:
 		return f.require(features, *lacking)
 	case route == job.RouteDocker:

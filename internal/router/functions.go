@@ -30,6 +30,8 @@ func checkFunctions(functions map[string]job.Function) *job.Error {
 	return nil
 }
 
+var valueModes = map[job.ValueMode]string{job.ReturnValue: "return", job.PrintValue: "print", job.ShowValue: "show"}
+
 // describeSetup returns Setup of assets/common/setup.ts.
 func (r *run) describeSetup() ([]byte, error) {
 	var input *exactjson.Value
@@ -45,10 +47,12 @@ func (r *run) describeSetup() ([]byte, error) {
 		Functions []string         `json:"functions,omitempty"`
 		Value     string           `json:"value,omitempty"`
 		Config    any              `json:"config,omitzero"`
+		Cell      *cellSetup       `json:"cell,omitempty"`
 	}{
 		Input:     input,
 		Functions: slices.Sorted(maps.Keys(r.job.Functions)),
-		Value:     map[job.ValueMode]string{job.ReturnValue: "return", job.PrintValue: "print"}[r.job.Value],
+		Value:     valueModes[r.job.Value],
+		Cell:      r.describeCell(),
 		Config:    r.extension.Config,
 	})
 }
@@ -70,8 +74,13 @@ func splitArguments(list json.RawMessage) (args []json.RawMessage, ok bool) {
 func (a *attempt) call(ctx context.Context, name string, argsJSON json.RawMessage) (result json.RawMessage, err error) {
 	function, pins := a.run.job.Functions[name], true
 	if hidden, ok := strings.CutPrefix(name, extensionPrefix); ok {
+		if a.Prelude == "" {
+			return nil, errNoTools
+		}
 		if function = a.run.extension.Functions[hidden]; function == nil {
 			function, pins = a.run.extension.Queries[hidden], false
+		} else {
+			a.run.beforeToolCall()
 		}
 	}
 	args, ok := splitArguments(argsJSON)
@@ -110,6 +119,7 @@ func (a *attempt) services() map[int]http.Handler {
 			if request.Method != http.MethodGet && a.pin("called a tool") != nil {
 				panic(http.ErrAbortHandler)
 			}
+			a.run.beforeToolCall()
 			handler.ServeHTTP(w, request)
 		})
 	}

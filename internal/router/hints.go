@@ -113,7 +113,7 @@ var topLevelFunction = regexp.MustCompile(
 // streams its output runs in a terminal or a pipeline, where silence is normal.
 func (a *attempt) explainSilence(result *job.Result) string {
 	shown := len(result.Stdout) + len(result.Stderr) + len(result.Value) + len(result.Files) + len(result.SessionFiles)
-	if a.Program == nil || result.Error != nil || shown > 0 || a.run.job.Stdout != nil {
+	if a.Program == nil || a.Program.Cell != nil || result.Error != nil || shown > 0 || a.run.job.Stdout != nil {
 		return ""
 	}
 	const mostFunctions = 20

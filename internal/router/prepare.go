@@ -22,7 +22,7 @@ func (r *run) prepareSource(ctx context.Context) (_ *source.Program, err error) 
 			err = job.Errorf(job.CodeInternal, "The code could not be prepared: %v", recovered)
 		}
 	}()
-	return source.Prepare(r.job.Code, source.Options{Value: r.job.Value, Limits: preparation{ctx, memory.Grow}})
+	return r.prepareProgram(source.Options{Value: r.job.Value, Limits: preparation{ctx, memory.Grow}})
 }
 
 // preparation implements source.Limits.

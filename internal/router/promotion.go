@@ -142,6 +142,8 @@ func (p *promotion) remedy() string {
 	facts := p.run.facts
 	_, obstacle := facts.fallback(0)
 	switch {
+	case facts.stateful && obstacle == nil:
+		return "Do without this feature if you can. " + staysHint
 	case p.wasPinned && facts.shell:
 		return fmt.Sprintf("The session could not move to Docker, because this command had already %s. "+
 			"Run the part that needs Docker as a command of its own.", p.pinned())

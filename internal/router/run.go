@@ -119,6 +119,7 @@ func (r *run) prepareWorld() (err error) {
 	if r.session != nil {
 		r.workspace, r.cutoff = r.session.workspace, r.session.cutoff
 		r.workspace.Hide(r.extension.SecretPaths)
+		r.keepSecrets()
 	} else {
 		r.cutoff = newCutoff(r.job.Permissions)
 		r.workspace, err = r.newWorkspace(workspace.Config{
@@ -159,7 +160,7 @@ func (r *run) checkRequest() *job.Error {
 	}
 	if r.limits = j.Limits; r.session != nil {
 		r.limits, f.session = r.limits.Or(r.session.options.Limits), r.session.backend
-		f.keeps = r.session.keeps()
+		f.keeps, f.stateful = r.session.keeps(), r.session.Stateful()
 	}
 	r.limits = r.config.limitsFor(r.limits, r.image)
 	switch {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/failure"
+	"github.com/jsandbox/jsandbox/internal/mask"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -46,12 +47,17 @@ type Session struct {
 	// projects are those that npm has installed in the embedded engine.
 	projects projects
 
+	// notebook is nil unless the session is stateful. notes are those of a fork.
+	notebook *notebook
+	notes    []string
+
 	// turn is held by the call in progress, which alone may use the fields below.
 	turn chan struct{}
 	// resident is nil until the first call that runs, and is then an instance of backend.
 	resident     backend.Resident
 	backend      int
 	dependencies []job.Dependency
+	secrets      *mask.Masker
 	// background holds the attempts whose processes may still be running: of each server by its
 	// port, and at zero the first shell command, whose network the later ones share.
 	background map[int]*attempt
@@ -66,6 +72,9 @@ func (r *Router) OpenSession(ctx context.Context, options job.SessionOptions) (*
 		return nil, err
 	}
 	defer leave()
+	if options.From != "" {
+		return r.fork(ctx, options)
+	}
 	image, special, refusal := r.config.imageFor(options.Image)
 	if refusal = cmp.Or(refusal, validateLimits(options.Limits)); refusal != nil {
 		return nil, refusal
@@ -73,10 +82,7 @@ func (r *Router) OpenSession(ctx context.Context, options job.SessionOptions) (*
 	if options.Port < 0 || options.Port > 65535 {
 		return nil, invalid("The port %d is not between 1 and 65535.", options.Port)
 	}
-	session := &Session{
-		router: r, id: r.newSessionID(), options: options, cutoff: newCutoff(options.Permissions),
-		turn: make(chan struct{}, 1), background: map[int]*attempt{},
-	}
+	session := r.newSession(options)
 	limits := r.config.limitsFor(options.Limits, image)
 	session.workspace, err = r.newWorkspace(
 		workspace.Config{FilesDir: options.FilesDir, Limits: limits}, options.Permissions)
@@ -94,6 +100,17 @@ func (r *Router) OpenSession(ctx context.Context, options job.SessionOptions) (*
 		}
 	}
 	return session, nil
+}
+
+func (r *Router) newSession(options job.SessionOptions) *Session {
+	s := &Session{
+		router: r, id: r.newSessionID(), options: options, cutoff: newCutoff(options.Permissions),
+		turn: make(chan struct{}, 1), background: map[int]*attempt{},
+	}
+	if options.Stateful {
+		s.notebook = &notebook{memory: r.budget.Open()}
+	}
+	return s
 }
 
 func (r *Router) newSessionID() string {
@@ -195,12 +212,18 @@ func (s *Session) Close() (err error) {
 		s.router.mu.Unlock()
 
 		s.turn <- struct{}{} // It is never given back.
-		if s.resident != nil {
-			err = errors.Join(s.saveFiles(), s.resident.Close())
-		}
-		s.releaseBackground()
-		s.workspace.Close()
+		err = s.release()
 	})
+	return err
+}
+
+func (s *Session) release() (err error) {
+	if s.resident != nil {
+		err = errors.Join(s.saveFiles(), s.resident.Close())
+	}
+	s.releaseBackground()
+	s.notebook.close()
+	s.workspace.Close()
 	return err
 }
 

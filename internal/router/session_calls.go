@@ -16,8 +16,10 @@ import (
 func (s *Session) Run(ctx context.Context, j job.Job) (*job.Result, error) {
 	return s.takeTurn(ctx, func(ctx context.Context) (*job.Result, error) {
 		r := s.newRun(j)
+		s.noteReplacedPackages(r)
 		result, err := s.router.admit(ctx, r)
-		if r.installOutput != "" {
+		// A native module that could not move the session would fail every later call too.
+		if r.installOutput != "" && (r.facts.nativeModule == "" || s.backend != embedded) {
 			s.dependencies = r.job.Dependencies
 		}
 		return result, err
@@ -123,7 +125,7 @@ func (s *Session) start(ctx context.Context) error {
 	if err := r.checkRequest(); err != nil {
 		return err
 	}
-	r.workspace = s.workspace
+	r.workspace, r.facts.stateful = s.workspace, false // It has no variables to lose yet.
 	for s.resident == nil {
 		chosen, refusal := decide(r.facts)
 		if refusal != nil {

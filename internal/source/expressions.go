@@ -309,6 +309,8 @@ func (p *parser) identifier(context context) shape {
 		p.noteSpecifier()
 	case name == "module" && p.at(".") && p.peek().text == "exports":
 		p.commonJS = true
+	case p.cell && p.at("="):
+		p.assigned = append(p.assigned, name)
 	}
 	p.refer(name)
 	return shapeTarget

@@ -182,9 +182,13 @@ func (p *parser) moduleSpecifier() {
 }
 
 func (p *parser) importExpression() {
+	start := p.tok.start
 	p.next()
 	if p.eat(".") {
 		p.moduleSyntax = p.moduleSyntax || p.at("meta")
+		if p.cell && p.at("meta") {
+			p.importMetas = append(p.importMetas, span{start, p.tok.end})
+		}
 		p.memberName()
 	} else if p.at("(") {
 		p.noteSpecifier()

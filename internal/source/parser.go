@@ -18,6 +18,8 @@ type dialect struct {
 	types bool
 	// marked is for esbuild's output, in which markExits has disguised the top-level returns.
 	marked bool
+	// cell adds cellFindings.
+	cell bool
 }
 
 // findings are all that a pass learns. A copy is a snapshot, since slices are only appended to.
@@ -46,6 +48,8 @@ type findings struct {
 	// slashes are the regular expressions and the division operators.
 	slashes []span
 	cost    cost
+
+	cellFindings
 }
 
 // function is what the innermost function allows.

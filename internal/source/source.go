@@ -35,6 +35,8 @@ type Program struct {
 	EndsInValue bool
 	// Imports lists the literal specifiers of import and require, once each.
 	Imports []string
+	// Cell is nil unless the program is from [PrepareCell].
+	Cell *Cell
 
 	// rewrites are the steps that moved code, first to last.
 	rewrites []rewrite
@@ -47,19 +49,20 @@ type rewrite interface {
 
 // Prepare readies a script. Its errors are *job.Error, of the code syntax or limit, or come from Limits.
 func Prepare(code string, opts Options) (*Program, error) {
-	return prepare(scriptName, code, opts.Value, opts.Limits)
+	return prepare(scriptName, code, opts, false)
 }
 
 // StripTypes readies a .ts, .mts or .cts file that a script wrote. Its errors are those of Prepare.
 func StripTypes(name, code string, limits Limits) (*Program, error) {
-	return prepare(name, code, job.IgnoreValue, limits)
+	return prepare(name, code, Options{Value: job.IgnoreValue, Limits: limits}, false)
 }
 
-func prepare(name, code string, mode job.ValueMode, limits Limits) (*Program, error) {
-	wantValue := mode != job.IgnoreValue
-	if limits == nil {
-		limits = noLimits{}
+func prepare(name, code string, opts Options, isCell bool) (*Program, error) {
+	if opts.Limits == nil {
+		opts.Limits = noLimits{}
 	}
+	mode, limits := opts.Value, opts.Limits
+	wantValue := mode != job.IgnoreValue || isCell
 	if err := limits.Reserve(parserMemory * int64(len(code))); err != nil {
 		return nil, err
 	}
@@ -82,13 +85,20 @@ func prepare(name, code string, mode job.ValueMode, limits Limits) (*Program, er
 		illegal.hint = "A module cannot return: pass the value to console.log()."
 		return nil, illegal.report(name, code)
 	}
-	if found.needsCompiler || len(found.erasures) > 0 {
+	compiled := found.needsCompiler
+	if isCell {
+		found.keepUnusedImports()
+	}
+	if compiled || len(found.erasures) > 0 {
 		var err error
 		if found, err = program.removeTypeScript(name, found, wantValue, limits); err != nil {
 			return nil, err
 		}
 	}
 	program.Imports = distinct(found.specifiers)
+	if isCell {
+		return program, program.makeCell(name, code, compiled, opts)
+	}
 	var edits []edit
 	if mode == job.PrintValue {
 		edits = entryEdits(program.Code, found)

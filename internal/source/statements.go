@@ -21,6 +21,9 @@ func (p *parser) declare(name token, kind declaration) {
 		p.scope = map[string]declaration{}
 	}
 	p.scope[name.text] = kind
+	if p.cell && !p.function.inside {
+		p.bound = append(p.bound, name)
+	}
 	if kind == hoisted {
 		p.cost.lookups += hoistingWeight * p.depth
 	}
@@ -33,6 +36,9 @@ func (p *parser) topLevelStatement() {
 		p.statements++
 	}
 	expression := p.statement()
+	if p.cell {
+		p.topStatements = append(p.topStatements, p.since(start))
+	}
 	switch {
 	case expression.end > 0 && !p.marked:
 		p.last = &exit{span: p.since(start), value: expression}
@@ -292,6 +298,7 @@ func (p *parser) variables(context context) {
 		kind = hoisted
 	}
 	p.needsCompiler = p.needsCompiler || keyword == "using"
+	list, bound := variableList{keyword: p.tok, inLoopHead: context&noIn != 0}, len(p.bound)
 	p.next()
 	for more := true; more; more = p.eat(",") {
 		start := p.tok.start
@@ -304,6 +311,12 @@ func (p *parser) variables(context context) {
 			p.assignment(context)
 		} else if keyword == "const" && context&noIn == 0 && !p.ambient {
 			p.failAt(start, "Missing initializer in const declaration")
+		} else if p.cell {
+			list.bare = append(list.bare, p.prevEnd)
 		}
+	}
+	if p.cell && !p.function.inside {
+		list.names, list.end = p.bound[bound:], p.prevEnd
+		p.variableLists = append(p.variableLists, list)
 	}
 }

@@ -22,6 +22,9 @@ type CommitOptions struct {
 	// CutShort says that the run was stopped, so that the result is due at once. All that it wrote is kept
 	// even so, but the report may leave out contents that are in FilesDir.
 	CutShort bool
+	// ReturnSessionFiles, without WorkingFolder, reports what was written in the working folder among the
+	// other files and with its content, in place of [FS.SessionFiles].
+	ReturnSessionFiles bool
 }
 
 const (
@@ -47,8 +50,14 @@ func (f *FS) Commit(options CommitOptions) (files []job.File, err error) {
 	if f.holds == 0 {
 		f.closeAll()
 	}
+	var returned []job.File
 	if !options.WorkingFolder && !f.discardFiles {
 		_, inWorking := f.changes(true)
+		if options.ReturnSessionFiles {
+			if returned, err = f.report(withoutDeletions(slices.Clone(inWorking))); err == nil {
+				inWorking = nil
+			}
+		}
 		for _, c := range inWorking {
 			f.sessionFiles = append(f.sessionFiles, f.describe(c))
 		}
@@ -72,6 +81,7 @@ func (f *FS) Commit(options CommitOptions) (files []job.File, err error) {
 		files = append(unsaved, f.reportFilesDir(optional)...)
 	}
 	f.commitJournals(optional)
+	files = append(files, returned...)
 	slices.SortStableFunc(files, func(a, b job.File) int { return cmp.Compare(a.Path, b.Path) })
 	if f.holds > 0 {
 		f.save()

@@ -12,6 +12,7 @@ import { type Access, jobDescriptor, paths, type Run } from '../protocol.ts';
 import { decodeMessage, encode, encodeMessage, kinds, readRecordSync } from '../records.ts';
 import { guardFiles } from './access.ts';
 import { ask, run, toError } from './agent.ts';
+import { serveCells } from './cells.ts';
 import { type Call, wrap } from './wrap.ts';
 
 const internals = process as unknown as { reallyExit(code: number): never };
@@ -81,7 +82,14 @@ async function call(name: string, args: string): Promise<string> {
   return result;
 }
 
-export function awaitJob(): void {
+function preludeOf({ script }: Required<Run>): Prelude | undefined {
+  return script.prelude
+    ? (runInThisContext(`(${script.prelude})`, { filename: 'node:prelude' }) as Prelude)
+    : undefined;
+}
+
+/** `refreshFiles` is called before each cell but the first. */
+export function awaitJob(refreshFiles: (() => void) | undefined): void {
   let access: Access | undefined;
   const load = createRequire(paths.script);
   guardFiles(() => access);
@@ -91,22 +99,31 @@ export function awaitJob(): void {
   for (const name of Object.keys(process.env)) delete process.env[name];
   process.execArgv.length = 0;
 
-  const { id, env, script } = decodeMessage<Required<Run>>(readRecordSync(jobDescriptor) ?? reallyExit(1));
+  const receive = (): Required<Run> => {
+    const job = decodeMessage<Required<Run>>(readRecordSync(jobDescriptor) ?? reallyExit(1));
+    run.id = job.id;
+    access = job.script.access;
+    return job;
+  };
+  const job = receive();
+  const { env, script } = job;
 
   report(encodeMessage({})); // The job has arrived.
   const waited = process.uptime();
   wrap(process, 'uptime', (uptime) => (uptime() as number) - waited);
   process.chdir(paths.workspace);
-  run.id = id;
-  access = script.access;
   Object.assign(process.env, env);
   process.argv.push(...script.args);
   if (script.globalRequire)
     Object.defineProperty(globalThis, 'require', { value: load, writable: true, configurable: true });
-  const prelude = script.prelude
-    ? (runInThisContext(`(${script.prelude})`, { filename: 'node:prelude' }) as Prelude)
-    : undefined;
   const print = (text: string): void => void process.stdout.write(text);
   const sendValue = (json: string): void => report(encode(kinds.value, json));
-  installJob(script.setup, { call, sendValue, print, inspect, require: load }, prelude);
+  const backend = { call, sendValue, print, inspect, require: load };
+  const nextRun = (): Required<Run> => {
+    const next = receive();
+    refreshFiles?.();
+    return next;
+  };
+  if (script.setup.cell) serveCells(job, { backend, report, nextRun, preludeOf });
+  else installJob(script.setup, backend, preludeOf(job));
 }

@@ -16,6 +16,6 @@ routeLookups();
 equipChildren();
 const startWatching = process.env[installsVariable] ? undefined : watchFiles();
 if (startWatching) watchNativeCode();
-if (process.env[awaitsJobVariable]) awaitJob();
+if (process.env[awaitsJobVariable]) awaitJob(startWatching);
 trustAuthority();
 startWatching?.();

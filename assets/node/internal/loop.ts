@@ -26,6 +26,7 @@ const unreferenced = new Set<number>();
 const holds = { Timeout: 0, Immediate: 0 };
 let turnStart = 0;
 let sequence = 0;
+let isPaused = false;
 
 /** When the loop started and ended, or -1, and how long it has waited for work. All are in milliseconds. */
 export const loopTimes = { start: -1, exit: -1, idle: 0 };
@@ -173,7 +174,22 @@ function timeToNextTimer(): number {
 }
 
 export const isAlive = (): boolean =>
-  holds.Timeout + holds.Immediate > 0 || finishedWork.length > 0 || completions.size > unreferenced.size;
+  !isPaused && (holds.Timeout + holds.Immediate > 0 || finishedWork.length > 0 || completions.size > unreferenced.size);
+
+/** Makes the loop return at the end of a cell, whatever is pending. */
+export function pauseLoop(paused: boolean): void {
+  isPaused = paused;
+}
+
+export const hasHostWork = (): boolean => completions.size > unreferenced.size;
+
+/** Fails all that waits for a host which is gone. */
+export function abandonHostWork(makeError: () => Error): void {
+  const abandoned = [...completions.values()];
+  completions.clear();
+  unreferenced.clear();
+  for (const completion of abandoned) runTask(() => completion(true, makeError()));
+}
 
 /**
  * Lists what keeps the script alive, by Node's names. It returns undefined while the host has work, whose kind is not

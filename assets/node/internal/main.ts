@@ -2,6 +2,7 @@
 
 import { installJob, type Prelude, type Setup } from '../../common/setup.ts';
 import process, { announceExit } from '../process.ts';
+import { type CellLaunch, runCell } from './cells.ts';
 import { now } from './clock.ts';
 import { type Command, startCommand } from './command/run.ts';
 import { bindTask, enterContext } from './context.ts';
@@ -145,6 +146,7 @@ function main(launch: Launch): void {
 /** The functions that the host calls. */
 const hooks = {
   main,
+  runCell: (launch: CellLaunch): string => runCell(launch, backend),
   makeError,
   onRejection,
   initImportMeta,

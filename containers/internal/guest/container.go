@@ -100,6 +100,7 @@ type Container struct {
 	// live holds the attempts whose processes may ask for something, by run id.
 	live      map[int]*grant
 	lastRun   int
+	cellRun   int         // that of the latest cell
 	servers   map[int]int // run ids, by port
 	published map[int][]net.Listener
 	callBytes int64

@@ -115,6 +115,7 @@ type report struct {
 	PeakMemory int64
 	ExitCode   *int
 	Listening  bool
+	Cell       *struct{ Fresh, Kept, LeavesWork bool }
 	Exceeded   string
 	Failure    *failure
 }

@@ -227,6 +227,12 @@ func (c *Container) note(told report, outcome *backend.Outcome) (over bool, err 
 		return false, nil
 	}
 	outcome.ExitCode, outcome.Listening = *told.ExitCode&0xff, told.Listening
+	if cell := told.Cell; cell != nil {
+		outcome.Cell = backend.CellOutcome{State: backend.Lost, Fresh: cell.Fresh, LeavesWork: cell.LeavesWork}
+		if cell.Kept {
+			outcome.Cell.State = backend.Kept
+		}
+	}
 	switch limits := c.config.Limits; told.Exceeded {
 	case "memory":
 		outcome.Stopped = backend.MemoryError(limits.Memory)

@@ -62,8 +62,14 @@ func (c *Container) admit(ctx context.Context, attempt *backend.Attempt, isShell
 	if isShell {
 		id = shellRun
 	}
-	admitted := &grant{attempt: attempt}
-	if earlier := c.live[id]; earlier != nil {
+	admitted, earlier := &grant{attempt: attempt}, c.live[id]
+	if !isShell && attempt.Program.Cell != nil {
+		// A cell takes over the grant of the one before, whose connections it can still use.
+		earlier = c.live[c.cellRun]
+		delete(c.live, c.cellRun)
+		c.cellRun = id
+	}
+	if earlier != nil {
 		admitted.ctx, admitted.cancel = earlier.ctx, earlier.cancel
 	} else {
 		admitted.ctx, admitted.cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -81,7 +87,7 @@ func (c *Container) retire(run, port int, serves bool) {
 		c.servers[port], ended = run, ended[:1]
 	}
 	for _, id := range ended {
-		if each := c.live[id]; each != nil {
+		if each := c.live[id]; each != nil && id != c.cellRun {
 			each.cancel()
 			delete(c.live, id)
 		}

@@ -73,6 +73,9 @@ func (s *script) family() *family {
 	return f
 }
 
+// InUse reports whether any process but the script itself still runs.
+func (f *family) InUse() bool { return len(f.table.Processes()) > 1 }
+
 // Close waits for a job's processes, whose contexts have ended with its own.
 func (f *family) Close() error {
 	if f.isOwn {

@@ -16,6 +16,7 @@ import (
 	"github.com/jsandbox/jsandbox/assets"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/webassembly"
@@ -36,12 +37,17 @@ type Layer struct {
 	nativeNames []string
 
 	wasmCompiler *webassembly.Compiler
+	// heaps holds those of stateful sessions.
+	heaps *linear.Store
+	idle  idleNotebooks
 }
 
 // Options configure a Layer.
 type Options struct {
 	// Cache may be nil.
 	Cache *diskcache.Cache
+	// HeapDir is a private folder for the heaps of stateful sessions. Default: the temporary folder.
+	HeapDir string
 	// Ops are the host's side of Node's modules.
 	Ops map[string]hostcall.Op
 	// Constants are what the Node layer reads as natives.constants, so that no list has to be kept in step by hand.
@@ -53,7 +59,7 @@ type Options struct {
 
 // NewLayer compiles the engine and builds the snapshot, or loads them from the cache.
 func NewLayer(options Options) (*Layer, error) {
-	l := &Layer{cache: options.Cache}
+	l := &Layer{cache: options.Cache, heaps: linear.NewStore(options.HeapDir)}
 	l.constants = map[string]any{
 		"wrapperStart": wrapperStart, "modules": assets.NodeModules(),
 	}
@@ -98,7 +104,7 @@ func NewLayer(options Options) (*Layer, error) {
 // Close frees the layer. No job may be running.
 func (l *Layer) Close() error {
 	l.wasmCompiler.Close()
-	return errors.Join(l.snapshot.Close(), l.runtime.Close())
+	return errors.Join(l.heaps.Close(), l.snapshot.Close(), l.runtime.Close())
 }
 
 func sorted[T any](byName map[string]T) (names []string, values []T) {

@@ -27,6 +27,8 @@ type meter struct {
 	// burned leaves out the slice that the guest is on.
 	burned atomic.Int64
 	slow   sync.Once
+	// paused is set between the cells of a stateful session, and closed by the next.
+	paused atomic.Pointer[chan struct{}]
 
 	mu sync.Mutex
 	// held is the guest's growth and the host's reservations; granted, what the budget has given.
@@ -44,6 +46,7 @@ func (m *meter) fail(err *job.Error) error {
 }
 
 func (m *meter) Burn(fuel int64) error {
+	m.waitForCell()
 	burned, limit := m.budget().burned.Add(max(fuel, 0)), m.attempt.Limits.Fuel
 	if limit > 0 && burned > limit {
 		return m.fail(backend.FuelError(limit))

@@ -21,7 +21,9 @@ type processState struct {
 	script  *script
 	started time.Time
 	outcome backend.Outcome
-	stdin   sync.Mutex
+	// valueBytes is the memory that is reserved for the outcome's value.
+	valueBytes int64
+	stdin      sync.Mutex
 }
 
 func processOf(c *hostcall.Call) *processState { return hostcall.State[processState](c.Job) }
@@ -92,6 +94,7 @@ func setValue(c *hostcall.Call) (any, error) {
 		return nil, err
 	}
 	// The copy outlives this call, so its memory stays reserved.
+	process.valueBytes += process.script.copied - copiedBefore
 	process.outcome.Value, process.script.copied = value, copiedBefore
 	return nil, nil
 }

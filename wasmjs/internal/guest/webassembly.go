@@ -19,6 +19,8 @@ type wasmBinding struct {
 	// inherited says that the script's heap is a copy, which holds hooks already and IDs up to lastID.
 	inherited bool
 	lastID    int
+	// memories is the size of those that are in use.
+	memories int64
 	// busy counts the natives under way. Only they and their calls can hold an external reference that is in no table.
 	busy int
 	// externs counts the external references made since the last sweep, which is next due at sweepAt.
@@ -31,6 +33,9 @@ func (b *wasmBinding) Close() error {
 	}
 	return b.store.Close()
 }
+
+// InUse reports whether a copy of the heap would lack any object.
+func (b *wasmBinding) InUse() bool { return b.store != nil && b.store.LastID() > b.lastID }
 
 // Successor is the state for a copy of the script's heap. The objects that it names are gone, and their IDs unused.
 func (b *wasmBinding) Successor() any {
@@ -166,7 +171,10 @@ func (b *wasmBinding) Grown(memory webassembly.Handle) {
 }
 
 // Mapped implements [webassembly.Script].
-func (b *wasmBinding) Mapped(bytes int64) { b.recordMapped(bytes) }
+func (b *wasmBinding) Mapped(bytes int64) {
+	b.memories += bytes
+	b.recordMapped(bytes)
+}
 
 // Pin implements [webassembly.Script].
 func (b *wasmBinding) Pin(owner int) { b.mustHook("pin", integer(owner)) }

@@ -36,6 +36,8 @@ type Job struct {
 	last    int
 	states  map[any]any
 	closed  bool
+	// lastInherited is the last handle of the job whose heap this one has taken over. See legacy.go.
+	lastInherited int
 }
 
 // maxHandles bounds the table itself. What a handle holds is for its Op to Reserve.
@@ -83,6 +85,9 @@ func Handle[T any](c *Call, i int) T {
 	c.mu.Lock()
 	value, ok := c.handles[handle].(T)
 	c.mu.Unlock()
+	if handle > 0 && handle <= c.lastInherited {
+		panic(BadArgument("this object was closed when the session was rolled back or forked. Create it again"))
+	}
 	return check(i, "an open handle of the right kind", value, ok)
 }
 

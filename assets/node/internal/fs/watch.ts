@@ -5,6 +5,7 @@ import { bindTask } from '../context.ts';
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
 import { hostAsync, hostSync, type Pending } from '../host.ts';
 import { nextTick, queueCompletion, reportUncaught } from '../loop.ts';
+import { onRestore } from '../restore.ts';
 import { unsupported } from '../unsupported.ts';
 import { validateBoolean, validateInteger, validateObject } from '../validators.ts';
 import { checkSignal, encodeName, type Options, toOptions, toPath } from './arguments.ts';
@@ -29,31 +30,51 @@ const open = new Map<number, Deliver>();
 const referenced = new Set<number>();
 let pending: Pending<unknown> | undefined;
 
+/** Counts the hosts that the heap has had, each of which numbers its watchers afresh. */
+let hosts = 0;
+onRestore({
+  isInUse: () => open.size > 0,
+  forget() {
+    hosts++;
+    open.clear();
+    referenced.clear();
+    pending = undefined;
+  },
+});
+
 function listen(): void {
   if (pending === undefined && open.size > 0) {
     const call = nextEvents();
     pending = call;
-    call.then((events) => {
-      pending = undefined;
-      // Each event is a task of its own, so that ticks and promise jobs run between two.
-      for (let i = 0; i < events.length; i += 3) {
-        const [id, renamed, name] = events.slice(i, i + 3);
-        queueCompletion(() => open.get(id as number)?.(renamed ? 'rename' : 'change', name));
-      }
-      listen();
-    }, reportUncaught);
+    call.then(
+      (events) => {
+        pending = undefined;
+        // Each event is a task of its own, so that ticks and promise jobs run between two.
+        for (let i = 0; i < events.length; i += 3) {
+          const [id, renamed, name] = events.slice(i, i + 3);
+          queueCompletion(() => open.get(id as number)?.(renamed ? 'rename' : 'change', name));
+        }
+        listen();
+      },
+      (error) => pending === call && reportUncaught(error),
+    );
   }
   pending?.setRef(referenced.size > 0);
 }
 
 class FSWatcher extends EventEmitter {
-  #id: number;
+  readonly #host = hosts;
+  readonly #number: number;
+
+  get #id(): number {
+    return this.#host === hosts ? this.#number : -1;
+  }
 
   constructor(path: string, options: Options & Partial<WatchSettings>) {
     super();
     if (options.ignore !== undefined) unsupported('the option ignore of fs.watch');
     try {
-      this.#id = system.as(() => startWatch(system.absolute(path), Boolean(options.recursive)), 'watch', path);
+      this.#number = system.as(() => startWatch(system.absolute(path), Boolean(options.recursive)), 'watch', path);
     } catch (error) {
       throw 'errno' in (error as object) ? Object.assign(error as object, { filename: path }) : error;
     }

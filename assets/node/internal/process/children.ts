@@ -1,6 +1,6 @@
 // The ops that start a child process or a worker, and wait for its end.
 
-import { hostAsync, hostSync } from '../host.ts';
+import { hostAsync, hostSync, type Pending } from '../host.ts';
 import { queueCompletion } from '../loop.ts';
 
 /** One of a child's standard streams: a link that the parent gives away, one of its descriptors, or nothing. */
@@ -34,8 +34,15 @@ export interface Started {
 
 const spawn = hostSync<[request: string], string | [number, number, number]>('child.spawn');
 const release = hostSync<[handle: number], void>('child.release');
-export const waitForChild = hostAsync<[handle: number], Ending>('child.wait');
+const wait = hostAsync<[handle: number], Ending>('child.wait');
 export const waitForChildSync = hostSync<[handle: number], Ending>('child.wait');
+
+/** The wait fails only in a session that was rolled back or forked. To that, the child has been killed. */
+export function waitForChild(handle: number): Pending<Ending> {
+  const waiting = wait(handle);
+  const ended = waiting.catch(() => ({ status: 0, signal: 9 }));
+  return Object.assign(ended, { setRef: waiting.setRef });
+}
 
 /** Returns the code of an error if the program cannot be run. */
 export function startChild(request: SpawnRequest): Started | string {

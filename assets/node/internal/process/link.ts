@@ -2,6 +2,7 @@
 
 import { hostAsync, hostSync, type Pending } from '../host.ts';
 import { nextTick } from '../loop.ts';
+import { onRestore } from '../restore.ts';
 
 /** A message's bytes, and the handles of the links that came with it. */
 export type Parcel = [data: Uint8Array, ...handles: number[]];
@@ -19,7 +20,12 @@ const host = {
   close: hostSync<[handle: number], void>('port.close'),
 };
 
+/** Counts the hosts that the heap has had. The links of an earlier one behave as if their other end had closed. */
+let hosts = 0;
+onRestore({ forget: () => void hosts++ });
+
 export class Link {
+  readonly #host = hosts;
   /** It is zero once the link has been closed or given away. */
   #handle: number;
   #referenced = true;
@@ -35,7 +41,7 @@ export class Link {
   }
 
   get isOpen(): boolean {
-    return this.#handle !== 0;
+    return this.#handle !== 0 && this.#host === hosts;
   }
 
   /** Returns whether the other end can still receive. The links go with the message. */
@@ -64,7 +70,7 @@ export class Link {
     if (this.#waiting !== undefined || !this.isOpen) return;
     const done = (): void => {
       this.#waiting = undefined;
-      if (this.isOpen) nextTick(callback);
+      if (this.#handle !== 0) nextTick(callback);
     };
     this.#waiting = host.wait(this.#handle);
     this.#waiting.setRef(this.#referenced);

@@ -51,7 +51,10 @@ export function followSignalListeners(process: EventEmitter): void {
         nextTick(() => process.emit(name, name, number));
       },
       () => {
-        isWaiting = false;
+        // A stateful session has a new host, which knows of no listener.
+        for (const name of process.eventNames()) if (numbers[name]) trap(numbers[name], true);
+        isWaiting = process.eventNames().some((name) => numbers[name]);
+        if (isWaiting) wait();
       },
     );
   }
