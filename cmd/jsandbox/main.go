@@ -73,6 +73,7 @@ func newRootCommand() *cobra.Command {
 			RunE: c.action(serveStdio)},
 		newServeCommand(c),
 		newRunCommand(c),
+		newREPLCommand(c),
 		newWrappersCommand(c),
 		newBridgeCommand(c),
 		newLoginCommand(c),
