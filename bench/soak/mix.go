@@ -101,6 +101,9 @@ func twice(_ context.Context, args []json.RawMessage) (any, error) {
 }
 
 func (m *mix) run(ctx context.Context, n int64) error {
+	if n%cellsEvery == 0 {
+		return m.runCells(ctx, n)
+	}
 	k := m.draws[rand.New(rand.NewPCG(uint64(n), 0)).IntN(len(m.draws))]
 	j := jsandbox.Job{
 		Code: k.code, Input: n, Limits: k.limits, FilesDir: m.dir, Route: job.RouteWasm,
