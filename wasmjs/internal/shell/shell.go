@@ -21,6 +21,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/awk"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/diff"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/files"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/jq"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/sed"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/system"
@@ -57,7 +58,7 @@ func commandNamed(name string) proc.Command {
 	commandsOnce.Do(func() {
 		commands = map[string]proc.Command{
 			"sh": interpreter, "bash": interpreter, "dash": interpreter, "test": test, "[": test,
-			"awk": awk.Command, "mawk": awk.Command, "gawk": awk.Command, "sed": sed.Command,
+			"awk": awk.Command, "mawk": awk.Command, "gawk": awk.Command, "sed": sed.Command, "jq": jq.Command,
 		}
 		for _, group := range []map[string]proc.Command{
 			files.Commands(), text.Commands(), system.Commands(), archive.Commands(), diff.Commands(), web.Commands(),
