@@ -204,7 +204,7 @@ func compare(t *testing.T, files tree, script string, prepare ...func(*sandbox))
 
 // Each file of testdata has one script a line. A line that starts with a tab goes on from the one before.
 func TestScriptsGiveWhatBashGives(t *testing.T) {
-	needPrograms(t, "bash", "mawk", "jq", "xxd", "zip", "unzip", "patch")
+	needPrograms(t, "bash", "mawk", "jq", "xxd", "zip", "unzip", "patch", "bc")
 	names, err := filepath.Glob("testdata/*.sh")
 	must(t, err)
 	for _, name := range names {

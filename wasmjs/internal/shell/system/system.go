@@ -20,7 +20,7 @@ func Commands() map[string]proc.Command {
 		"true": func(*proc.Process) {}, "false": func(p *proc.Process) { p.Status = 1 }, "sync": func(*proc.Process) {},
 		"env": env, "printenv": printenv, "which": which, "sleep": sleep, "timeout": timeout, "nohup": nohup,
 		"date": date, "uname": uname, "arch": arch, "whoami": whoami, "hostname": whoami, "id": id, "nproc": nproc,
-		"xargs": xargs, "kill": kill, "ps": ps, "pgrep": pgrep, "pkill": pgrep, "expr": expr,
+		"xargs": xargs, "kill": kill, "ps": ps, "pgrep": pgrep, "pkill": pgrep, "expr": expr, "bc": bc,
 	}
 }
 

@@ -83,48 +83,51 @@ func encode64(p *proc.Process) {
 	flush(true)
 }
 
+const checksumFlags = "c|check b|binary t|text quiet status"
+
 func checksum(newHash func() hash.Hash) proc.Command {
-	return func(p *proc.Process) {
-		o := p.Options("c|check b|binary t|text quiet status")
-		sum := func(file *proc.File) string {
-			h := newHash()
-			for chunk := range file.Chunks {
-				p.Scan(6 * len(chunk))
-				h.Write(proc.BytesOf(chunk))
-			}
-			return hex.EncodeToString(h.Sum(nil))
+	return func(p *proc.Process) { printSums(p, p.Options(checksumFlags), newHash) }
+}
+
+func printSums(p *proc.Process, o *proc.Options, newHash func() hash.Hash) {
+	sum := func(file *proc.File) string {
+		h := newHash()
+		for chunk := range file.Chunks {
+			p.Scan(6 * len(chunk))
+			h.Write(proc.BytesOf(chunk))
 		}
-		p.EachInput(o.Operands, func(file *proc.File) {
-			if !o.Has("c") {
-				p.Println(sum(file) + map[bool]string{true: " *", false: "  "}[o.Has("b")] + file.Name)
-				return
-			}
-			size, checked := 2*newHash().Size(), false
-			for line := range file.Lines('\n') {
-				if line = strings.TrimSuffix(line, "\r"); len(line) < size+2 || line[size] != ' ' {
-					continue
-				}
-				name, verdict := line[size+1:], "FAILED open or read"
-				if name[0] == ' ' || name[0] == '*' {
-					name = name[1:]
-				}
-				p.EachInput([]string{name}, func(listed *proc.File) {
-					verdict = map[bool]string{true: "OK", false: "FAILED"}[strings.EqualFold(sum(listed), line[:size])]
-				})
-				if checked = true; verdict != "OK" {
-					p.Status = 1
-				}
-				if !o.Has("status") && (verdict != "OK" || !o.Has("quiet")) {
-					p.Println(name + ": " + verdict)
-				}
-			}
-			if !checked {
-				p.Warn("%s: no properly formatted checksum lines found", file.Name)
-			} else if p.Status != 0 && !o.Has("status") {
-				p.Warn("WARNING: a computed checksum did NOT match")
-			}
-		})
+		return hex.EncodeToString(h.Sum(nil))
 	}
+	p.EachInput(o.Operands, func(file *proc.File) {
+		if !o.Has("c") {
+			p.Println(sum(file) + map[bool]string{true: " *", false: "  "}[o.Has("b")] + file.Name)
+			return
+		}
+		size, checked := 2*newHash().Size(), false
+		for line := range file.Lines('\n') {
+			if line = strings.TrimSuffix(line, "\r"); len(line) < size+2 || line[size] != ' ' {
+				continue
+			}
+			name, verdict := line[size+1:], "FAILED open or read"
+			if name[0] == ' ' || name[0] == '*' {
+				name = name[1:]
+			}
+			p.EachInput([]string{name}, func(listed *proc.File) {
+				verdict = map[bool]string{true: "OK", false: "FAILED"}[strings.EqualFold(sum(listed), line[:size])]
+			})
+			if checked = true; verdict != "OK" {
+				p.Status = 1
+			}
+			if !o.Has("status") && (verdict != "OK" || !o.Has("quiet")) {
+				p.Println(name + ": " + verdict)
+			}
+		}
+		if !checked {
+			p.Warn("%s: no properly formatted checksum lines found", file.Name)
+		} else if p.Status != 0 && !o.Has("status") {
+			p.Warn("WARNING: a computed checksum did NOT match")
+		}
+	})
 }
 
 // eachRow reads a part of an input in rows of width bytes, and returns the offset of its end.
