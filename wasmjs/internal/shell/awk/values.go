@@ -188,6 +188,7 @@ func (a *program) remove(from *array, key string) {
 	if e := from.elements[key]; e != nil {
 		a.Keep(-elementSize - len(key) - len(e.s))
 		delete(from.elements, key)
+		e.value = value{} // An assignment that is under way may still reach it.
 	}
 	if len(from.elements) == 0 && from.added > 64 {
 		*from = array{elements: map[string]*element{}} // A map never shrinks.
