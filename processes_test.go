@@ -1,7 +1,6 @@
 package jsandbox_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox"
-	"github.com/jsandbox/jsandbox/internal/nodepeer"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -28,13 +26,14 @@ const starters = `
 `
 
 func TestAFamilySharesItsLimits(t *testing.T) {
+	small := jsandbox.Limits{Memory: 64 << 20}
 	for name, test := range map[string]struct {
 		code   string
 		limits jsandbox.Limits
 		want   job.ErrorCode
 	}{
-		"memory of children": {"for (const _ of 'abcd') child(hold)", jsandbox.Limits{Memory: 64 << 20}, job.CodeMemory},
-		"memory of workers":  {"for (const _ of 'abcd') worker(hold)", jsandbox.Limits{Memory: 64 << 20}, job.CodeMemory},
+		"memory of children": {"for (const _ of 'abcd') child(hold)", small, job.CodeMemory},
+		"memory of workers":  {"for (const _ of 'abcd') worker(hold)", small, job.CodeMemory},
 		"unread messages": {`worker('for (;;) require("worker_threads").parentPort.postMessage(Buffer.alloc(1e6))')`,
 			jsandbox.Limits{Memory: 32 << 20}, job.CodeMemory},
 		"fuel": {"for (;;) spawnSync(process.execPath, ['-e', 'for (let i = 0; i < 1e5; i++);'])",
@@ -63,19 +62,60 @@ func TestEndedChildrenGiveTheirMemoryBack(t *testing.T) {
 }
 
 func TestChildrenHaveTheJobsPermissionsAndStartNoHostProgram(t *testing.T) {
-	dir := t.TempDir()
 	program, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
 	result := run(t, jsandbox.Job{
-		Input: []string{dir, program}, Permissions: jsandbox.Permissions{Read: []string{program}},
+		Input: program, Permissions: jsandbox.Permissions{Read: []string{program}},
 		Code: starters + `
-			const listing = spawnSync('node', ['-p', 'fs.readdirSync(process.argv[1] + "/..")', input[0]]);
-			console.log(listing.status, /Requires read access/.test(listing.stderr));
-			try { console.log(spawnSync(input[1], ['-test.list=.']).stdout) } catch (e) { console.log(e.code) }`,
+			const attempts = JSON.stringify([
+				'fs.statSync(' + JSON.stringify(input) + ')', 'fs.readdirSync("/srv")',
+				'fs.appendFileSync(' + JSON.stringify(input) + ', "")', 'fetch("http://site.invalid")',
+			]);
+			const probe = '(async () => { const fs = require("fs"), seen = []; for (const code of ' + attempts + ') {' +
+				'try { await eval(code); seen.push("ok") }' +
+				'catch (e) { seen.push(/Requires (.*?) access/.exec(e.message)[1]) }' +
+				'} console.log(seen.join()) })()';
+			require('fs').writeFileSync('probe.cjs', probe);
+			await require('events').once(worker(probe), 'exit');
+			execSync('node probe.cjs; node -e "child_process.fork(\'probe.cjs\')"', { stdio: 'inherit' });
+			console.log(/Requires read access/.test(spawnSync('ls', ['/srv']).stderr));
+			try { console.log(spawnSync(input, ['-test.list=.']).stdout) } catch (e) { console.log(e.code) }`,
 	})
-	compareLines(t, result.Stdout, "1 true\nERR_SANDBOX_UNSUPPORTED\n")
+	wantOutput(t, result, strings.Repeat("ok,read,write,net\n", 3)+"true\nERR_SANDBOX_UNSUPPORTED\n")
+}
+
+func TestAReadByAnyProcessEndsTheNetworkOfAll(t *testing.T) {
+	const read = `require('fs').readFileSync('files/secret.csv')`
+	const send = `fetch('http://site.invalid/').catch((e) => console.log(/ended when/.test(e.message)))`
+	const prelude = "const [read, send] = input, ended = (p) => require('events').once(p, 'exit');"
+	for name, test := range map[string]struct{ code, want string }{
+		"nobody reads": {"await ended(child(send))", "false\n"},
+		"the parent":   {"eval(read); await ended(child(send)); await ended(worker(send))", "true\ntrue\n"},
+		"a child":      {"await ended(child(read)); await eval(send)", "true\n"},
+		"a worker":     {"await ended(worker(read)); await ended(child(send))", "true\n"},
+		"a command":    {"execSync('wc -c files/secret.csv; wc -l < files/secret.csv'); await eval(send)", "true\n"},
+		"as child input": {"spawnSync('cat', { stdio: [require('fs').openSync('files/secret.csv')] }); eval(send)",
+			"true\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantOutput(t, run(t, jsandbox.Job{
+				Input: []string{read, send}, FilesDir: folderWithSecret(t), Value: job.IgnoreValue,
+				Permissions: jsandbox.Permissions{Net: []string{"other.invalid"}, OfflineAfterRead: true},
+				Code:        starters + prelude + test.code,
+			}), test.want)
+		})
+	}
+}
+
+func TestScriptsAreToldOfTheirCores(t *testing.T) {
+	for cpus, want := range map[float64]string{0.5: "1 1\n", 3: "3 3\n"} {
+		wantOutput(t, run(t, jsandbox.Job{
+			Code:   "const os = require('os'); console.log(os.availableParallelism(), os.cpus().length)",
+			Limits: jsandbox.Limits{CPUs: cpus},
+		}), want)
+	}
 }
 
 func TestWhatChildrenLackIsSignalled(t *testing.T) {
@@ -83,6 +123,7 @@ func TestWhatChildrenLackIsSignalled(t *testing.T) {
 		"worker('').postMessage(new SharedArrayBuffer(4))": "sharing a SharedArrayBuffer between threads",
 		"execSync('node --inspect -e 1')":                  "the flag --inspect of node",
 		"execSync('git status || true')":                   "the command git",
+		"child('').kill('SIGSTOP')":                        "suspending a process",
 		"spawnSync('git')":                                 "the command git",
 		"execSync('npm publish')":                          "the command npm publish",
 	} {
@@ -148,7 +189,7 @@ node echo.js > private.log & echo $! > pid`)
 	wantCode(t, result, job.CodeUnsupported, "the command git")
 	mustExec(t, session, "echo 3 > new; mv new request; "+await+`
 		kill $(cat pid); while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done`)
-	mustExec(t, session, "cat private.log; ls", "served 1\nserved 2\nserved 3\nstopping\necho.js\nfiles\npid\nprivate.log\n")
+	mustExec(t, session, "cat private.log; test ! -e request", "served 1\nserved 2\nserved 3\nstopping\n")
 
 	// What is written after the last call is saved too, and closing ends the writer.
 	mustExec(t, session, "(sleep 0.02; echo late > files/late; sleep 1000) &")
@@ -172,33 +213,17 @@ func TestBackgroundCommandsHaveLimits(t *testing.T) {
 	if result.Error == nil { // On a very busy machine the call itself may time out.
 		mustExec(t, session, "until [ -s log ]; do sleep 0.05; done; cat log", "without a pause")
 	}
+	// A later call learns of what has been stopped.
+	endings := map[string]string{"git status": "the command git", "while :; do :; done": "without a pause"}
+	for text, why := range endings {
+		text = "rm -f go; (until [ -e go ]; do sleep 0.01; done; " + text + ") &"
+		result, _ = session.Exec(t.Context(), jsandbox.Command{Text: text, Timeout: 500 * time.Millisecond})
+		for notes := ""; result.Error == nil && !strings.Contains(notes, why); {
+			notes = strings.Join(mustExec(t, session, "touch go; sleep 0.05").Notes, "")
+		}
+	}
 	const hold = `node -e 'kept = Buffer.alloc(40 << 20); console.log(1); setInterval(() => {}, 1000)'`
 	mustExec(t, session, hold+" > up & until [ -s up ]; do sleep 0.01; done")
 	result, _ = session.Exec(t.Context(), jsandbox.Command{Text: hold})
 	wantCode(t, result, job.CodeMemory)
-}
-
-func BenchmarkSessionAndFirstCommand(b *testing.B) {
-	node := nodepeer.StartMs(b)
-	mustSucceed(b, sandbox, jsandbox.Job{Code: "1"})
-	for b.Loop() {
-		session, err := sandbox.OpenSession(b.Context(), jsandbox.SessionOptions{})
-		if err != nil {
-			b.Fatal(err)
-		}
-		mustExec(b, session, "echo hello > a.txt && ls", "a.txt")
-		_ = session.Close()
-	}
-	b.ReportMetric(node/(b.Elapsed().Seconds()*1000/float64(b.N)), "times-sooner-than-node")
-}
-
-func BenchmarkChildNode(b *testing.B) {
-	const children = 20
-	node := nodepeer.StartMs(b)
-	code := starters + fmt.Sprintf("for (let i = 0; i < %d; i++) spawnSync(process.execPath, ['-e', '0'])", children)
-	mustSucceed(b, sandbox, jsandbox.Job{Code: code})
-	for b.Loop() {
-		mustSucceed(b, sandbox, jsandbox.Job{Code: code})
-	}
-	b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*children)/node, "of-node-start")
 }

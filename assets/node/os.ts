@@ -7,6 +7,7 @@ import { unsupportedFunction } from './internal/unsupported.ts';
 import process from './process.ts';
 
 const memoryLimit = hostSync<[], number>('os.memoryLimit');
+const cores = hostSync<[], number>('process.cores');
 const home = '/home/sandbox';
 /** The machine's uptime is that of the process, plus a short boot time. */
 const uptime = (): number => Math.round(process.uptime() * 100 + 100) / 100;
@@ -29,12 +30,12 @@ function networkInterfaces(): object {
 
 function cpus(): object[] {
   const times = { user: Math.round(process.uptime() * 1000), nice: 0, sys: 0, idle: 1000, irq: 0 };
-  return [{ model: 'Virtual CPU', speed: 0, times }];
+  return Array.from({ length: cores() }, () => ({ model: 'Virtual CPU', speed: 0, times: { ...times } }));
 }
 
 const facts = {
   arch: (): string => process.arch,
-  availableParallelism: (): number => 1,
+  availableParallelism: (): number => cores(),
   endianness: (): string => 'LE',
   freemem: (): number => Math.max(memoryLimit() - process.memoryUsage().rss, 0),
   homedir: (): string => process.env.HOME ?? home,

@@ -1,15 +1,15 @@
 import { EventEmitter } from './events.ts';
-import { AllowedFlags } from './internal/command/flags.ts';
 import { invalidArgType, nodeError, outOfRange } from './internal/errors.ts';
 import { hostSync } from './internal/host.ts';
 import { activeResources, nextTick as queueTick } from './internal/loop.ts';
 import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
+import { allowedNodeEnvironmentFlags } from './internal/process/allowed-flags.ts';
 import { env } from './internal/process/env.ts';
 import { report } from './internal/report.ts';
 import { followSignalListeners, signalProcess } from './internal/process/signals.ts';
 import { stderr, stdin, stdout } from './internal/process/streams.ts';
 import { cpuUsage, hrtime, memoryUsage, resourceUsage, uptime } from './internal/process/usage.ts';
-import { unsupported, unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
+import { unsupported, unsupportedFunctions } from './internal/unsupported.ts';
 import { validateFunction, validateString } from './internal/validators.ts';
 
 const reallyExit = hostSync<[code: number], never>('process.exit');
@@ -190,7 +190,7 @@ const properties = {
   pid: 7,
   ppid: 1,
   debugPort: 9229,
-  moduleLoadList: unsupportedObject('process.moduleLoadList'),
+  moduleLoadList: [] as string[],
   domain: null,
   sourceMapsEnabled: false,
   _exiting: false,
@@ -242,8 +242,9 @@ const properties = {
     'setuid',
     'threadCpuUsage',
   ]),
-  allowedNodeEnvironmentFlags: new AllowedFlags(),
-  finalization: unsupportedObject('process.finalization'),
+  allowedNodeEnvironmentFlags,
+  // It is no proxy, since test runners copy all of `process`.
+  finalization: unsupportedFunctions('process.finalization', ['register', 'registerBeforeExit', 'unregister']),
   report,
 };
 

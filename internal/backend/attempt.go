@@ -31,7 +31,7 @@ type Attempt struct {
 	// Registry serves the npm registry. It is nil without an installer.
 	Registry http.Handler
 	// Install installs a project's packages for the rest of the job or session, mounts them in FS, and returns
-	// their tree. That of a project with native modules is only returned. Its errors are *job.Error.
+	// their tree. Its errors are *job.Error.
 	Install func(ctx context.Context, project deps.Project) (*deps.Tree, error)
 	// Limits has no zero field but Fuel.
 	Limits job.Limits
@@ -76,6 +76,8 @@ type Outcome struct {
 	Fuel       int64
 	PeakMemory int64
 	Cell       CellOutcome
+	// Notes go into the result.
+	Notes []string
 	// Listening reports that Serve has left the script running.
 	Listening bool
 	// Lingers is set if processes of the attempt live on in the session, and is closed when they have ended.

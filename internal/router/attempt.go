@@ -199,6 +199,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 	result := &job.Result{
 		Stdout: a.stdout.String(), Stderr: a.stderr.String(), Value: outcome.Value, ExitCode: outcome.ExitCode,
 		Fuel: outcome.Fuel, PeakMemory: outcome.PeakMemory, Duration: a.run.spent + a.clock.Elapsed(),
+		Notes: outcome.Notes,
 	}
 	if outcome.Stopped != nil {
 		result.Error = failure.AsError(ctx, outcome.Stopped)

@@ -10,7 +10,7 @@ function node(args, options = {}) {
 
 fs.mkdirSync('app/lib', { recursive: true });
 for (const [name, text] of Object.entries({
-  'app/main.js': 'console.log(require.main === module, module.id, process.argv.slice(1), process.execArgv)',
+  'app/main.js': 'console.log(require.main === module, module.id, ...process.argv.slice(1), process.execArgv)',
   'app/esm.mjs': "import { pid } from 'node:process'; console.log(import.meta.main, pid === process.pid, await 1)",
   'app/detected.js': "import path from 'node:path'; console.log(path.basename(import.meta.filename))",
   'app/typed.ts': "import { twice } from './lib/twice.ts'; const n: number = twice(21); console.log(n)",
@@ -18,6 +18,7 @@ for (const [name, text] of Object.entries({
   'app/lib/index.js': "console.log('the index')",
   'app/first.cjs': "globalThis.order = ['required']",
   'app/second.mjs': "await null; globalThis.order.push('imported')",
+  'app/late.cjs': "new Function('name', 'return import(name)')('./lib/index.js')",
   'app/broken.js': 'const = 1',
   'app/stuck.mjs': 'await new Promise(() => {})',
   'app/.env': 'GREETING="good day"\nHOME=/elsewhere',
@@ -30,6 +31,7 @@ node(['esm.mjs'], { cwd: 'app' });
 node(['app/detected.js']);
 node(['app/typed.ts']);
 node(['app/lib']);
+node(['app/late.cjs']);
 node(['app/absent.js']);
 node(['app/broken.js']);
 node(['app/stuck.mjs']);
@@ -55,6 +57,11 @@ node(['--env-file', 'absent.env', '-e', '']);
 node(['-e']);
 node(['-e', "process.on('exit', (code) => console.log('exit', code)); throw new RangeError('far')"]);
 node(['-e', "Promise.reject(new TypeError('late'))"]);
+node(['--unhandled-rejections=strict', '-e', "process.on('unhandledRejection', () => {}); Promise.reject(Error('x'))"]);
 node(['-e', 'process.exitCode = 300']);
 node(['-p', "require('fs').readFileSync(0, 'utf8').toUpperCase()"], { input: 'piped' });
 console.log(spawnSync(process.execPath, ['-v'], { encoding: 'utf8' }).stdout === `${process.version}\n`);
+
+const allowed = process.allowedNodeEnvironmentFlags;
+const flags = ['--inspect', 'no_warnings', '--max-old-space-size=9', 'r', '-r', '--test', '-e', 'title=x', '---title'];
+console.log(flags.filter((flag) => allowed.has(flag)), allowed.add('a').has('a'), allowed instanceof Set);

@@ -77,6 +77,28 @@ for (const serialization of ['json', 'advanced']) {
   console.log(child.send('late', (e) => console.log(e.code)));
 }
 
+// Standard input keeps a child alive only while it is wanted.
+for (const code of ["process.stdin.on('data', () => {}).unref()", 'for await (const _ of process.stdin) break']) {
+  const child = node(code);
+  child.stdin.write('x');
+  console.log(await events(child));
+}
+
+// A child may end while its parent is still in the turn that started it. Only exec looks at maxBuffer.
+const quick = spawn('true', { maxBuffer: [] });
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+console.log(await events(quick));
+
+const piped = node("process.on('SIGTERM', () => process.exit(5)); console.log(1); " + forever);
+await once(piped.stdout, 'data');
+piped.kill('SIGPIPE');
+piped.kill();
+console.log(await once(piped, 'exit'));
+
+const counted = 'process.channel.refCounted(); process.channel.refCounted(); process.channel.unrefCounted();';
+const later = "setTimeout(() => process.send('alive', () => process.channel.unrefCounted()), 20).unref()";
+console.log((await once(node(counted + later, { stdio: [0, 1, 2, 'ipc'] }), 'message'))[0]);
+
 // A child that is not referenced does not keep its parent alive.
 node('setTimeout(() => {}, 2000)', { stdio: 'ignore', detached: true }).unref();
 node("console.log('from the child')", { stdio: 'inherit' });

@@ -10,6 +10,8 @@ for (const [name, text] of Object.entries({
   'test/helper.cjs': '',
   'node_modules/other.test.js': 'process.exit(1)',
   'failing.mjs': `${header}test('compares', () => assert.strictEqual(1, 2))`,
+  'marked.mjs': `${header}test('plain', () => {}); test.only('marked', () => {})`,
+  'slow.mjs': `${header}test('slow', () => new Promise((resolve) => setTimeout(resolve, 1500)))`,
   'crashing.mjs': 'process.exit(3)',
 })) {
   fs.writeFileSync(`project/${name}`, text);
@@ -21,6 +23,8 @@ for (const args of [
   ['--test-skip-pattern', 'carries', '*.test.mjs'],
   ['crashing.mjs', 'failing.mjs'],
   ['absent.mjs'],
+  ['--test-only', 'marked.mjs'],
+  ['--test-timeout=1000', '--test-force-exit', 'slow.mjs'],
 ]) {
   const { status, stdout } = spawnSync(process.execPath, ['--test', ...args], { cwd: 'project', encoding: 'utf8' });
   const lines = stdout.replace(/ \([\d.]+ms\)/g, '').split('\n');

@@ -3,12 +3,14 @@ package guest
 import (
 	"cmp"
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
 )
 
 // A job and all the processes that it starts have one budget, which is the meter of the first. The meter of a
@@ -24,11 +26,8 @@ type share struct {
 	session *Session
 	// pace is set in a budget once it has more than one process.
 	pace atomic.Pointer[pace]
-
-	// The rest is guarded by the mutex of the pace.
-	lastBurn time.Time
-	// turn is how long the process has computed without a pause.
-	turn time.Duration
+	// stride is that of the meter's script.
+	stride stride
 }
 
 // errOwnMemory stops a worker that has passed its resourceLimits.
@@ -54,7 +53,8 @@ func (m *meter) chargeRoot(bytes int64) error {
 }
 
 // pace holds a family to Limits.CPUs. Processes run on as many cores as the host has, and each sleeps when
-// together they are ahead of their share. Unlike taking turns, that cannot deadlock.
+// together they are ahead of their share. Unlike taking turns, that cannot deadlock. Go has no clock for the
+// CPU time of a goroutine, so that is estimated from the time between two charges of fuel.
 type pace struct {
 	mu sync.Mutex
 	// paidUntil is when the time that has been computed so far is earned.
@@ -62,18 +62,27 @@ type pace struct {
 	// longestTurn, unless it is zero, stops a process that computes for so long without a pause. It takes the
 	// place of the deadline in the background.
 	longestTurn time.Duration
+	// commands is the one stride of all the shell's commands.
+	commands stride
 }
 
-func (m *meter) keepPace(p *pace) {
-	// A process burns fuel every fraction of a millisecond, so a longer gap was spent waiting.
-	const longestStep, wait, credit = 2 * time.Millisecond, 50 * time.Millisecond, 10 * time.Millisecond
+// stride follows the work of a process. The mutex of the pace guards it.
+type stride struct {
+	// lastBurn is when it last paid, and wakesAt is the end of the sleep that it was then given.
+	lastBurn, wakesAt time.Time
+	// turn is how long it has computed without a pause.
+	turn time.Duration
+}
+
+// keepPace pays for the work since the stride's last charge. busy tells how much of the gap went into it.
+func (m *meter) keepPace(p *pace, s *stride, busy func(gap time.Duration) time.Duration) {
+	const wait, credit = 50 * time.Millisecond, 10 * time.Millisecond
 	p.mu.Lock()
 	now := time.Now()
-	step := max(now.Sub(m.lastBurn), 0)
-	if step > wait {
-		step, m.turn = 0, 0
+	step := busy(max(now.Sub(s.lastBurn), 0))
+	if now.Sub(s.wakesAt) > wait {
+		s.turn = 0
 	}
-	step = min(step, longestStep)
 	if earliest := now.Add(-credit); p.paidUntil.Before(earliest) {
 		p.paidUntil = earliest
 	}
@@ -82,9 +91,9 @@ func (m *meter) keepPace(p *pace) {
 	if pause < credit {
 		pause = 0
 	}
-	m.lastBurn, m.turn = now.Add(pause), m.turn+step+pause
+	s.lastBurn, s.wakesAt, s.turn = now, now.Add(pause), s.turn+step
 	limit := p.longestTurn
-	isRunaway := limit > 0 && m.turn > limit
+	isRunaway := limit > 0 && s.turn > time.Duration(float64(limit)*min(m.attempt.Limits.CPUs, 1))
 	p.mu.Unlock()
 
 	if isRunaway {
@@ -95,19 +104,63 @@ func (m *meter) keepPace(p *pace) {
 		case <-time.After(pause):
 		case <-m.ctx.Done():
 		}
+		p.skip(s, time.Since(now))
+	}
+}
+
+// skip leaves a wait out of a stride's next gap.
+func (p *pace) skip(s *stride, waited time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if s.lastBurn, s.wakesAt = s.lastBurn.Add(waited), now; s.lastBurn.After(now) {
+		s.lastBurn = now
+	}
+}
+
+// scriptTime is the busy part of a script's gap. A script reports its waits, and burns fuel every fraction of a
+// millisecond, so the rest of a long gap was spent on a full pipe or without a core.
+func scriptTime(gap time.Duration) time.Duration { return min(gap, 2*time.Millisecond) }
+
+// rest is called when a script has waited, or has returned to its event loop.
+func (m *meter) rest(waited time.Duration) {
+	if p := m.budget().pace.Load(); p != nil {
+		p.skip(&m.stride, waited)
+		p.mu.Lock()
+		m.stride.turn = 0
+		p.mu.Unlock()
 	}
 }
 
 // endTurn is called each time that a script returns to its event loop.
 func (s *script) endTurn() {
-	if p := s.budget().pace.Load(); p != nil {
-		p.mu.Lock()
-		s.turn = 0
-		p.mu.Unlock()
-	}
+	s.rest(0)
 	if s.child != nil && s.child.onTurn != nil {
 		s.child.onTurn()
 	}
+}
+
+// commandMeter is a budget as the shell's commands use it.
+type commandMeter struct {
+	*meter
+	table *machine.Table
+}
+
+// Burn judges by the fuel, since commands do not report their waits and any number of them may be at work.
+func (m commandMeter) Burn(fuel int64) error {
+	const fuelTime, slowest = 5 * time.Nanosecond, 4
+	if err := m.burn(fuel); err != nil {
+		return err
+	}
+	p, running := m.pace.Load(), time.Duration(m.table.Len())
+	m.keepPace(p, &p.commands, func(gap time.Duration) time.Duration {
+		expected := time.Duration(min(max(fuel, 0), math.MaxInt32)) * fuelTime
+		if gap < expected {
+			return min(expected, running*gap)
+		}
+		return min(gap, slowest*expected)
+	})
+	return context.Cause(m.ctx)
 }
 
 // ownAccount makes an attempt's account in the server's memory budget that of one process, and returns the

@@ -29,14 +29,20 @@ func childOps() map[string]hostcall.Op {
 	return map[string]hostcall.Op{
 		"child.spawn": spawn,
 		"child.release": func(c *hostcall.Call) (any, error) {
-			hostcall.Handle[*spawned](c, 0).release()
+			if f := processOf(c).script.family(); f.gate != nil {
+				close(f.gate)
+				f.gate = nil
+			}
 			return nil, nil
 		},
 		"child.wait":         waitForChild,
 		"process.kill":       sendSignal,
 		"process.trap":       trapSignal,
 		"process.nextSignal": nextSignal,
-		"process.isProvided": func(c *hostcall.Call) (any, error) { return c.FS.Provided(c.String(0)), nil },
+		"process.cores": func(c *hostcall.Call) (any, error) {
+			return int(min(max(c.Limits.CPUs, 1), machine.MaxProcesses/2)), nil
+		},
+		"process.enter": enterFile,
 		"process.stripTypes": func(c *hostcall.Call) (any, error) {
 			return processOf(c).script.stripTypes(c.String(0), c.String(1))
 		},
@@ -50,6 +56,8 @@ type family struct {
 	// isOwn reports that the table is this script's, so that all in it end with the script.
 	isOwn   bool
 	threads *atomic.Int64
+	// gate is closed at the end of the turn in which the script has started children, and is nil otherwise.
+	gate chan struct{}
 }
 
 // family is made when it is first needed, so that a job that starts no process pays nothing.
@@ -106,7 +114,6 @@ type spawnRequest struct {
 // spawned is a child as its parent sees it.
 type spawned struct {
 	process *machine.Process
-	release func()
 	// done is closed when ending is complete.
 	done chan struct{}
 
@@ -174,8 +181,10 @@ func spawn(c *hostcall.Call) (any, error) {
 		return code, err
 	}
 	streams.connect(&given, started, f.table, &request)
-	gate := make(chan struct{})
-	started.release = sync.OnceFunc(func() { close(gate) })
+	if f.gate == nil {
+		f.gate = make(chan struct{})
+	}
+	gate := f.gate
 	go func() {
 		defer close(started.done)
 		defer started.process.Exit()

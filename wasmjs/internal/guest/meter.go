@@ -45,7 +45,8 @@ func (m *meter) fail(err *job.Error) error {
 	return err
 }
 
-func (m *meter) Burn(fuel int64) error {
+// burn is Burn without the CPU share.
+func (m *meter) burn(fuel int64) error {
 	m.waitForCell()
 	burned, limit := m.budget().burned.Add(max(fuel, 0)), m.attempt.Limits.Fuel
 	if limit > 0 && burned > limit {
@@ -54,8 +55,15 @@ func (m *meter) Burn(fuel int64) error {
 	if quick := m.attempt.QuickFuel; quick > 0 && burned > quick && m.ctx.Err() == nil {
 		m.budget().slow.Do(m.attempt.Slow)
 	}
+	return nil
+}
+
+func (m *meter) Burn(fuel int64) error {
+	if err := m.burn(fuel); err != nil {
+		return err
+	}
 	if pace := m.budget().pace.Load(); pace != nil {
-		m.keepPace(pace)
+		m.keepPace(pace, &m.stride, scriptTime)
 	} else if m.attempt.Limits.CPUs < 1 {
 		m.throttle()
 	}
@@ -92,9 +100,11 @@ func (m *meter) throttle() {
 func (m *meter) idle(wait func()) {
 	start := time.Now()
 	wait()
+	waited := time.Since(start)
 	m.mu.Lock()
-	m.busySince = m.busySince.Add(time.Since(start))
+	m.busySince = m.busySince.Add(waited)
 	m.mu.Unlock()
+	m.rest(waited)
 }
 
 func (m *meter) Reserve(bytes int64) error {

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type child struct {
 	memoryLimit int64
 	// threads counts the workers of the process. It is nil in its main thread, until that starts one.
 	threads *atomic.Int64
+	// entry is the file that node runs, once that is known.
+	entry string
 	// onTurn may be nil.
 	onTurn func()
 }
@@ -90,7 +93,7 @@ func (l *Layer) newMachine(
 	node := func(ctx context.Context, m *machine.Machine, c machine.Command) int {
 		return l.runNode(ctx, m, c, &child{budget: budget})
 	}
-	m := &machine.Machine{Attempt: attempt, Meter: budget, Table: table}
+	m := &machine.Machine{Attempt: attempt, Meter: commandMeter{budget, table}, Table: table}
 	m.Fail = func(err *job.Error) { budget.stop(err) }
 	m.Find = programs.Finder(m, node)
 	m.Lacks = func(feature string) {
@@ -130,7 +133,8 @@ func (l *Layer) runNode(ctx context.Context, m *machine.Machine, c machine.Comma
 		return statusOutOfMemory
 	case as.process.Context.Err() != nil:
 	case stopped.Code == job.CodeTimeout:
-		_, _ = fmt.Fprintln(c.Stderr, stopped.Message) // In the background no result can say so.
+		_, _ = fmt.Fprintln(c.Stderr, stopped.Message)
+		as.budget.session.noteStopped(strings.Join(c.Args, " "), stopped)
 	default:
 		m.Fail(stopped)
 	}
@@ -176,10 +180,19 @@ func (s *script) loadOwnFacade(name string) quickjs.Value {
 	return s.in.Compile(0, name, code, true)
 }
 
+// enterFile takes the file that node is about to run, and reports whether it is the script of a job.
+func enterFile(c *hostcall.Call) (any, error) {
+	file := c.String(0)
+	if child := processOf(c).script.child; child != nil && len(file) <= longestPath {
+		child.entry = file
+	}
+	return c.FS.Provided(file), nil
+}
+
 // evalPath is the file that code from eval or from the command line imports as.
 func (s *script) evalPath() string {
 	if c := s.child.describe(); c != nil {
-		return path.Join(c.Dir, "[eval]")
+		return cmp.Or(s.child.entry, path.Join(c.Dir, "[eval]"))
 	}
 	return s.attempt.FS.ScriptPath()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/intl/timezone"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/units"
 )
 
@@ -103,6 +104,9 @@ func readStdin(c *hostcall.Call) (any, error) {
 	stdin, process := c.Stdin, processOf(c)
 	if stdin == nil {
 		return hostcall.Null{}, nil
+	}
+	if shared, ok := stdin.(machine.SharedInput); ok {
+		stdin = shared.Until(c.Context) // A read that outlived the script would take the next command's input.
 	}
 	return hostcall.Async(func(context.Context) (any, error) {
 		process.stdin.Lock()

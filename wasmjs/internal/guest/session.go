@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -29,6 +30,8 @@ type Session struct {
 	mu sync.Mutex
 	// lingering are the calls whose processes still run.
 	lingering map[*call]struct{}
+	// notes tell the next call what has been stopped in the background.
+	notes []string
 }
 
 // NewSession starts nothing.
@@ -46,6 +49,26 @@ func (s *Session) count(bytes int64) {
 	if s != nil {
 		s.memory.Add(bytes)
 	}
+}
+
+// noteStopped does nothing in a nil session.
+func (s *Session) noteStopped(command string, why *job.Error) {
+	const most = 8
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.notes) < most {
+		s.notes = append(s.notes, fmt.Sprintf("What %.100q had left running has ended. %s", command, why.Message))
+	}
+}
+
+func (s *Session) takeNotes() (notes []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	notes, s.notes = s.notes, nil
+	return notes
 }
 
 // call is one command or server, and all that it starts.
@@ -101,7 +124,7 @@ func (s *Session) begin(ctx context.Context, attempt *backend.Attempt, args []st
 	process, err := s.table.Start(budget.ctx, args)
 	if refusal, ok := errors.AsType[*job.Error](err); ok {
 		c.end()
-		return nil, refusal.WithHint("Earlier commands have left that many running: stop this session and start another.")
+		return nil, refusal.WithHint("Earlier commands have left that many running: start another session.")
 	}
 	c.process = process
 	attempt.FS.StopWith(budget.ctx)
@@ -122,6 +145,7 @@ func (c *call) end() {
 func (c *call) finish(outcome backend.Outcome, mayLinger bool) backend.Outcome {
 	budget, s := c.budget, c.session
 	outcome.Fuel, outcome.PeakMemory = budget.burned.Load(), budget.peakMemory()
+	outcome.Notes = s.takeNotes()
 	select {
 	case <-c.process.Gone():
 		mayLinger = false
@@ -152,6 +176,9 @@ func (c *call) finish(outcome backend.Outcome, mayLinger bool) backend.Outcome {
 	s.lingering[c] = struct{}{}
 	go func() {
 		<-c.process.Gone()
+		if why, ok := errors.AsType[*job.Error](context.Cause(budget.ctx)); ok {
+			s.noteStopped(c.process.Args[len(c.process.Args)-1], why)
+		}
 		c.end()
 		release()
 		s.mu.Lock()
@@ -188,7 +215,25 @@ func (s *Session) Exec(ctx context.Context, given *backend.Attempt, text string)
 			Stdin: attempt.Stdin, Stdout: attempt.Stdout, Stderr: attempt.Stderr,
 		})
 	})
+	c.awaitCalm(backend.TimeLeft(ctx))
 	return c.finish(outcome, true)
+}
+
+// awaitCalm gives what a command has left in the background a moment to start. A server then listens by the next
+// call, and a program that only Docker has can still move the session.
+func (c *call) awaitCalm(timeLeft time.Duration) {
+	const step, longest, calmFuel = 20 * time.Millisecond, 500 * time.Millisecond, 50_000
+	for deadline := time.Now().Add(min(longest, timeLeft/4)); time.Until(deadline) > step; {
+		before := c.budget.burned.Load()
+		select {
+		case <-c.process.Gone():
+			return
+		case <-time.After(step):
+		}
+		if c.budget.burned.Load()-before < calmFuel {
+			return
+		}
+	}
 }
 
 // Keeps names what is running, or is empty.

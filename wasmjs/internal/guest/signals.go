@@ -22,7 +22,7 @@ func (s *signals) offer(signal machine.Signal) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if signal < 0 || signal > lastSignal || s.trapped&(1<<signal) == 0 {
-		return false
+		return signal == machine.Broken // Node ignores it.
 	}
 	select {
 	case s.arrived <- signal:
@@ -62,6 +62,9 @@ func nextSignal(c *hostcall.Call) (any, error) {
 func sendSignal(c *hostcall.Call) (any, error) {
 	s := processOf(c).script
 	f := s.family()
+	if machine.Signal(c.Int(1)).Suspends() {
+		return nil, s.unsupported("suspending a process")
+	}
 	pid, exists := c.Int(0), false
 	chosen := map[int]bool{max(pid, -pid): true}
 	for _, p := range f.table.Processes() {

@@ -10,8 +10,11 @@ package machine
 import (
 	"context"
 	"io"
+	"path"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
@@ -27,6 +30,12 @@ type Command struct {
 	// Stdin is nil when empty. Once a write to Stdout or Stderr has failed, nobody reads it.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// SharedInput is a Stdin that later commands go on reading.
+type SharedInput interface {
+	// Until returns a reader of the same input that stops waiting when ctx ends.
+	Until(ctx context.Context) io.Reader
 }
 
 // Program runs a command to its end and returns its exit status. It returns soon after ctx ends.
@@ -51,4 +60,14 @@ type Machine struct {
 	Lacks func(feature string)
 	// Fail stops the whole machine with the error of a limit.
 	Fail func(*job.Error)
+}
+
+// RemovePackages is rm -r for the working folder's node_modules, which is mounted and has no files to delete.
+// It reports false for any other folder. The packages that calls list as their dependencies stay.
+func (m *Machine) RemovePackages(ctx context.Context, folder string) bool {
+	if path.Clean(folder) != workspace.ModulesPath || m.FS.Packages() == nil {
+		return false
+	}
+	_, err := m.Install(ctx, deps.Project{Folder: deps.Modules})
+	return err == nil
 }

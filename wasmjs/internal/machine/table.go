@@ -32,6 +32,9 @@ func (s Signal) Error() string { return "killed by signal " + strconv.Itoa(int(s
 // Status is the exit status that a shell gives a process that the signal has ended.
 func (s Signal) Status() int { return 128 + int(s) }
 
+// Suspends reports SIGSTOP, SIGTSTP, SIGTTIN and SIGTTOU, which a machine cannot obey.
+func (s Signal) Suspends() bool { return s >= 19 && s <= 22 }
+
 // isFatal is false for 0, which only asks whether a process exists, and for SIGCHLD, SIGCONT, SIGURG and SIGWINCH.
 func (s Signal) isFatal() bool { return !slices.Contains([]Signal{0, 17, 18, 23, 28}, s) }
 
@@ -126,6 +129,13 @@ func (p *Process) Trap(handle func(Signal) bool) {
 	p.table.mu.Lock()
 	defer p.table.mu.Unlock()
 	p.trap = handle
+}
+
+// Len counts the processes that run.
+func (t *Table) Len() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.running)
 }
 
 // Processes lists those that run, by PID.

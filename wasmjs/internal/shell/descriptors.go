@@ -97,6 +97,9 @@ func (e end) Read(data []byte) (int, error) {
 	return s.r.Read(data)
 }
 
+// Until serves machine.SharedInput.
+func (e end) Until(ctx context.Context) io.Reader { return end{ctx, e.stream} }
+
 // File serves proc.Backed.
 func (e end) File() (file *workspace.File) {
 	if e.stream != nil {

@@ -6,7 +6,7 @@ import { nodeError } from '../errors.ts';
 import { getSystemErrorName } from '../util/system-errors.ts';
 import { validateFunction, validateString } from '../validators.ts';
 import { type ChildProcess, spawn } from './child-process.ts';
-import { argumentsAndOptions, defaultMaxBuffer, type Options } from './options.ts';
+import { argumentsAndOptions, maxBufferOf, type Options } from './options.ts';
 
 type Output = string | Buffer;
 type Done = (error: Error | null, stdout: Output, stderr: Output) => void;
@@ -23,7 +23,7 @@ export function execFile(file: unknown, ...rest: unknown[]): ChildProcess {
   const [given, done] = splitCallback(rest, 2);
   const [args, options] = argumentsAndOptions(given[0], given[1] ?? undefined);
   const { timeout, killSignal, encoding = 'utf8' } = options;
-  const maxBuffer = options.maxBuffer ?? defaultMaxBuffer;
+  const maxBuffer = maxBufferOf(options);
   const child = spawn(file, args, { ...options, stdio: 'pipe', timeout: undefined });
   const isText = encoding !== null && encoding !== 'buffer' && Buffer.isEncoding(encoding);
   let failure: Error | undefined;

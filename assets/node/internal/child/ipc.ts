@@ -15,7 +15,7 @@ type Callback = (error: Error | null) => void;
 
 export interface Connected {
   connected: boolean;
-  channel: { ref(): void; unref(): void } | null;
+  channel: Record<'ref' | 'unref' | 'refCounted' | 'unrefCounted', () => void> | null;
   send(message: unknown, ...rest: unknown[]): boolean;
   disconnect(): void;
 }
@@ -31,6 +31,8 @@ export class Channel {
   /** Messages that arrived while nobody listened. */
   readonly #unheard: unknown[] = [];
   #isReferenceExplicit = false;
+  /** Counts the listeners and others that want the channel to keep the process alive. */
+  #references = 0;
 
   constructor(target: EventEmitter, link: Link, serialization: Serialization) {
     const setter = (referenced: boolean) => (): void => {
@@ -41,7 +43,12 @@ export class Channel {
     this.#isAdvanced = serialization === 'advanced';
     this.#target = Object.assign(target, {
       connected: true,
-      channel: { ref: setter(true), unref: setter(false) },
+      channel: {
+        ref: setter(true),
+        unref: setter(false),
+        refCounted: () => this.#count(1),
+        unrefCounted: () => this.#count(-1),
+      },
       send: (message: unknown, ...rest: unknown[]) => this.#send(message, rest),
       disconnect: () => this.#disconnect(),
     });
@@ -58,13 +65,16 @@ export class Channel {
 
   /** Makes the channel keep the process alive only while something listens to it, as it does in a child. */
   holdOnlyForListeners(): void {
-    const target = this.#target;
-    const hold = (referenced: boolean): void => {
-      if (!this.#isReferenceExplicit) this.#link.setRef(referenced);
+    const follow = (change: number) => (name: unknown) => {
+      if (name === 'message' || name === 'disconnect') this.#count(change);
     };
-    hold(false);
-    target.on('newListener', (name: unknown) => (name === 'message' || name === 'disconnect') && hold(true));
-    target.on('removeListener', () => hold(target.listenerCount('message') + target.listenerCount('disconnect') > 0));
+    this.#count(0);
+    this.#target.on('newListener', follow(1)).on('removeListener', follow(-1));
+  }
+
+  #count(change: number): void {
+    this.#references += change;
+    if (!this.#isReferenceExplicit) this.#link.setRef(this.#references > 0);
   }
 
   /** Each message has a turn of its own, so that promises settle between them. */

@@ -41,7 +41,12 @@ export interface Invocation {
   options: Options;
 }
 
-export const defaultMaxBuffer = 1024 * 1024;
+/** Only the functions that gather output look at this option. */
+export function maxBufferOf({ maxBuffer }: Options): number {
+  if (maxBuffer === undefined || maxBuffer === null) return 1024 * 1024;
+  if (typeof maxBuffer === 'number' && maxBuffer >= 0) return maxBuffer;
+  throw outOfRange('options.maxBuffer', 'a positive number', maxBuffer);
+}
 
 /** Sorts out a list of arguments and an object of options, either of which may be left out. */
 export function argumentsAndOptions(args: unknown, options: unknown): [string[], Options] {
@@ -67,12 +72,9 @@ export function environmentOf(given: Record<string, unknown>): Record<string, st
   return env;
 }
 
-function checkOptions({ timeout, maxBuffer, killSignal, signal, uid, gid, shell, serialization }: Options): void {
+function checkOptions({ timeout, killSignal, signal, uid, gid, shell, serialization }: Options): void {
   if (timeout !== undefined && timeout !== null && !(Number.isInteger(timeout) && timeout >= 0)) {
     throw outOfRange('timeout', 'an unsigned integer', timeout);
-  }
-  if (maxBuffer !== undefined && maxBuffer !== null && !(typeof maxBuffer === 'number' && maxBuffer >= 0)) {
-    throw outOfRange('options.maxBuffer', 'a positive number', maxBuffer);
   }
   if (shell && typeof shell !== 'boolean' && typeof shell !== 'string') {
     throw invalidArgType('options.shell', 'one of type boolean or string', shell);

@@ -9,7 +9,7 @@ import type { Link } from '../process/link.ts';
 import { signalName, signalNumber } from '../process/signals.ts';
 import { lackError } from './child-process.ts';
 import { withShell } from './exec.ts';
-import { defaultMaxBuffer, type Invocation, invocationOf, spawnError, stdioOf } from './options.ts';
+import { type Invocation, invocationOf, maxBufferOf, spawnError, stdioOf } from './options.ts';
 import { unwire, wire } from './stdio.ts';
 
 type Output = string | Buffer | null;
@@ -47,7 +47,7 @@ function run(invocation: Invocation): Result {
   if (choices.includes('ipc')) throw nodeError(Error, 'ERR_IPC_SYNC_FORK', 'IPC cannot be used with synchronous forks');
   const sync = {
     timeout: options.timeout ?? 0,
-    maxBuffer: Math.min(options.maxBuffer ?? defaultMaxBuffer, Number.MAX_SAFE_INTEGER) || Number.MAX_SAFE_INTEGER,
+    maxBuffer: Math.min(maxBufferOf(options), Number.MAX_SAFE_INTEGER) || Number.MAX_SAFE_INTEGER,
     killSignal: signalNumber(options.killSignal ?? 'SIGTERM'),
   };
   const wiring = wire(input === undefined ? choices : choices.with(0, 'pipe'));

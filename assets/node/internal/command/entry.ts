@@ -12,7 +12,8 @@ import { Module, moduleAt, requireFor, runMain } from '../modules/commonjs.ts';
 import { natives } from '../natives.ts';
 import { resolve } from '../path/posix.ts';
 
-const isProvided = hostSync<[file: string], boolean>('process.isProvided');
+/** Tells the host of the main file, and returns whether that is a job's script. */
+const enter = hostSync<[file: string], boolean>('process.enter');
 const stripTypes = hostSync<[name: string, text: string], string>('process.stripTypes');
 
 type Evaluation = Promise<void> | undefined;
@@ -36,7 +37,7 @@ export function runFile(name: string): Evaluation {
   };
   mainScript.path = file;
   // A job's script has been prepared to hand over its value, and may use require even as an ES module.
-  const isJobScript = isProvided(file);
+  const isJobScript = enter(file);
   if (isJobScript) defineGlobals({ __jsandboxReturn() {} });
   const loader = Module._extensions[file.slice(file.lastIndexOf('.'))] ?? Module._extensions['.js'];
   const loaded = loader === builtInLoader ? natives.loadCommonJS(file) : undefined;

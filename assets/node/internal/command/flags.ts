@@ -15,25 +15,12 @@ const words = (text: string): Set<string> => new Set(text.split(/\s+/).map((word
 
 // Some of these change nothing here: they turn on what Node has by default, tune V8, or add detail to a message.
 const withValue = words(`eval require import input-type env-file env-file-if-exists disable-warning title
-  test-reporter test-reporter-destination test-name-pattern test-skip-pattern test-concurrency
+  test-reporter test-reporter-destination test-name-pattern test-skip-pattern test-concurrency test-timeout
   max-old-space-size max-semi-space-size stack-trace-limit unhandled-rejections`);
-const plain = words(`print version check test test-force-exit no-warnings no-deprecation expose-gc
+const plain = words(`print version check test test-only test-force-exit no-warnings no-deprecation expose-gc
   trace-warnings trace-deprecation trace-uncaught enable-source-maps experimental-strip-types
   experimental-transform-types experimental-detect-module experimental-require-module experimental-sqlite
   experimental-json-modules experimental-modules experimental-fetch experimental-websocket experimental-vm-modules`);
-
-/** process.allowedNodeEnvironmentFlags. Packages ask it what the runtime can do, so it lists only our own flags. */
-export class AllowedFlags extends Set<string> {
-  constructor() {
-    const others = words('eval print version check test test-force-exit test-concurrency env-file env-file-if-exists');
-    super(withValue.union(plain).difference(others).add('-r'));
-  }
-
-  override has(flag: unknown): boolean {
-    const name = typeof flag === 'string' ? flag.split('=')[0].replaceAll('_', '-') : '';
-    return super.has(name) || (!name.startsWith('-') && (super.has(`--${name}`) || super.has(`-${name}`)));
-  }
-}
 
 export interface CommandLine {
   /** The values of each flag, by its long name. */

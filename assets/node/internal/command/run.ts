@@ -85,7 +85,8 @@ function applySettings({ flags }: CommandLine): void {
   for (const title of flags.get('--title') ?? []) process.title = title;
   for (const limit of flags.get('--stack-trace-limit') ?? []) Reflect.set(Error, 'stackTraceLimit', Number(limit));
   for (const mode of flags.get('--unhandled-rejections') ?? []) {
-    if (mode !== 'throw') unsupported(`the flag --unhandled-rejections=${mode} of node`);
+    reporting.isStrict = mode === 'strict';
+    if (mode !== 'throw' && mode !== 'strict') unsupported(`the flag --unhandled-rejections=${mode} of node`);
   }
   const inputType = flags.get('--input-type')?.at(-1);
   if (inputType !== undefined && !/^(commonjs|module)(-typescript)?$/.test(inputType)) {

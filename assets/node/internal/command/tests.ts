@@ -34,6 +34,8 @@ export function filterTests(flags: CommandLine['flags']): void {
     });
   settings.wanted = patterns('--test-name-pattern');
   settings.unwanted = patterns('--test-skip-pattern');
+  settings.obeysOnly = flags.has('--test-only');
+  settings.timeout = Number(flags.get('--test-timeout')?.at(-1)) || Infinity;
   settings.exitsWhenDone = flags.has('--test-force-exit');
 }
 
@@ -50,8 +52,10 @@ const usualNames = ['*.test', '*-test', '*_test', 'test-*', 'test', 'test/**/*']
 
 function findFiles(patterns: string[]): string[] {
   const usual = usualNames.map((name) => `**/${name}.{js,cjs,mjs,ts,cts,mts}`);
-  const found = fs.globSync(patterns.length > 0 ? patterns : usual, { exclude: (name: unknown) => name === 'node_modules' });
-  const files = (found as string[]).filter((file) => patterns.length > 0 || !isFolder(stat(file, true)));
+  const exclude = (name: unknown): boolean => name === 'node_modules';
+  const { globSync } = fs as unknown as { globSync(patterns: string[], options: object): string[] };
+  const found = globSync(patterns.length > 0 ? patterns : usual, { exclude });
+  const files = found.filter((file) => patterns.length > 0 || !isFolder(stat(file, true)));
   if (files.length === 0 && patterns.length > 0 && !patterns.some((pattern) => /[*?[{]/.test(pattern))) {
     writeOutput(2, `Could not find '${patterns.join(', ')}'\n`);
     process.exit(1);

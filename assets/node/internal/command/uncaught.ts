@@ -20,9 +20,12 @@ function excerpt(stack: string): string {
   }
 }
 
+/** The frames of our own modules tell the reader nothing, and outnumber the others. */
+const ownFrames = /(?:\n +at (?:.* \()?node:[^\s)]*\)?)+( \{)?/g;
+
 export function printUncaught(error: unknown): void {
   const isObject = Object(error) === error;
-  const text = isObject ? inspect(error) : String(error);
+  const text = isObject ? inspect(error).replace(ownFrames, (_, brace) => (brace ? '\n{' : '')) : String(error);
   const advice = isObject ? '' : '(Use `node --trace-uncaught ...` to show where the exception was thrown)\n';
   writeOutput(2, `${isObject ? excerpt(text) : ''}\n${text}\n${advice}\nNode.js ${process.version}\n`);
 }

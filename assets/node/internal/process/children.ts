@@ -33,7 +33,7 @@ export interface Started {
 }
 
 const spawn = hostSync<[request: string], string | [number, number, number]>('child.spawn');
-const release = hostSync<[handle: number], void>('child.release');
+const release = hostSync<[], void>('child.release');
 const wait = hostAsync<[handle: number], Ending>('child.wait');
 export const waitForChildSync = hostSync<[handle: number], Ending>('child.wait');
 
@@ -50,6 +50,6 @@ export function startChild(request: SpawnRequest): Started | string {
   if (typeof started === 'string') return started;
   const [handle, pid, threadId] = started;
   // A child starts far sooner here than under Node, so it lets its parent finish this turn first.
-  if (request.sync === undefined) queueCompletion(() => release(handle));
+  if (request.sync === undefined) queueCompletion(() => release());
   return { handle, pid, threadId };
 }

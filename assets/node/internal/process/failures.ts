@@ -13,6 +13,8 @@ const { stringify } = JSON;
 /** A job's exception goes into its result. A child process prints its own, and a worker sends it to its parent. */
 export const reporting = {
   report: (error: unknown, syntax: boolean): void => reportThrown(stringify(describeThrown(error, inspect, syntax))),
+  /** Whether a rejection is an uncaught exception even if something listens for rejections. */
+  isStrict: false,
 };
 
 /** Ends the script for an exception. */
@@ -38,17 +40,18 @@ function uncaught(error: unknown, origin: string): void {
 }
 
 function unhandled(reason: unknown, promise: object): void {
-  if (process.emit('unhandledRejection', reason, promise)) return;
-  if (typeof reason === 'object' && reason !== null && Object.hasOwn(reason, 'stack')) {
-    uncaught(reason, 'unhandledRejection');
-    return;
-  }
+  if (reporting.isStrict) uncaught(errorFor(reason), 'unhandledRejection');
+  if (process.emit('unhandledRejection', reason, promise) || reporting.isStrict) return;
+  uncaught(errorFor(reason), 'unhandledRejection');
+}
+
+function errorFor(reason: unknown): unknown {
+  if (typeof reason === 'object' && reason !== null && Object.hasOwn(reason, 'stack')) return reason;
   const error = new Error(
     'This error originated either by throwing inside of an async function without a catch block, or by rejecting a ' +
       `promise which was not handled with .catch(). The promise rejected with the reason "${describeReason(reason)}".`,
   );
-  Object.assign(error, { code: 'ERR_UNHANDLED_REJECTION', name: 'UnhandledPromiseRejection' });
-  uncaught(error, 'unhandledRejection');
+  return Object.assign(error, { code: 'ERR_UNHANDLED_REJECTION', name: 'UnhandledPromiseRejection' });
 }
 
 function describeReason(reason: unknown): string {

@@ -1,6 +1,7 @@
 // The streams process.stdin, process.stdout and process.stderr.
 
 import { Readable, Writable } from '../../stream.ts';
+import type { Pending } from '../host.ts';
 import { nextTick } from '../loop.ts';
 import { readStdin, writeOutput } from '../stdio.ts';
 
@@ -47,18 +48,30 @@ function outputStream(fd: 1 | 2): Writable {
 export const stdout = outputStream(1);
 export const stderr = outputStream(2);
 
+let reading: Pending<Uint8Array | null> | undefined;
+let isReferenced = true;
+
+/** Only a stdin that somebody still wants to read keeps the script alive. */
+function followStdin(): void {
+  const isWanted = stdin.readableFlowing !== false || stdin.listenerCount('readable') > 0;
+  reading?.setRef(isReferenced && isWanted && !stdin.destroyed);
+}
+
 export const stdin: Readable = new Readable({
   read() {
-    const reading = readStdin();
-    const follow = (): void => reading.setRef(stdin.readableFlowing !== false || stdin.listenerCount('readable') > 0);
-    // A paused stdin does not keep the script alive.
-    stdin.on('pause', follow).on('resume', follow);
-    reading
-      .then(
-        (chunk) => stdin.push(chunk),
-        (error: Error) => stdin.destroy(error),
-      )
-      .finally(() => stdin.off('pause', follow).off('resume', follow));
+    if (reading === undefined) stdin.on('pause', followStdin).on('resume', followStdin).on('close', followStdin);
+    reading = readStdin();
+    reading.setRef(isReferenced);
+    reading.then(
+      (chunk) => stdin.push(chunk),
+      (error: Error) => stdin.destroy(error),
+    );
   },
 });
-Object.assign(stdin, { fd: 0, ref: () => stdin, unref: () => stdin });
+
+const referencer = (referenced: boolean) => (): Readable => {
+  isReferenced = referenced;
+  followStdin();
+  return stdin;
+};
+Object.assign(stdin, { fd: 0, ref: referencer(true), unref: referencer(false) });

@@ -101,11 +101,12 @@ export class Test implements Subject {
     this.#nesting = parent === undefined ? -1 : parent.#nesting + 1;
     const inherited = parent === undefined ? 1 : parent.#concurrency;
     this.#concurrency = concurrency === true ? Infinity : concurrency === false ? 1 : (concurrency ?? inherited);
-    this.#timeout = timeout ?? (parent === undefined ? Infinity : parent.#timeout);
+    this.#timeout = timeout ?? (parent === undefined ? settings.timeout : parent.#timeout);
     this.#context = declared.isSuite ? new SuiteContext(this) : new TestContext(this);
     if (parent === undefined) {
       this.state = 'running';
       this.#isOpen = true;
+      this.runsOnlyMarked = settings.obeysOnly;
     }
   }
 
@@ -124,7 +125,7 @@ export class Test implements Subject {
     if (parent !== this) test.fail('test could not be started because its parent finished', 'parentAlreadyFinished');
     parent.#subtests.push(test);
     // Under `node --test`, the option only needs a flag.
-    if (test.#declared.only && settings.forward === undefined) parent.#noteMarkedSubtest();
+    if (test.#declared.only && (settings.obeysOnly || settings.forward === undefined)) parent.#noteMarkedSubtest();
     if (test.#declared.isSuite) test.#collect();
     // At the top level, a later declaration with `only` can still leave this test out.
     if (parent === this.root) Promise.resolve().then(() => parent.#startSubtests());

@@ -1,4 +1,4 @@
-// The Worker class. A worker is another embedded instance, so it shares files and limits with its parent, but no memory.
+// The Worker class. A worker is another embedded instance: it shares its parent's files and limits, but no memory.
 
 import process from '../../process.ts';
 import type { Readable, Writable } from '../../stream.ts';
