@@ -123,7 +123,7 @@ func (r *run) provision(ctx context.Context, chosen choice) (backend.Instance, *
 	if err != nil {
 		return nil, nil, err
 	}
-	if packages != nil && packages.Native != "" && !traits.Features.Has(backend.NativeModules) {
+	if r.projects().needsNative(packages) && !traits.Features.Has(backend.NativeModules) {
 		r.facts.nativeModule = packages.Native
 		return nil, nil, errTryAgain
 	}

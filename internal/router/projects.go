@@ -29,6 +29,8 @@ type projects struct {
 	list       []deps.Project
 	// latest is what npm last installed in the working folder. It replaces the dependencies of earlier calls.
 	latest []job.Dependency
+	// native names a package with compiled code that npm has installed although the session could not move.
+	native string
 }
 
 func (r *run) projects() *projects {
@@ -51,12 +53,19 @@ func (p *projects) restore(list []deps.Project) {
 	p.list, p.latest = list, nil
 }
 
-func (p *projects) record(list []deps.Project, added deps.Project) {
+func (p *projects) record(list []deps.Project, added deps.Project, native string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.list = list; added.Folder == deps.Modules {
+	if p.list, p.native = list, native; added.Folder == deps.Modules {
 		p.latest = added.Wanted
 	}
+}
+
+// needsNative reports a tree with compiled code, unless the session has been doing without that code.
+func (p *projects) needsNative(tree *deps.Tree) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return tree != nil && tree.Native != "" && tree.Native != p.native
 }
 
 func (p *projects) takeLatest() (latest []job.Dependency) {
@@ -147,10 +156,9 @@ func (a *attempt) installProject(ctx context.Context, project deps.Project) (*de
 		return nil, failure.AsError(ctx, err)
 	}
 	own := trees[slices.IndexFunc(mounted, inFolder)]
-	if own.Native == "" {
-		known.record(list, project)
-		a.FS.Mount(deps.Join(mounted, trees))
-	}
+	joined := deps.Join(mounted, trees)
+	known.record(list, project, joined.Native)
+	a.FS.Mount(joined)
 	return own, nil
 }
 

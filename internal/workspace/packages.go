@@ -27,7 +27,11 @@ func (f *FS) Mount(tree *deps.Tree) {
 }
 
 func (f *FS) mount(tree *deps.Tree) {
-	if old := f.Packages(); tree != nil && (old == nil || old.Key != tree.Key) {
+	if old := f.Packages(); tree != nil && len(tree.Packages) == 0 {
+		if f.packages.Store(nil); old != nil {
+			delete(f.working.children, deps.Modules)
+		}
+	} else if tree != nil && (old == nil || old.Key != tree.Key) {
 		own := *tree
 		own.Origins = []*deps.Tree{tree}
 		f.packages.Store(&own)

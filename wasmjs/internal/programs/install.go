@@ -2,6 +2,7 @@ package programs
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// install serves npm install, ci and uninstall.
+// install serves npm install, ci, update and uninstall.
 func (n *npm) install() error {
 	started, isWhole := time.Now(), len(n.words) == 0
 	if isWhole {
@@ -29,19 +30,30 @@ func (n *npm) install() error {
 	}
 	var added []job.Dependency
 	for _, word := range n.words {
-		if dependency := splitSpec(word); n.verb == "uninstall" {
+		switch dependency := splitSpec(word); n.verb {
+		case "uninstall":
 			n.forget(dependency.Name)
-		} else {
+		case "update":
+			delete(lock, dependency.Name)
+		default:
 			added = append(added, dependency)
 			delete(lock, dependency.Name)
 		}
+	}
+	if isWhole && n.verb == "update" {
+		lock = nil
 	}
 	before := n.installed()
 	tree, err := n.mount(added, lock)
 	if err != nil {
 		return err
 	}
-	if !isWhole && !n.declines("save") {
+	if n.verb == "ci" {
+		if err := checkLock(tree, lock); err != nil {
+			return err
+		}
+	}
+	if !isWhole && n.verb != "update" && !n.declines("save") {
 		for _, dependency := range added {
 			n.record(dependency, tree)
 		}
@@ -126,13 +138,15 @@ func (n *npm) mount(more []job.Dependency, lock deps.Lock) (*deps.Tree, error) {
 	if _, failed := errors.AsType[*job.Error](err); failed && len(n.manifest.child("optionalDependencies")) > 0 {
 		tree, err = attempt(false)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case tree.Native != "":
-		return nil, lack("the native module " + tree.Native)
-	case n.root == workspace.Dir:
-		return tree, nil
+	}
+	// The session moves if it can. If not, it goes on, since many projects never load such a package.
+	if tree.Native != "" {
+		n.Unsupported("the native module " + tree.Native)
+	}
+	if err = context.Cause(n.ctx); err != nil || n.root == workspace.Dir {
+		return tree, err
 	}
 	link := path.Join(n.root, deps.Modules)
 	if err = n.FS.RemoveAll(link); err == nil && len(tree.Packages) > 0 {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
-	"github.com/jsandbox/jsandbox/internal/workspace"
 )
 
 const lockName = "package-lock.json"
@@ -30,6 +29,19 @@ func (n *npm) readLock() (deps.Lock, error) {
 	return lock, nil
 }
 
+// checkLock fails npm ci if a dependency has got a version that the lock file does not name.
+func checkLock(tree *deps.Tree, lock deps.Lock) error {
+	for _, p := range tree.Packages {
+		// Optional packages depend on the platform, which here also takes WebAssembly builds.
+		if !p.Optional && !slices.Contains(lock[p.Name], p.Version) {
+			return fmt.Errorf("code EUSAGE\n`npm ci` can only install packages when your package.json and %s are in "+
+				"sync. Update the lock file with `npm install`.\nMissing: %s@%s from lock file",
+				lockName, p.Name, p.Version)
+		}
+	}
+	return nil
+}
+
 // saveLock writes the lock file, unless the one that is there has served. It has no addresses or checksums,
 // which npm fills in from the registry.
 func (n *npm) saveLock(tree *deps.Tree, earlier deps.Lock) error {
@@ -37,13 +49,9 @@ func (n *npm) saveLock(tree *deps.Tree, earlier deps.Lock) error {
 	if len(n.words) == 0 && earlier != nil && !slices.ContainsFunc(tree.Packages, isNew) {
 		return nil
 	}
-	manifests := map[string]object{"": n.manifest}
-	for _, p := range tree.Packages {
-		text, err := n.readJSON(path.Join(workspace.Dir, path.Dir(n.folder()), p.Path, "package.json"))
-		if err != nil {
-			return err
-		}
-		manifests[p.Path], _ = parseObject(text) // A package without one has no dependencies.
+	manifests, err := n.readManifests()
+	if err != nil {
+		return err
 	}
 	needed := map[string]bool{}
 	markNeeded(manifests, "", needed)
@@ -86,23 +94,43 @@ func pick(from object, names []string) (picked object) {
 	return picked
 }
 
-// markNeeded marks what the package in a folder needs outside development, as Node would find it.
+// readManifests returns the package.json of the project, at "", and of each package, at its path.
+func (n *npm) readManifests() (map[string]object, error) {
+	manifests := map[string]object{"": n.manifest}
+	for place := range n.installed() {
+		text, err := n.readJSON(path.Join(n.root, place, "package.json"))
+		if err != nil {
+			return nil, err
+		}
+		manifests[place], _ = parseObject(text) // A package without one has no dependencies.
+	}
+	return manifests, nil
+}
+
+// runtimeSections list what a package needs outside development.
+var runtimeSections = []string{"dependencies", "optionalDependencies", "peerDependencies"}
+
+// findPackage returns where Node would find a package from a folder, or else "".
+func findPackage(manifests map[string]object, folder, name string) string {
+	for dir := path.Clean(folder); ; dir = path.Dir(dir) {
+		place := path.Join(dir, deps.Modules, name)
+		if _, found := manifests[place]; found {
+			return place
+		} else if dir == "." {
+			return ""
+		}
+	}
+}
+
+// markNeeded marks what the package in a folder needs outside development.
 func markNeeded(manifests map[string]object, folder string, needed map[string]bool) {
 	if needed[folder] {
 		return
 	}
 	needed[folder] = true
-	for _, section := range []string{"dependencies", "optionalDependencies", "peerDependencies"} {
+	for _, section := range runtimeSections {
 		for _, dependency := range manifests[folder].child(section) {
-			for dir := path.Clean(folder); ; dir = path.Dir(dir) {
-				place := path.Join(dir, deps.Modules, dependency.name)
-				if _, found := manifests[place]; found {
-					markNeeded(manifests, place, needed)
-					break
-				} else if dir == "." {
-					break
-				}
-			}
+			markNeeded(manifests, findPackage(manifests, folder, dependency.name), needed)
 		}
 	}
 }

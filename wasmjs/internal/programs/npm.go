@@ -51,13 +51,13 @@ func (exitStatus) Error() string { return "the command failed" }
 var verbs = map[string]string{
 	"i": "install", "add": "install", "clean-install": "ci", "rm": "uninstall", "remove": "uninstall",
 	"un": "uninstall", "r": "uninstall", "run-script": "run", "t": "test", "list": "ls", "x": "exec",
-	"create": "init",
+	"create": "init", "up": "update", "upgrade": "update",
 }
 
 var shortFlags = map[string]string{
 	"-D": "--save-dev", "-S": "--save", "-P": "--save-prod", "-O": "--save-optional", "-E": "--save-exact",
 	"-g": "--global", "-y": "--yes", "-s": "--silent", "-q": "--quiet", "-v": "--version", "-f": "--force",
-	"-C": "--prefix", "-p": "--package",
+	"-C": "--prefix", "-a": "--all", "-p": "--package",
 }
 
 // The flags that are obeyed, or that only concern what is never done or printed here.
@@ -66,7 +66,7 @@ var (
 	plainFlags = []string{
 		"save", "save-dev", "save-prod", "save-optional", "save-exact", "global", "yes", "silent", "quiet", "version",
 		"force", "if-present", "ignore-scripts", "production", "package-lock", "json", "audit", "fund", "progress",
-		"prefer-offline", "color", "update-notifier", "install", "verbose",
+		"prefer-offline", "color", "update-notifier", "install", "verbose", "all",
 	}
 )
 
@@ -80,6 +80,12 @@ func runNpx(ctx context.Context, m *machine.Machine, c machine.Command) int {
 	return n.report(n.run(c.Args[1:]))
 }
 
+// runWithNode serves node --run, which is npm run without its banner and without pre and post scripts.
+func runWithNode(ctx context.Context, m *machine.Machine, c machine.Command) int {
+	c.Args = slices.Concat([]string{"npm", "run", "--silent", "--ignore-scripts"}, c.Args[2:])
+	return runNpm(ctx, m, c)
+}
+
 func (n *npm) report(err error) int {
 	n.Release(n.reserved)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
@@ -87,6 +93,9 @@ func (n *npm) report(err error) int {
 	}
 	if feature, ok := errors.AsType[lack](err); ok {
 		n.Lacks(string(feature))
+		return 1
+	}
+	if n.ctx.Err() != nil {
 		return 1
 	}
 	text := err.Error()
@@ -165,7 +174,7 @@ func (n *npm) run(args []string) error {
 		return err
 	}
 	switch n.verb {
-	case "install", "ci", "uninstall":
+	case "install", "ci", "update", "uninstall":
 		return n.install()
 	case "run":
 		if len(n.words) == 0 {
@@ -180,6 +189,12 @@ func (n *npm) run(args []string) error {
 		return n.initialize()
 	case "ls":
 		return n.list()
+	case "prefix":
+		_, err := fmt.Fprintln(n.Stdout, n.root)
+		return err
+	case "root":
+		_, err := fmt.Fprintln(n.Stdout, n.root+"/node_modules")
+		return err
 	case "pkg":
 		return n.editFields()
 	}

@@ -38,6 +38,8 @@ func IsNode(name string) bool { return SystemName(name) == "node" || SystemName(
 func Finder(m *machine.Machine, node machine.Program) func(machine.Command) (machine.Program, string) {
 	return func(c machine.Command) (machine.Program, string) {
 		switch name := SystemName(c.Args[0]); {
+		case IsNode(name) && len(c.Args) > 2 && c.Args[1] == "--run":
+			return runWithNode, installDir + name
 		case IsNode(name):
 			return node, installDir + name
 		case name == "npm":

@@ -1,16 +1,12 @@
 package programs
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/jsandbox/jsandbox/internal/deps"
-	"github.com/jsandbox/jsandbox/job"
 )
 
 // initialize serves npm init. There is nobody to ask, so it takes the defaults with or without --yes.
@@ -34,64 +30,6 @@ func (n *npm) initialize() error {
 	}
 	n.printf("Wrote to %s/package.json:\n\n%s\n\n", n.root, format(n.manifest, nil))
 	return nil
-}
-
-// list serves npm ls, for the project's own dependencies.
-func (n *npm) list() error {
-	if cmp.Or(n.flags["depth"], "0") != "0" {
-		return lack("the flag --depth of npm ls")
-	}
-	wanted, err := n.wanted(true)
-	if err != nil {
-		return err
-	}
-	installed := n.installed()
-	for _, word := range n.words {
-		isIndirect := !slices.ContainsFunc(wanted, func(d job.Dependency) bool { return d.Name == word })
-		if _, found := installed[deps.Modules+"/"+word]; found && isIndirect || splitSpec(word).Version != "" {
-			return lack("npm ls of a version or of an indirect dependency")
-		}
-	}
-	var lines, missing []string
-	found := object{}
-	for _, d := range wanted {
-		switch p, isInstalled := installed[deps.Modules+"/"+d.Name]; {
-		case len(n.words) > 0 && !slices.Contains(n.words, d.Name):
-		case isInstalled:
-			lines = append(lines, d.Name+"@"+p.Version)
-			found.set(d.Name, map[string]string{"version": p.Version})
-		case n.manifest.child("optionalDependencies").get(d.Name) == nil:
-			lines = append(lines, "UNMET DEPENDENCY "+d.Name+"@"+d.Version)
-			missing = append(missing, "missing: "+d.Name+"@"+d.Version)
-		}
-	}
-	n.printList(lines, found)
-	switch {
-	case len(missing) > 0:
-		return errors.New("code ELSPROBLEMS\n" + strings.Join(missing, "\n"))
-	case len(lines) == 0 && len(n.words) > 0:
-		return exitStatus(1)
-	}
-	return nil
-}
-
-func (n *npm) printList(lines []string, found object) {
-	if n.has("json") {
-		whole := pick(n.manifest, []string{"version", "name"})
-		if len(found) > 0 {
-			whole.set("dependencies", found)
-		}
-		_, _ = n.Stdout.Write(format(whole, nil))
-		return
-	}
-	text := strings.TrimSpace(n.identity() + " " + n.root)
-	if len(lines) == 0 {
-		lines = []string{"(empty)"}
-	}
-	for _, line := range lines[:len(lines)-1] {
-		text += "\n├── " + line
-	}
-	_, _ = fmt.Fprintf(n.Stdout, "%s\n└── %s\n\n", text, lines[len(lines)-1])
 }
 
 // editFields serves npm pkg, for names that are joined by dots.

@@ -98,6 +98,9 @@ func rm(p *proc.Process) {
 func remove(p *proc.Process, name string, folder, recursive, verbose bool) (ok bool) {
 	defer p.Release(p.Mark())
 	if ok = true; folder && recursive {
+		if p.Machine.RemovePackages(p.Context, p.Path(name)) {
+			return true
+		}
 		entries, _ := p.ReadDir(name)
 		for _, entry := range entries {
 			ok = remove(p, proc.Join(name, entry.Name), entry.IsDir(), true, verbose) && ok
