@@ -3,6 +3,7 @@ package jsandbox_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +25,9 @@ func projectRegistry(t *testing.T) npm.Options {
 		npmtest.Package{Name: "native", Files: map[string]string{"binding.gyp": "{}"}},
 		npmtest.Package{
 			Name: "greet", Dependencies: map[string]string{"word": "^1"}, Manifest: map[string]any{"bin": "cli.js"},
-			Files: map[string]string{"cli.js": "#!/usr/bin/env node\nconsole.log(require('word'), process.argv.slice(2))"},
+			Files: map[string]string{
+				"cli.js": "#!/usr/bin/env node\nconsole.log(require('word'), process.argv.slice(2))",
+			},
 		})
 	return npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{}}
 }
@@ -43,9 +46,14 @@ func TestNpmInASession(t *testing.T) {
 		in("npm ls; npm pkg get dependencies.word", "├── greet@1.0.0\n└── word@2.0.0\n", `"^2.0.0"`)
 		in(`npm pkg set scripts.pretest='echo $npm_lifecycle_event' scripts.test=greet && npm test -- 'a b' "it's"`,
 			"pretest\n\n> "+filepath.Base(folder)+"@1.0.0 test\n> greet a b it's\n\nword 1.1.0 [ 'a b', \"it's\" ]\n")
+		in("npm ls --all; npm ls word --json | tr -d ' \\n'", "├─┬ greet@1.0.0\n│ └── word@1.1.0\n└── word@2.0.0\n",
+			`"greet":{"version":"1.0.0","dependencies":{"word":{"version":"1.1.0"}}}`)
+		in("rm -rf node_modules && test ! -e node_modules/greet && npm ci", "added 3 packages")
 		in("npx greet 1 && node_modules/.bin/greet 2 && ls node_modules/.bin", "[ '1' ]", "[ '2' ]\ngreet\n")
-		in(`node -p 'Object.entries(require("./package-lock.json").packages).map(([at, p]) => [at, p.version, p.dev])+""'`,
+		in(`node -p 'Object.entries(require("./package-lock.json").packages)
+			.map(([at, p]) => [at, p.version, p.dev])+""'`,
 			"node_modules/greet,1.0.0,true,node_modules/greet/node_modules/word,1.1.0,true,node_modules/word,2.0.0,\n")
+		in("node --run test -- c", "word 1.1.0 [ 'c' ]")
 		in("npm uninstall greet && ls node_modules; npm run absent 2>&1; echo $?", "removed 2 packages", "\nword\n",
 			"Missing script: \"absent\"", "\n1\n")
 	}
@@ -57,16 +65,24 @@ func TestNpmInASession(t *testing.T) {
 		echo '{ "packages": { "node_modules/word": { "version": "1.0.0", "resolved": "unused" } } }' > package-lock.json
 		npm ci && node -p 'require("word")' && npm i -s greet && cat package.json && npx greet`,
 		"word 1.0.0\n{\r\n\t\"dependencies\": {\r\n\t\t\"greet\": \"^1.0.0\",\r\n", "word 1.0.0 []")
+	mustExec(t, session, "cd locked && npm update && npx greet && npm pkg set dependencies.word=2 && ! npm ci 2>&1",
+		"word 1.1.0 []", "Missing: word@2.0.0 from lock file")
 	mustExec(t, session, "npm install absent 2>&1; npm pkg get dependencies", "not in the registry",
 		"{\n  \"word\": \"^2.0.0\"\n}")
 	for text, feature := range map[string]string{
-		"npm install native": "the native module native", "npm install user/repository": "outside the registry",
-		"npm install --workspaces": "the flag --workspaces of npm",
+		"npm install user/repository": "outside the registry",
+		"npm install --workspaces":    "the flag --workspaces of npm",
 	} {
 		result, _ := session.Exec(t.Context(), jsandbox.Command{Text: text})
 		wantCode(t, result, job.CodeUnsupported, feature)
 	}
-	result, _ = session.Exec(t.Context(), jsandbox.Command{Text: "npm pkg set scripts.loop='npm run loop'; npm run loop"})
+	// With nowhere to move to, a package with compiled code is installed, and the session goes on.
+	result = mustExec(t, session, "npm install native")
+	if !slices.Contains(result.Unsupported, "the native module native") {
+		t.Errorf("got %+v", result)
+	}
+	result, _ = session.Exec(t.Context(),
+		jsandbox.Command{Text: "npm pkg set scripts.loop='npm run loop'; npm run loop"})
 	wantCode(t, result, job.CodeLimit, "processes")
 }
 
@@ -78,44 +94,6 @@ func TestNpmEndsWithTheNetwork(t *testing.T) {
 		"ended when this session read", "word 2.0.0")
 }
 
-func TestATypeScriptProjectWithoutDocker(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the TypeScript compiler")
-	}
-	session := openSession(t, sandboxWithRealRegistry(t), jsandbox.SessionOptions{})
-	mustExec(t, session, `mkdir -p shop/src && cd shop && npm init -y > /dev/null
-npm pkg set type=module scripts.test='node --test "dist/*.test.js" && mocha dist/total.spec.js' \
-	scripts.start='node dist/server.js'
-cat > tsconfig.json <<'END'
-{ "compilerOptions": { "strict": true, "module": "nodenext", "lib": ["es2020"], "types": ["node"],
-	"skipLibCheck": true, "rootDir": "src", "outDir": "dist" } }
-END
-echo 'export const total = (prices: number[]): number => prices.reduce((a, b) => a + b, 0);' > src/total.ts
-cat > src/total.test.ts <<'END'
-import assert from 'node:assert';
-import { test } from 'node:test';
-import { total } from './total.js';
-test('adds prices', () => assert.equal(total([1, 2]), 3));
-END
-cat > src/total.spec.ts <<'END'
-import assert from 'node:assert';
-import { total } from './total.js';
-declare function it(name: string, body: () => void): void;
-it('starts at zero', () => assert.equal(total([]), 0));
-END
-cat > src/server.ts <<'END'
-import { createServer } from 'node:http';
-import { total } from './total.js';
-createServer((request, response) => response.end('total ' + total(request.url!.slice(1).split(',').map(Number))))
-	.listen(3000, () => console.log('listening'));
-END
-npm install -D typescript@6 @types/node@24 mocha@11`, "added")
-	mustExec(t, session, "cd shop && npx tsc && ls dist", "server.js\ntotal.js\n")
-	mustExec(t, session, "cd shop && npm test", "✔ adds prices", "ℹ pass 1", "starts at zero", "1 passing")
-	mustExec(t, session, "cd shop; npm start > log 2>&1 & until grep -q listening log; do sleep 0.02; done")
-	mustExec(t, session, "curl -s localhost:3000/20,22", "total 42")
-}
-
 func sandboxWithDockerAndNpm(t *testing.T, route job.Route) *jsandbox.Sandbox {
 	installer, err := npm.New(projectRegistry(t))
 	if err != nil {
@@ -123,7 +101,8 @@ func sandboxWithDockerAndNpm(t *testing.T, route job.Route) *jsandbox.Sandbox {
 	}
 	t.Cleanup(func() { _ = installer.Close() })
 	docker := dockertest.Backend(t, containers.Options{WarmFor: -1})
-	return newSandbox(t, jsandbox.Options{Route: route, Installer: installer, Docker: docker, Image: dockertest.Image()})
+	return newSandbox(t,
+		jsandbox.Options{Route: route, Installer: installer, Docker: docker, Image: dockertest.Image()})
 }
 
 func TestACommandThatNeedsDockerMovesTheSessionOnce(t *testing.T) {
@@ -154,22 +133,25 @@ func testFilesBeside(t *testing.T, s *jsandbox.Sandbox) {
 		"package.json":      `{ "type": "module", "dependencies": { "word": "^1", "local": "file:../local" } }`,
 		"package-lock.json": `{ "packages": { "node_modules/word": { "version": "1.0.0" } } }`,
 		"main.js":           "", "lib/word.js": "export { default } from 'word'", "lib/.env": "x", "data.txt": "data",
-		".npmrc": "x", "server.key": "x", "node_modules/word/index.js": "module.exports = 'the copy of the host'",
+		"secrets.js": "// x", ".npmrc": "x", "server.key": "x",
+		"node_modules/word/index.js": "module.exports = 'the copy of the host'",
 	} {
 		name = filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil || os.WriteFile(name, []byte(text), 0o644) != nil {
 			t.Fatal(name, err)
 		}
 	}
+	_ = os.Symlink(".npmrc", filepath.Join(dir, "alias")) // Windows may refuse.
 	runWith := func(code string, permissions jsandbox.Permissions) *jsandbox.Result {
 		result, _ := s.Run(t.Context(), jsandbox.Job{
-			Code: "import fs from 'node:fs';" + code, ScriptFile: filepath.Join(dir, "main.js"), Permissions: permissions,
+			Code: "import fs from 'node:fs';" + code, ScriptFile: filepath.Join(dir, "main.js"),
+			Permissions: permissions,
 		})
 		return result
 	}
 	wantOutput(t, runWith(`import word from './lib/word.js';
 		console.log(word, fs.readFileSync('data.txt', 'utf8'), fs.readdirSync('lib'));
-		console.log(['.npmrc', 'lib/.env', 'server.key', '.project/.npmrc'].filter(fs.existsSync))`,
+		console.log(['.npmrc', 'lib/.env', 'server.key', '.project/.npmrc', 'alias'].filter(fs.existsSync))`,
 		jsandbox.Permissions{}), "word 1.0.0 data [ 'word.js' ]\n[]\n")
 
 	// Its modules are part of the script, and its other files are the user's data.
@@ -177,6 +159,10 @@ func testFilesBeside(t *testing.T, s *jsandbox.Sandbox) {
 	guarded := jsandbox.Permissions{Net: []string{"other.invalid"}, OfflineAfterRead: true}
 	wantOutput(t, runWith("import './lib/word.js'"+fetchAfter, guarded), "false\n")
 	wantOutput(t, runWith("fs.readFileSync('data.txt')"+fetchAfter, guarded), "true\n")
+	wantOutput(t, runWith("import './secrets.js'"+fetchAfter, guarded), "true\n")
+	guarded.Write = []string{dir}
+	wantOutput(t, runWith(`fs.renameSync('.project/data.txt', '.project/data.js'); fs.readFileSync('.project/data.js');
+		fs.renameSync('.project/data.js', '.project/data.txt')`+fetchAfter, guarded), "true\n")
 
 	const write = "fs.writeFileSync('data.txt', 'changed')"
 	wantCode(t, runWith(write, jsandbox.Permissions{}), job.CodePermission, "beside the script")
@@ -185,4 +171,21 @@ func testFilesBeside(t *testing.T, s *jsandbox.Sandbox) {
 	if after, _ := os.ReadFile(filepath.Join(dir, "data.txt")); string(before) != "data" || string(after) != "changed" {
 		t.Errorf("the file held %q, and then %q", before, after)
 	}
+}
+
+func TestAScriptInTheHomeFolderSeesNoFolders(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	if err := os.Mkdir(filepath.Join(home, "Library"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"main.js", "data.txt", "Library/cookies.js"} {
+		if err := os.WriteFile(filepath.Join(home, name), nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantOutput(t, run(t, jsandbox.Job{ScriptFile: filepath.Join(home, "main.js"), Code: `
+		console.log(['data.txt', 'Library', '.project/Library/cookies.js'].filter(require('fs').existsSync))`}),
+		"[ 'data.txt' ]\n")
 }

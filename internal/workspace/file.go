@@ -189,7 +189,7 @@ func (file *File) readAt(p []byte, offset int64) (int, error) {
 func (file *File) holdsUserData() bool {
 	f, n := file.fs, file.place.node
 	// The modules beside a script are part of it.
-	if f.beforeUserRead == nil || f.unguarded > 0 || f.w.inProject(file.place.path) && isCode(file.place.path) {
+	if f.beforeUserRead == nil || f.unguarded > 0 || f.w.inProject(file.place.path) && isPartOfScript(file.place.path) {
 		return false
 	}
 	if n.isOnHost() && f.w.ownFiles[n.id].content != (journal.Version{}) {

@@ -176,6 +176,7 @@ func (f *FS) relinkOnHost(from, to place, operation func(j *journal.Journal, fro
 	if err := cmp.Or(f.mayEdit(to), f.checkDepth(to.path)); err != nil {
 		return err
 	}
+	f.noteRenaming(from, to)
 	return f.changeHost(to, func(j *journal.Journal, name string) error {
 		_, source, err := from.grant.locate(from.grant.relative(from.path))
 		if err != nil {

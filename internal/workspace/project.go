@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ const (
 
 // leftOut matches, in lower case, the names that often hold credentials, and the host's own packages.
 var leftOut = []string{
-	".*", "node_modules", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate",
+	"node_modules", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate",
 	"*.tfvars", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "_netrc", "credentials", "credentials.*",
 	"secrets", "secrets.*", "client_secret*.json", "service-account*.json",
 }
@@ -40,11 +41,30 @@ func isCode(name string) bool {
 	return slices.Contains(codeEndings, path.Ext(name)) || path.Base(name) == "package.json"
 }
 
-func isLeftOut(name string) bool {
+// looksSecret takes one name.
+func looksSecret(name string) bool {
 	// Windows ignores a trailing dot or space, and knows a file by a short name too.
-	lower := strings.TrimRight(strings.ToLower(name), ". ")
 	isShortName := filepath.Separator == '\\' && strings.Contains(name, "~")
-	return isShortName || wildcard.MatchAny(leftOut, lower) && (name[0] == '.' || !isCode(lower))
+	return isShortName || name[0] == '.' || wildcard.MatchAny(leftOut, strings.TrimRight(strings.ToLower(name), ". "))
+}
+
+// isLeftOut spares a module such as credentials.js, without which a project would not run.
+func isLeftOut(name string) bool { return looksSecret(name) && (name[0] == '.' || !isCode(name)) }
+
+// isPartOfScript reports a name of the project that can be read without it counting as the user's data.
+func isPartOfScript(name string) bool { return isCode(name) && !looksSecret(path.Base(name)) }
+
+// noteRenaming counts a file as read when it gets a name that would pass it off as part of the script.
+func (f *FS) noteRenaming(from, to place) {
+	if f.w.project != nil && isPartOfScript(to.path) && !isPartOfScript(from.path) && f.isUserData(from.node) {
+		f.noteUserRead(from.path)
+	}
+}
+
+// holdsHome reports the user's home folder and those above it. What lies in their folders is no project.
+func holdsHome(dir string) bool {
+	home, err := os.UserHomeDir()
+	return dir == filepath.Dir(dir) || err == nil && hostWithin(RealPath(home), dir)
 }
 
 func newProject(scriptFile string) *grant {
@@ -73,8 +93,14 @@ func (f *FS) lookInProject(dir place, guestPath string) (place, error) {
 			WithHint("Grant the file, and name it by its path on the host.")
 	}
 	p, err := f.lookOnHost(dir, guestPath, f.w.project)
-	if p.node != nil && guestPath == ProjectPath {
+	switch {
+	case p.node == nil:
+	case guestPath == ProjectPath:
 		p.node.fixed = true
+	case p.node.mode.IsDir() && holdsHome(f.w.project.path):
+		return place{path: guestPath}, job.Errorf(job.CodePermission,
+			"%q is left out of the files beside the script, since that lies in or above the home folder", guestPath).
+			WithHint("Move the script and its files to a folder of their own.")
 	}
 	return p, err
 }
@@ -112,12 +138,14 @@ func (f *FS) linkProject() {
 	}
 	entries, _ := g.entries(context.Background(), ".", maxProjectLinks) // A folder that cannot be listed adds nothing.
 	script, now := filepath.Base(RealPath(f.w.config.ScriptFile)), time.Now()
+	hidesFolders := holdsHome(g.path)
 	for _, e := range entries {
 		taken, _ := f.child(f.working, Dir, e.Name)
 		// The script is placed under such a name itself.
 		isScript := e.Name == script && slices.Contains([]string{"index.js", "index.cjs", "index.mjs"}, script)
 		switch {
 		case taken != nil || isScript || isLeftOut(e.Name) || f.w.secrets.covers(g.hostPath(e.Name), nil):
+		case hidesFolders && e.Type.IsDir():
 		case e.Name == path.Base(PackageJSONPath):
 			if text := f.w.projectFile(e.Name); text != nil {
 				f.provide(f.working, PackageJSONPath, text)
