@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/jsandbox/jsandbox"
@@ -25,38 +27,65 @@ type kind struct {
 	want    job.ErrorCode
 	// docker jobs may use it. The others are held to the embedded engine.
 	docker, inSession, canceled bool
+	// published jobs stay up on a port of the host, and are sent a request.
+	published bool
 }
+
+const server = `require('http').createServer((_, response) => response.end('ok')).listen(+process.env.PORT || 3000)`
 
 func kinds() []kind {
 	brief, small := jsandbox.Limits{Timeout: 15 * time.Millisecond}, jsandbox.Limits{Memory: 8 << 20, Disk: 1 << 20}
+	const cp, announced = `const cp = require('child_process');`, server + `.on('listening', () => console.log())`
+	const awaitLog = ` > log & until [ -s log ]; do sleep 0.002; done; `
 	return []kind{
 		{weight: 5000, code: `console.log('hello', { n: input })`},
-		{weight: 500, code: `enum E { A } const n: number = await twice(input); if (n !== 2 * input + E.A) throw new Error('wrong')`},
-		{weight: 500, code: `require('fs').writeFileSync('files/shared.txt', 'x'); require('fs').unlinkSync('files/shared.txt')`},
-		{weight: 500, code: `const fs = require('fs'); fs.openSync('/tmp/left-open', 'w'); require('zlib').createGzip().write('unfinished')`},
-		{weight: 500, code: `require('crypto').createHash('sha256').update(input.toLocaleString('de') + new Date().toLocaleString()).digest()`},
+		{weight: 500, code: `enum E { A } const n: number = await twice(input);
+			if (n !== 2 * input + E.A) throw new Error('wrong')`},
+		{weight: 500, code: `const fs = require('fs'), name = 'files/' + input;
+			fs.writeFileSync(name, 'x'); fs.unlinkSync(name)`},
+		{weight: 500, code: `require('fs').openSync('/tmp/left-open', 'w');
+			require('zlib').createGzip().write('unfinished')`},
+		{weight: 500, code: `const text = input.toLocaleString('de') + new Date().toLocaleString();
+			require('crypto').createHash('sha256').update(text).digest()`},
 		{weight: 300, code: `await new Promise((done) => setTimeout(done, 2))`, inSession: true},
 		{weight: 200, code: `await (await fetch(process.env.SERVER)).text()`},
 		{weight: 100, code: `await fetch(process.env.SERVER + '/endless'); process.exit(0)`},
 		{weight: 400, code: `null.x`, want: job.CodeException},
 		{weight: 400, code: `let a = ;`, want: job.CodeSyntax},
-		{weight: 300, code: `Object.prototype.then = () => {}; Array.prototype.push = null; process.exit(3)`, want: job.CodeExit},
-		{weight: 300, code: `require('child_process').execSync('git status')`, want: job.CodeUnsupported},
-		{weight: 100, code: `require('child_process').execSync('seq 100 | sort -r | node -p "fs.readFileSync(0).length"')`},
-		{weight: 100, code: `const { spawn } = require('child_process'); spawn('yes').stdout.once('data', () => process.exit(0)); spawn('node')`},
-		{weight: 100, code: `const w = new (require('worker_threads').Worker)('for (;;);', { eval: true }); w.on('online', () => w.terminate())`},
-		{weight: 50, code: `require('child_process').execSync('node -e "for (;;);" | cat')`, limits: brief, want: job.CodeTimeout},
-		{weight: 100, command: `node -e 'setInterval(() => console.log(1), 1)' > log & until [ -s log ]; do sleep 0.002; done`, inSession: true},
+		{weight: 300, code: `Object.prototype.then = () => {}; Array.prototype.push = null; process.exit(3)`,
+			want: job.CodeExit},
+
+		{weight: 300, code: cp + `cp.execSync('git status')`, want: job.CodeUnsupported},
+		{weight: 100, code: cp + `cp.execSync('seq 100 | sort -r | node -p "fs.readFileSync(0).length"')`},
+		{weight: 100, code: cp + `cp.spawn('yes').stdout.once('data', () => process.exit(0)); cp.spawn('node')`},
+		{weight: 100, code: `const w = new (require('worker_threads').Worker)('for (;;);', { eval: true });
+			w.on('online', () => w.terminate())`},
+		{weight: 50, code: cp + `cp.execSync('node -e "for (;;);" | cat')`, limits: brief, want: job.CodeTimeout},
+		{weight: 100, command: `node -e 'setInterval(() => console.log(1), 1)'` + awaitLog, inSession: true},
+		{weight: 50, command: `npm init -y && npm pkg set scripts.test='seq 1000 | sort | wc -l' && npm test`,
+			inSession: true},
+
+		{weight: 100, code: server + `; await (await fetch('http://localhost:3000')).text(); process.exit(0)`},
+		{weight: 50, code: cp + `const child = cp.spawn('node', ['-e', "` + announced + `"]);
+			child.stdout.once('data', () => require('net').connect(3000, () => child.kill()).on('error', () => {}))`},
+		{weight: 50, inSession: true,
+			command: `node -e "` + announced + `"` + awaitLog + `curl -sf localhost:3000`},
+		{weight: 50, code: server, inSession: true, published: true},
+
 		{weight: 300, code: `require('fs').readFileSync('/etc/passwd')`, want: job.CodePermission},
 		{weight: 200, code: `for (;;) {}`, limits: jsandbox.Limits{Fuel: 200_000}, want: job.CodeFuel},
 		{weight: 100, code: `twice(1); for (;;) console.log('flood')`, limits: brief, want: job.CodeTimeout},
 		{weight: 100, code: `setInterval(() => {}, 1)`, canceled: true, want: job.CodeCanceled},
-		{weight: 50, code: `require('crypto').pbkdf2('a', 'b', 1e9, 64, 'sha512', () => {})`, limits: brief, want: job.CodeTimeout},
-		{weight: 50, code: `for (const all = []; ; ) all.push(new Uint8Array(1e6))`, limits: small, want: job.CodeMemory},
-		{weight: 50, code: `for (;;) require('fs').appendFileSync('/tmp/big', Buffer.alloc(1e5))`, limits: small, want: job.CodeLimit},
+		{weight: 50, code: `require('crypto').pbkdf2('a', 'b', 1e9, 64, 'sha512', () => {})`,
+			limits: brief, want: job.CodeTimeout},
+		{weight: 50, code: `for (const all = []; ; ) all.push(new Uint8Array(1e6))`,
+			limits: small, want: job.CodeMemory},
+		{weight: 50, code: `for (;;) require('fs').appendFileSync('/tmp/big', Buffer.alloc(1e5))`,
+			limits: small, want: job.CodeLimit},
 		{weight: 10, code: `(function down() { down(); })()`, want: job.CodeException},
-		{weight: 6, code: `require('child_process').execSync('ldd --version || true')`, docker: true},
-		{weight: 2, code: `require('child_process').execSync('ldd --version; sleep 60')`, limits: jsandbox.Limits{Timeout: time.Second}, docker: true, want: job.CodeTimeout},
+		{weight: 6, code: cp + `cp.execSync('ldd --version || true')`, docker: true},
+		{weight: 2, code: cp + `cp.execSync('ldd --version; sleep 60')`,
+			limits: jsandbox.Limits{Timeout: time.Second}, docker: true, want: job.CodeTimeout},
 	}
 }
 
@@ -131,12 +160,45 @@ func (m *mix) run(ctx context.Context, n int64) error {
 			}
 		}
 	}
+	if k.published {
+		j.ListenOnPort = freePort(n)
+		j.Env["PORT"] = strconv.Itoa(j.ListenOnPort)
+	}
 	result, err := run(ctx, j)
+	if err == nil && k.published && result.Error == nil {
+		err = visit(j.ListenOnPort)
+	}
 	if err != nil {
 		return err
 	}
 	if failed := result.Error != nil; failed && result.Error.Code != k.want || !failed && k.want != "" {
 		return fmt.Errorf("%s: got %v, want %q", k.code+k.command, result.Error, k.want)
+	}
+	return nil
+}
+
+// freePort returns a port that nothing listens on. It lies below those that the system hands out, and differs
+// between jobs that run at once, so that it stays free.
+func freePort(n int64) int {
+	for port := 20_000 + int(n%10_000); ; port += 1009 {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil || port > 60_000 {
+			if err == nil {
+				_ = listener.Close()
+			}
+			return port
+		}
+	}
+}
+
+// visit leaves its connection open, for the end of the session to close.
+func visit(port int) error {
+	response, err := http.Get(fmt.Sprint("http://127.0.0.1:", port))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if text, _ := io.ReadAll(response.Body); string(text) != "ok" {
+		return fmt.Errorf("the published server answered %q", text)
 	}
 	return nil
 }

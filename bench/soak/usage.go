@@ -24,7 +24,10 @@ func measure(sandbox *jsandbox.Sandbox) usage {
 	sizes, _ := os.ReadFile("/proc/self/statm")
 	var total, resident int
 	_, _ = fmt.Sscan(string(sizes), &total, &resident)
-	return usage{runtime.NumGoroutine(), len(descriptors), bytes.Count(mappings, []byte("\n")), resident * os.Getpagesize() >> 20, sandbox.Stats().Containers}
+	return usage{
+		runtime.NumGoroutine(), len(descriptors), bytes.Count(mappings, []byte("\n")),
+		resident * os.Getpagesize() >> 20, sandbox.Stats().Containers,
+	}
 }
 
 // flatSince allows for pools that happen to be fuller at one moment than at another.
