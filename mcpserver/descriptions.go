@@ -17,10 +17,18 @@ const instructions = "Runs JavaScript and TypeScript in a sandbox with Node's AP
 	"Scripts start quickly, so many small runs are fine, and calls may run in parallel. " +
 	"Print what you need with console.log. An error names its cause and the remedy: fix the script and run it again."
 
+// withoutNativePrograms gives the way round those that projects most often start.
+const withoutNativePrograms = "In place of tsx, node runs .ts files; in place of vitest, use node --test; " +
+	"for tsc, install typescript@6, since 7 is native."
+
 func (s *Server) describeExec(docker bool) string {
 	const text = "Runs shell commands in a sandbox, in /workspace, each in its own sh. " +
 		"Returns their output, and stops at the first that fails. What is started with & lives on."
-	const builtIn = " Built in: the usual file and text commands, grep, sed, awk, find, jq, tar, curl, node, npm and npx."
+	builtIn := " Built in: the usual file and text commands, grep, sed, awk, find, jq, tar, curl, node, npm and npx."
+	advice := withoutNativePrograms
+	if s.options.Sandbox.Installer == nil {
+		builtIn, advice = builtIn+" npm installs nothing here.", "node runs .ts files."
+	}
 	switch route := s.options.Sandbox.Route; {
 	case route == job.RouteDocker && docker:
 		return text
@@ -29,8 +37,7 @@ func (s *Server) describeExec(docker bool) string {
 	case docker:
 		return text + builtIn + " Any other command moves the sandbox to Docker by itself."
 	}
-	return text + builtIn + " No other program runs: no git, python, tsx or vitest. " +
-		"node runs .ts files; for tsc, install typescript@6."
+	return text + builtIn + " No other program runs, such as git or python. " + advice
 }
 
 func (s *Server) describeEphemeral(docker bool) string {

@@ -113,7 +113,7 @@ func TestRouting(t *testing.T) {
 		{object{"code": "import 'node:dgram'"}, "docker node_only", "wasm no_docker"},
 		{object{"code": "require('child_process').execSync('ls')"}, "wasm default", "wasm default"},
 		{object{"code": spawns}, "docker unsupported", "wasm no_docker unsupported"},
-		{object{"code": "try { require('dgram').createSocket('udp4') } catch {}"}, "docker unsupported",
+		{object{"code": "try { require('child_process').execSync('ldd') } catch {}"}, "docker unsupported",
 			"wasm no_docker"},
 	} {
 		for i, client := range []testClient{with, without} {

@@ -220,7 +220,8 @@ func TestALimitOrARefusalNamesItsOptionAndItsPlace(t *testing.T) {
 	options.Sandbox.Limits.Code, options.Sandbox.Limits.Disk, options.Sandbox.Limits.Files = 200, 1000, 5
 	client := newTestClient(t, options)
 	client.run(strings.Repeat(";", 201)).want("limit", "Limits.Code")
-	client.run(`require('fs').writeFileSync('/tmp/a', 'x'.repeat(2000))`).want("limit", "--max-disk")
-	client.run(`for (let i = 0; ; i++) require('fs').writeFileSync('/tmp/' + i, '')`).want("limit", "--max-files")
-	client.run("\nrequire('fs').readFileSync('/srv/a')").want("permission", "--allow-read", "at /workspace/index.js:2:")
+	client.run(`require('fs').writeFileSync('/tmp/a', 'x'.repeat(2000))`).want("limit", "Limits.Disk")
+	client.run(`for (let i = 0; ; i++) require('fs').writeFileSync('/tmp/' + i, '')`).want("limit", "Limits.Files")
+	client.run("\nrequire('fs').readFileSync('/srv/a')").
+		want("permission", "Permissions.Read", "at /workspace/index.js:2:")
 }

@@ -151,7 +151,8 @@ func (c *config) checkContainers(ctx context.Context, r *report, p parts) {
 		return
 	case err != nil:
 		r.add(gradeWarn, "docker",
-			"%s\nScripts and shell commands still run. Native modules and programs, and other images, do not.", withHint(err))
+			"%s\nScripts and shell commands still run. Native modules and programs, and other images, do not.",
+			withHint(err))
 		return
 	case found.ImagePresent:
 		r.add(gradeOK, "image", "%s has Node %s", image, found.NodeVersion)

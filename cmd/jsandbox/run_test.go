@@ -138,7 +138,7 @@ func TestDoctorAndCache(t *testing.T) {
 	}
 
 	wantAll(t, succeed(t, program(t, with("doctor")...)), "ok    engine", "ok    cache", "warn  docker",
-		"Scripts still run", "warn  npm")
+		"Scripts and shell commands still run", "warn  npm")
 	if got := finish(t, program(t, with("doctor", "--backend", "docker")...)); got.status != 1 ||
 		!strings.Contains(got.stdout, "FAIL  docker") {
 		t.Errorf("under --backend docker: %+v", got)
