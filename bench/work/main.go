@@ -1,15 +1,16 @@
 // Command work measures how fast the embedded engine computes: `go run -C bench ./work` from the root.
 //
-// It runs the workloads of testdata/cases/compute.js and the real packages of testdata/cases/work.jsonl under this
-// tree's jsandbox, under Node, under native QuickJS if `qjs` is on the PATH, and under an earlier jsandbox if one is
-// named. Each run is a new process, so the second tier's compiling is always paid for. The figures are CPU time, which
-// varies far less than elapsed time on a shared machine, less what the program takes for an empty script.
+// It runs three sets of workloads: the loops of testdata/cases/compute.js, the real packages of
+// testdata/cases/work.jsonl, and the large inputs of large/. The peers are Node, native QuickJS if `qjs` is on the
+// PATH, and an earlier jsandbox if one is named. Each run is a new process, so compiling hot code is always paid for,
+// and all peers must print the same.
+//
+// A time is the best of several turns, less what the program takes for an empty script. Elapsed time is what a user
+// waits for. CPU time also counts the threads that compile and collect, and varies less on a busy machine.
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,31 +20,23 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
-	"text/tabwriter"
+	"time"
 )
-
-type workload struct {
-	Name, Code, Stdout string
-	Dependencies       []struct{ Name, Version string }
-}
-
-func (w workload) packages() (specs []string) {
-	for _, d := range w.Dependencies {
-		specs = append(specs, d.Name+"@"+d.Version)
-	}
-	return specs
-}
 
 // peer is a program that runs a script.
 type peer struct {
 	name string
-	// command returns nil if the program cannot run the workload.
+	// command returns nil if the program is not to run the workload.
 	command func(w workload, script string) []string
 }
 
-func jsandbox(name, binary string) peer {
+func jsandbox(name, binary string, isSlow bool) peer {
 	return peer{name, func(w workload, script string) []string {
+		if isSlow && w.isLarge {
+			return nil
+		}
 		command := []string{binary, "run", "--backend", "wasm", "--timeout", "5m", "--memory", "2g"}
 		for _, spec := range w.packages() {
 			command = append(command, "--dep", spec)
@@ -52,46 +45,66 @@ func jsandbox(name, binary string) peer {
 	}}
 }
 
-// run returns a command's output and the CPU time that it took, in milliseconds.
-func run(dir string, command ...string) (string, float64, error) {
+var (
+	node = peer{"node", func(_ workload, script string) []string { return []string{"node", script} }}
+	qjs  = peer{"qjs", func(w workload, script string) []string {
+		if !w.isPlain {
+			return nil
+		}
+		return []string{"qjs", script}
+	}}
+)
+
+// cost is in milliseconds, or NaN for a peer that did not run.
+type cost struct{ elapsed, cpu float64 }
+
+func run(dir string, command ...string) (string, cost, error) {
 	process := exec.CommandContext(context.Background(), command[0], command[1:]...)
 	process.Dir, process.Stderr = dir, os.Stderr
+	start := time.Now()
 	out, err := process.Output()
 	if err != nil {
-		return "", 0, fmt.Errorf("%s: %w", strings.Join(command, " "), err)
+		return "", cost{}, fmt.Errorf("%s: %w", strings.Join(command, " "), err)
 	}
-	return string(out), (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds() * 1000, nil
+	cpu := process.ProcessState.UserTime() + process.ProcessState.SystemTime()
+	return string(out), cost{time.Since(start).Seconds() * 1000, cpu.Seconds() * 1000}, nil
 }
 
 type bench struct {
 	dir   string
 	peers []peer
 	turns int
+	// empty is each peer's cost for an empty script.
+	empty []cost
 }
 
-// measure returns each peer's best time, or NaN. The peers take turns, so that a slow spell falls on all of them.
-func (b bench) measure(w workload) ([]float64, error) {
+// measure returns each peer's best times. The peers take turns, so that a slow spell falls on all of them.
+func (b bench) measure(w workload, turns int) ([]cost, error) {
 	script := filepath.Join(b.dir, "script.mjs")
 	if err := os.WriteFile(script, []byte(w.Code), 0o600); err != nil {
 		return nil, err
 	}
-	if specs := w.packages(); specs != nil {
-		install := append([]string{"npm", "install", "--silent", "--ignore-scripts", "--prefix", "."}, specs...)
-		if _, _, err := run(b.dir, install...); err != nil {
-			return nil, err
-		}
-	}
-	best := make([]float64, len(b.peers))
-	for turn := range b.turns {
+	best := make([]cost, len(b.peers))
+	for turn := range turns {
 		for i, p := range b.peers {
 			command := p.command(w, script)
 			if command == nil {
-				best[i] = math.NaN()
+				best[i] = cost{math.NaN(), math.NaN()}
 				continue
 			}
-			out, ms, err := run(b.dir, command...)
+			out, c, err := run(b.dir, command...)
 			if err != nil {
 				return nil, err
+			}
+			if b.empty != nil {
+				c = cost{c.elapsed - b.empty[i].elapsed, c.cpu - b.empty[i].cpu}
+			}
+			if w.timesItself {
+				var ms string
+				ms, out, _ = strings.Cut(out, " ")
+				if c.elapsed, err = strconv.ParseFloat(ms, 64); err != nil {
+					return nil, err
+				}
 			}
 			if w.Stdout == "" {
 				w.Stdout = out
@@ -99,111 +112,119 @@ func (b bench) measure(w workload) ([]float64, error) {
 			if out != w.Stdout {
 				return nil, fmt.Errorf("%s under %s printed %q, not %q", w.Name, p.name, out, w.Stdout)
 			}
-			if turn == 0 || ms < best[i] {
-				best[i] = ms
+			if turn == 0 {
+				best[i] = c
 			}
+			best[i] = cost{max(1, min(best[i].elapsed, c.elapsed)), max(1, min(best[i].cpu, c.cpu))}
 		}
 	}
 	return best, nil
 }
 
-// report prints the times, and each other peer's time divided by ours.
-func (b bench) report(title string, workloads []workload) error {
-	empty, err := b.measure(workload{Code: "0"})
-	if err != nil || len(workloads) == 0 {
-		return err
+func printRow(name string, costs []cost) {
+	line := fmt.Sprintf("%-22s%8.0f%8.0f", name, costs[0].elapsed, costs[0].cpu)
+	for _, c := range costs[1:] {
+		line += fmt.Sprintf("%11.0f%7.2f%7.2f", c.elapsed, c.elapsed/costs[0].elapsed, c.cpu/costs[0].cpu)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 14, 0, 2, ' ', tabwriter.AlignRight)
-	row := func(name string, ms []float64) {
-		line := fmt.Sprintf("%20s\t%.0f\t", name, ms[0])
-		for _, other := range ms[1:] {
-			line += fmt.Sprintf("%.0f\t%.2f\t", other, other/ms[0])
-		}
-		_, _ = fmt.Fprintln(table, strings.ReplaceAll(line, "NaN", "-"))
-	}
-	head := title + "\tours, ms\t"
+	fmt.Println(strings.ReplaceAll(line, "NaN", "  -"))
+}
+
+// report prints our times, and for each other peer its elapsed time and how many times ours its two times are.
+func (b bench) report(set workloadSet) error {
+	head := fmt.Sprintf("\n%-22s%8s%8s", set.name, "ms", "CPU ms")
 	for _, p := range b.peers[1:] {
-		head += p.name + "\t/ ours\t"
+		head += fmt.Sprintf("%11s%7s%7s", p.name+" ms", "/ours", "by CPU")
 	}
-	_, _ = fmt.Fprintln(table, head)
-	logs := make([]float64, len(b.peers))
-	for _, w := range workloads {
-		ms, err := b.measure(w)
+	fmt.Println(head)
+	means := make([]cost, len(b.peers))
+	for i := range means {
+		means[i] = cost{1, 1}
+	}
+	for _, w := range set.workloads {
+		turns := b.turns
+		if w.isLarge {
+			turns = 1
+		} else if w.timesItself {
+			turns *= 2
+		}
+		costs, err := b.measure(w, turns)
 		if err != nil {
 			return err
 		}
-		for i := range ms {
-			ms[i] = max(1, ms[i]-empty[i])
-			logs[i] += math.Log(ms[i])
+		share := 1 / float64(len(set.workloads))
+		for i, c := range costs {
+			means[i] = cost{means[i].elapsed * math.Pow(c.elapsed, share), means[i].cpu * math.Pow(c.cpu, share)}
 		}
-		row(w.Name, ms)
+		printRow(w.Name, costs)
 	}
-	for i := range logs {
-		logs[i] = math.Exp(logs[i] / float64(len(workloads)))
-	}
-	row("geometric mean", logs)
-	return table.Flush()
+	printRow("geometric mean", means)
+	return nil
 }
 
-func readWorkloads(only *regexp.Regexp) (compute, work []workload, err error) {
-	script, scriptErr := os.ReadFile("../testdata/cases/compute.js")
-	lines, linesErr := os.ReadFile("../testdata/cases/work.jsonl")
-	definitions, _, _ := strings.Cut(string(script), "const times")
-	for _, match := range regexp.MustCompile(`(?m)^  (\w+)\(\) {`).FindAllStringSubmatch(definitions, -1) {
-		if name := match[1]; only.MatchString("compute/" + name) {
-			compute = append(compute, workload{Name: name, Code: definitions + "console.log(workloads." + name + "())"})
+// prepare builds jsandbox unless it is given, and installs the packages for Node.
+func (b *bench) prepare(ours, before string, sets []workloadSet) (err error) {
+	if ours == "" {
+		ours = filepath.Join(b.dir, "jsandbox.exe")
+		if _, _, err := run("..", "go", "build", "-o", ours, "./cmd/jsandbox"); err != nil {
+			return err
 		}
 	}
-	for line := range bytes.Lines(lines) {
-		var w workload
-		if err = errors.Join(err, json.Unmarshal(line, &w)); only.MatchString("work/" + w.Name) {
-			work = append(work, w)
+	if b.peers = []peer{jsandbox("ours", ours, false)}; before != "" {
+		b.peers = append(b.peers, jsandbox("before", before, true))
+	}
+	b.peers = append(b.peers, node)
+	if _, err := exec.LookPath("qjs"); err == nil {
+		b.peers = append(b.peers, qjs)
+	}
+	var specs []string
+	for _, set := range sets {
+		for _, w := range set.workloads {
+			specs = append(specs, w.packages()...)
 		}
 	}
-	return compute, work, errors.Join(scriptErr, linesErr, err)
+	if specs != nil {
+		install := []string{"npm", "install", "--silent", "--ignore-scripts", "--prefix", "."}
+		if _, _, err := run(b.dir, append(install, specs...)...); err != nil {
+			return err
+		}
+	}
+	b.empty, err = b.measure(workload{Code: "0", isPlain: true}, 5)
+	return err
 }
 
-func compare(before, only string, turns int) error {
+func compare(ours, before, only string, turns int) error {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
-	compute, work, err := readWorkloads(pattern)
+	sets, err := readWorkloads(pattern)
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "jsandbox-work-")
-	if err != nil {
+	if len(sets) == 0 {
+		return errors.New("no workload matches -only")
+	}
+	b := bench{turns: turns}
+	if b.dir, err = os.MkdirTemp("", "jsandbox-work-"); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	ours := filepath.Join(dir, "jsandbox.exe")
-	if _, _, err := run("..", "go", "build", "-o", ours, "./cmd/jsandbox"); err != nil {
-		return err
+	defer func() { _ = os.RemoveAll(b.dir) }()
+	err = b.prepare(ours, before, sets)
+	for _, set := range sets {
+		if err == nil {
+			err = b.report(set)
+		}
 	}
-	b := bench{dir: dir, turns: turns, peers: []peer{jsandbox("ours", ours)}}
-	if before != "" {
-		b.peers = append(b.peers, jsandbox("before", before))
-	}
-	b.peers = append(b.peers,
-		peer{"node", func(_ workload, script string) []string { return []string{"node", script} }})
-	if _, err := exec.LookPath("qjs"); err == nil {
-		b.peers = append(b.peers, peer{"qjs", func(w workload, script string) []string {
-			if strings.Contains(w.Code, "import ") { // It has neither packages nor Node's modules.
-				return nil
-			}
-			return []string{"qjs", script}
-		}})
-	}
-	return errors.Join(b.report("compute.js", compute), b.report("work.jsonl", work))
+	return err
 }
 
 func main() {
+	ours := flag.String("ours", "", "absolute `path` of the jsandbox to measure, in place of a build of this tree")
 	before := flag.String("before", "", "absolute `path` of an earlier jsandbox to compare with")
 	only := flag.String("only", "", "run the workloads that match this `pattern`, such as compute/ or work/marked")
 	turns := flag.Int("turns", 3, "runs of each workload, of which the first also fills the caches")
 	flag.Parse()
-	if err := compare(*before, *only, *turns); err != nil {
+	if err := compare(*ours, *before, *only, max(*turns, 1)); err != nil {
 		log.Fatal(err)
 	}
 }
