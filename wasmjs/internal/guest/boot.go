@@ -33,7 +33,6 @@ func (passiveHost) Rejection(_, _ quickjs.Value, _ bool)         {}
 func (h passiveHost) WrapReaction(v quickjs.Value) quickjs.Value { return h.Dup(v) }
 func (h passiveHost) Refuel()                                    { h.SetFuel(fuelSlice) }
 func (passiveHost) Copying(int64)                                {}
-func (passiveHost) IsPublic(string) bool                         { return false }
 func (passiveHost) Grow(int64) bool                              { return true }
 func (passiveHost) Zone() *time.Location                         { return nil }
 func (passiveHost) Resolve(string, string) (string, bool)        { return loaderModule, true }

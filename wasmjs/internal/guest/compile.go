@@ -80,13 +80,6 @@ func (s *script) packageBytecode(name string, format modules.Format) []byte {
 	})
 }
 
-// IsPublic is true of the Node layer and of packages. A script can give its own code such a name, but that shares only
-// its own code.
-func (s *script) IsPublic(file string) bool {
-	_, _, isInPackage := s.attempt.FS.PackageOf(file)
-	return isInPackage || strings.HasPrefix(file, layerPrefix)
-}
-
 func (s *script) sourceOf(name string) (string, error) {
 	file, _ := modules.SplitName(name)
 	text, err := s.resolver.Read(file)

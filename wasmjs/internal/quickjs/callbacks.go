@@ -35,8 +35,6 @@ type Host interface {
 	Grow(bytes int64) bool
 	// Unsupported signals a feature that the engine lacks, and returns [Exception] if the job goes on.
 	Unsupported(feature string) Value
-	// IsPublic reports whether a file is the same for every job, so that its machine code may be shared.
-	IsPublic(file string) bool
 	// Zone is the local time zone, or nil for UTC.
 	Zone() *time.Location
 }
@@ -74,6 +72,7 @@ func imports() []hostFunction {
 		define(fixes.ImportRefuel, "", "", (*Instance).onRefuel),
 		define(tier.ImportSample, "i", "", (*Instance).onSample),
 		define(tier.ImportCompile, "ii", "", (*Instance).onCompile),
+		define(tier.ImportCallee, "i", "", (*Instance).onCallee),
 		define(fixes.ImportOverflow, "", "", func(in *Instance, _ []uint64) { in.Abort(ErrStack) }),
 		define(fixes.ImportClock, "iIi", "i", (*Instance).onClock),
 		define(fixes.ImportZoneOffset, "I", "i", func(in *Instance, stack []uint64) {

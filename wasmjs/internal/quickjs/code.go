@@ -20,8 +20,8 @@ import (
 
 var errCorrupted = errors.New("the engine's memory is corrupted")
 
-// mostCached bounds the programs whose machine code is kept between jobs, by their size in bytes.
-const mostCached = 1 << 20
+// mostCached bounds the programs whose machine code is kept between the jobs of a test, by their size in bytes.
+const mostCached = 8 << 20
 
 // codeCache turns programs into machine code. It is safe for concurrent use.
 type codeCache struct {
@@ -90,14 +90,14 @@ type program struct {
 	isShared bool
 }
 
-// newProgram gives a program that is not shared a name of its own. How long compiling takes would otherwise tell
-// another job that the same code had run here.
-func newProgram(binary []byte, isShared bool) program {
-	if !isShared {
-		name := rand.Text()
-		binary = append(append(slices.Clip(binary), 0, byte(len(name)+1), byte(len(name))), name...)
+// newProgram gives a program a name of its own, outside tests. Code is shaped by the job's data, and how long compiling
+// takes would otherwise tell another job that the same code had run here.
+func (in *Instance) newProgram(binary []byte) program {
+	if in.tiering.mode != CompileHot {
+		return program{binary, true}
 	}
-	return program{binary, isShared}
+	name := rand.Text()
+	return program{append(append(slices.Clip(binary), 0, byte(len(name)+1), byte(len(name))), name...), false}
 }
 
 // compilation is the making of a program's machine code. Its results may be read once done is closed.
@@ -106,7 +106,6 @@ type compilation struct {
 	done     chan struct{}
 	compiled wazero.CompiledModule
 	err      error
-	cancel   context.CancelFunc
 }
 
 // Waiter is a [Host] that can end a wait for the compiler at the job's deadline.
@@ -115,15 +114,9 @@ type Waiter interface {
 	Await(done <-chan struct{})
 }
 
-// startCompiling has another goroutine compile a program, after those that the instance has started before. A job
-// thus uses one more processor at most.
+// startCompiling has another goroutine compile a program.
 func (in *Instance) startCompiling(p program) *compilation {
-	ctx, cancel := context.WithCancel(context.Background())
-	c := &compilation{program: p, done: make(chan struct{}), cancel: cancel}
-	var previous chan struct{}
-	if unlinked := in.tiering.unlinked; len(unlinked) > 0 {
-		previous = unlinked[len(unlinked)-1].done
-	}
+	c := &compilation{program: p, done: make(chan struct{})}
 	if in.tiering.unlinked = append(in.tiering.unlinked, c); in.linked == nil {
 		in.linked = []api.Module{} // The instance must now end through unlink.
 	}
@@ -135,11 +128,8 @@ func (in *Instance) startCompiling(p program) *compilation {
 				c.err = fmt.Errorf("%v", recovered)
 			}
 		}()
-		if previous != nil {
-			<-previous
-		}
 		var runtime wazero.Runtime
-		if runtime, c.err = cache.start(types); c.err == nil && ctx.Err() == nil {
+		if runtime, c.err = cache.start(types); c.err == nil {
 			c.compiled, c.err = runtime.CompileModule(context.Background(), p.binary)
 		}
 	})
@@ -154,7 +144,6 @@ func (in *Instance) link(c *compilation) uint32 {
 	if <-c.done; c.err != nil {
 		in.Abort(fmt.Errorf("compiling a function: %w", c.err))
 	}
-	c.cancel()
 	t, cache := &in.tiering, &in.runtime.code
 	t.unlinked = slices.DeleteFunc(t.unlinked, func(other *compilation) bool { return other == c })
 	linking := experimental.WithImportResolver(in.ctx, func(string) api.Module { return in.module })
@@ -176,9 +165,9 @@ func (in *Instance) link(c *compilation) uint32 {
 	return uint32(slot[0])
 }
 
-// install compiles and links a program that depends on nothing but the text of a file, and returns its slot.
-func (in *Instance) install(binary []byte, file string) uint32 {
-	return in.link(in.startCompiling(newProgram(binary, in.tiering.mode != CompileHot || in.host.IsPublic(file))))
+// install compiles and links a module at once, and returns its slot.
+func (in *Instance) install(binary []byte) uint32 {
+	return in.link(in.startCompiling(in.newProgram(binary)))
 }
 
 // unlink closes the programs. Closing one frees the memory that it imports, so this is only for an instance that ends.
@@ -190,7 +179,6 @@ func (in *Instance) unlink() {
 		_ = compiled.Close(context.Background())
 	}
 	for _, c := range in.tiering.unlinked {
-		c.cancel()
 		in.runtime.code.busy.Go(func() {
 			if <-c.done; c.compiled != nil {
 				_ = c.compiled.Close(context.Background())

@@ -58,8 +58,7 @@ func (in *Instance) onCompileMatcher(stack []uint64) {
 	}
 	program, err := matcher.Compile(bytecode, width, in.canonical(uint32(bytecode[abi.PatternFlags])))
 	if native := nativePerByte * len(program); err == nil && in.afford(native) && in.host.Grow(int64(native)) {
-		// Nothing says which file a pattern came from, so no other job shares its code.
-		stack[0] = uint64(in.install(program, ""))
+		stack[0] = uint64(in.install(program))
 	}
 	if in.tiering.matchers == nil {
 		in.tiering.matchers = map[string]uint32{}

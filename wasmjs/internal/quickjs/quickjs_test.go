@@ -48,7 +48,6 @@ func (*testHost) Load(string, Value) Value              { return Exception }
 func (*testHost) Rejection(_, _ Value, _ bool)          {}
 func (h *testHost) WrapReaction(v Value) Value          { return h.Dup(v) }
 func (*testHost) Copying(int64)                         {}
-func (*testHost) IsPublic(string) bool                  { return false }
 func (*testHost) Grow(int64) bool                       { return true }
 func (*testHost) Zone() *time.Location                  { return nil }
 

@@ -20,6 +20,10 @@ func (in *Instance) codeOf(body uint32) []byte {
 	return in.view(in.load32(body+abi.BodyCode), in.load32(body+abi.BodyCodeLength))
 }
 
+func (in *Instance) feedbackOf(record uint32, code []byte) []byte {
+	return in.view(record+tier.RecordFeedback, uint32(tier.FeedbackSize*len(code)))
+}
+
 // allocate returns zeroed memory that is never freed.
 func (in *Instance) allocate(size int) uint32 {
 	address := in.malloc(size)
@@ -39,7 +43,8 @@ func (in *Instance) prepareTier() {
 func (in *Instance) describe(body uint32) compiler.Function {
 	function := compiler.Function{
 		Code: in.codeOf(body), ArgumentCount: int(in.load16(body + abi.BodyArgumentCount)),
-		Suspends: in.load16(body+abi.BodyFlags)&abi.BodyKind != 0,
+		Suspends:   in.load16(body+abi.BodyFlags)&abi.BodyKind != 0,
+		StackLimit: in.runtime.layout.StackBottom + stackReserve,
 	}
 	variables := in.load32(body + abi.BodyVariables)
 	for i := range uint32(function.ArgumentCount) + in.load16(body+abi.BodyLocalCount) {
@@ -52,14 +57,15 @@ func (in *Instance) describe(body uint32) compiler.Function {
 func (in *Instance) newRecord(body uint32) uint32 {
 	record := in.allocate(tier.RecordFeedback + tier.FeedbackSize*len(in.codeOf(body)))
 	locals, references := 8*in.load16(body+abi.BodyLocalCount), in.load16(body+abi.BodyReferenceCount)
-	values := locals + 8*in.load16(body+abi.BodyStackSize)
+	values, function := locals+8*in.load16(body+abi.BodyStackSize), in.describe(body)
 	for field, value := range map[uint32]uint32{
 		tier.RecordRealm: in.load32(body + abi.BodyRealm), tier.RecordBody: body, tier.RecordRuntime: in.roots.Runtime,
 		tier.RecordCode: in.load32(body + abi.BodyCode), tier.RecordLocalsSize: locals, tier.RecordValuesSize: values,
 		tier.RecordFrameSize: values + 4*references, tier.RecordReferenceCount: references,
 		tier.RecordArgumentCount:   in.load16(body + abi.BodyArgumentCount),
 		tier.RecordIsStrict:        in.load16(body+abi.BodyFlags) & abi.BodyIsStrict,
-		tier.RecordWritesArguments: uint32(Bool(in.describe(body).WritesArguments())),
+		tier.RecordWritesArguments: uint32(Bool(function.WritesArguments())),
+		tier.RecordDetail:          uint32(in.numberLeaf(record, body, function)),
 	} {
 		in.store32(record+field, value)
 	}
@@ -102,7 +108,8 @@ func (in *Instance) saveTier() *tierState {
 	if t.epoch = in.epoch.Get(); t.saved == nil {
 		t.saved = new(t.tierState)
 		t.saved.profiles, t.saved.programs = maps.Clone(t.profiles), slices.Clip(t.programs)
-		t.saved.matchers, t.saved.deliveries = maps.Clone(t.matchers), slices.Clone(t.deliveries)
+		t.saved.matchers, t.saved.leaves = maps.Clone(t.matchers), slices.Clip(t.leaves)
+		t.saved.waiting = slices.Clone(t.waiting)
 	} else if t.saved.epoch != t.epoch {
 		t.saved = new(*t.saved)
 		t.saved.epoch = t.epoch
@@ -118,7 +125,8 @@ func (in *Instance) restoreTier(saved *tierState) {
 	}
 	t := &in.tiering
 	t.profiles, t.matchers = maps.Clone(saved.profiles), maps.Clone(saved.matchers)
-	t.spent, t.now = saved.spent, saved.now
+	t.spent, t.leaves, t.deliveries = saved.spent, saved.leaves, saved.deliveries
+	t.waiting = slices.Clone(saved.waiting)
 	in.epoch.Set(saved.epoch)
 	start := func(p program) *compilation {
 		if !in.host.Grow(int64(nativePerByte * len(p.binary))) {
@@ -129,8 +137,8 @@ func (in *Instance) restoreTier(saved *tierState) {
 	for _, p := range saved.programs {
 		in.link(start(p))
 	}
-	for _, d := range saved.deliveries {
-		t.deliveries = append(t.deliveries, delivery{start(d.program), d.record, d.due})
+	if t.batch.records != nil {
+		t.batch.compilation = start(t.batch.program)
 	}
 	t.saved = saved
 }

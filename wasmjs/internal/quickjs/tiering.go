@@ -1,7 +1,6 @@
 package quickjs
 
 import (
-	"bytes"
 	"maps"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
@@ -35,13 +34,10 @@ const (
 	firstSteps, stepsPerInstruction = 2000, 24
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
 	stepsToRecompile = 150
-	// The job goes on while a program is compiled. It takes the code after slicesToCompile, and one more for every
-	// bytesPerSlice of the program, and waits for it if it must.
-	slicesToCompile, bytesPerSlice = 2, 300
 	// fuelPerByte is what the job pays for a byte of a program.
 	fuelPerByte = 20
-	// lastVersion makes no assumptions, and so never needs another.
-	lastVersion = 10
+	// lastVersion makes no assumptions, and so never needs another. The versions after lastWithLeaves make every call.
+	lastVersion, lastWithLeaves = 10, 5
 	// mostInstructions bounds a compilation to a fraction of a second.
 	mostInstructions = 6000
 	// nativePerByte is about how much memory outside the instance a byte of a program takes once it is compiled.
@@ -55,7 +51,8 @@ type tiering struct {
 	mode Tiering
 	// room is the memory that the tier may take.
 	room uint64
-	// samples is keyed by the address of a JSFunctionBytecode. A reused address only makes a function hot sooner.
+	// samples holds how many more a function needs, by the address of its JSFunctionBytecode. A reused address only
+	// changes when a function becomes hot.
 	samples map[uint32]int
 	tierState
 	// unlinked holds the programs that are being compiled or wait to be linked.
@@ -72,29 +69,30 @@ type tierState struct {
 	programs []program
 	// matchers holds the slots of compiled regular expressions, by their bytecode.
 	matchers map[string]uint32
-	// deliveries are in the order in which they are due.
-	deliveries []delivery
-	spent      uint64
-	// now counts the slices that have ended while a delivery was waiting.
-	now   int
-	epoch uint64
+	// leaves are in the order of their numbers.
+	leaves []leaf
+	deliveries
+	spent, epoch uint64
 }
 
 type profile struct {
 	version int
-	// steps is how many instructions the stepper had run when the present budget was given.
+	// isOnTrial is set for a leaf that has a record only for the sake of its callers.
+	isOnTrial bool
+	// steps is how many instructions the stepper has been allowed before the present budget.
 	steps, budget int
-	// program and data are those of the latest version.
-	program compiler.Program
+	// The rest is about the latest version. Its size is zero if there is none.
+	size    int
+	digest  uint64
+	entries []compiler.Entry
 	data    uint32
 	refuted map[compiler.Guess]bool
 }
 
-// delivery is a program that a record is to get.
-type delivery struct {
-	*compilation
-	record uint32
-	due    int
+// patience is how many instructions the stepper may run before the function is compiled again.
+func (p *profile) patience() int {
+	const bytesPerInstruction = 32
+	return (firstSteps + p.size/bytesPerInstruction*stepsToRecompile) << min(max(p.version-1, 0), lastVersion)
 }
 
 // setTiering is given the size that the instance's memory may reach.
@@ -114,72 +112,75 @@ func (in *Instance) afford(size int) bool {
 	return true
 }
 
-// onRefuel may be called anywhere in the engine, so it must not allocate there.
-func (in *Instance) onRefuel([]uint64) {
-	in.host.Refuel()
-	if t := &in.tiering; len(t.deliveries) > 0 {
-		t.now, t.saved = t.now+1, nil
-		for len(t.deliveries) > 0 && t.deliveries[0].due <= t.now {
-			in.deliver()
-		}
-	}
-}
-
-// deliver gives the first program that is due to its record.
-func (in *Instance) deliver() {
-	t := &in.tiering
-	d := t.deliveries[0]
-	t.deliveries, t.now = t.deliveries[1:], max(t.now, d.due)
-	p := t.profiles[d.record]
-	in.store32(d.record+tier.RecordSlot, in.link(d.compilation))
-	in.store32(d.record+tier.RecordData, p.data)
-	in.store32(d.record+tier.RecordIsResting, 0)
-	in.giveBudget(d.record, &p, (firstSteps+len(p.program.Binary)/32*stepsToRecompile)<<min(p.version-1, lastVersion))
-	t.profiles[d.record] = p
-}
-
 // onSample is called between two instructions of the interpreter, where it is safe to allocate.
 func (in *Instance) onSample(stack []uint64) {
 	body, t := uint32(stack[0]), &in.tiering
 	if in.Fuel() < 0 {
 		in.onRefuel(nil)
 	}
-	if in.booting || t.mode == CompileNever || in.recordOf(body) != 0 {
+	record := in.recordOf(body)
+	p := t.profiles[record]
+	if in.booting || t.mode == CompileNever || record != 0 && !p.isOnTrial {
 		return
 	}
 	if t.samples == nil {
 		t.samples = map[uint32]int{}
 	}
-	code := in.codeOf(body)
-	needed := min(firstSamples+len(code)/bytesPerSample, mostSamples)
-	if t.mode != CompileHot {
-		needed = 1
+	lacking, ok := t.samples[body]
+	if !ok && t.mode == CompileHot {
+		lacking = samplesFor(in.codeOf(body))
 	}
-	if t.samples[body]++; t.samples[body] < needed {
-		return
-	}
-	if !compiler.Supports(code) || in.load16(body+abi.BodyStackSize) > tier.MaxDepth ||
-		!in.afford(tier.RecordFeedback+tier.FeedbackSize*len(code)) {
-		t.samples[body] = never
+	if t.samples[body] = lacking - 1; lacking > 1 {
 		return
 	}
 	delete(t.samples, body)
+	if p.isOnTrial {
+		p.isOnTrial, p.steps, p.budget = false, 0, 0
+		in.giveBudget(record, &p, firstSteps)
+		in.store32(record+tier.RecordIsResting, 0)
+		t.profiles[record], t.saved = p, nil
+		return
+	}
+	if t.mode == CompileAlways {
+		p.version = lastVersion - 1
+	}
+	if !in.startProfile(body, p, firstSteps) {
+		t.samples[body] = never
+	} else if t.mode == CompileAlways {
+		in.onCompile([]uint64{uint64(in.recordOf(body)), uint64(body)})
+	}
+}
+
+// samplesFor returns how many slices must end in a function before it is hot. The interpreter pays only for jumps and
+// calls, so a slice lasts longer in code that has few.
+func samplesFor(code []byte) int {
+	const usualRun = 12
+	samples := min(firstSamples+len(code)/bytesPerSample, mostSamples)
+	if len(code) > tier.MaxCode || samples == firstSamples {
+		return samples
+	}
+	return max(firstSamples, samples*usualRun/max(usualRun, compiler.MeanRun(code)))
+}
+
+// startProfile gives a function a record, if it can ever be compiled.
+func (in *Instance) startProfile(body uint32, p profile, steps int) bool {
+	t, code := &in.tiering, in.codeOf(body)
+	if !compiler.Supports(code) || in.load16(body+abi.BodyStackSize) > tier.MaxDepth ||
+		!in.afford(tier.RecordFeedback+tier.FeedbackSize*len(code)) {
+		return false
+	}
 	if t.profiles == nil {
 		t.profiles = map[uint32]profile{}
 		in.prepareTier()
 	}
-	record, p := in.newRecord(body), profile{}
-	in.giveBudget(record, &p, firstSteps)
-	if t.mode == CompileAlways {
-		p.version = lastVersion - 1
-	}
-	if t.profiles[record] = p; t.mode == CompileAlways {
-		in.onCompile([]uint64{uint64(record), uint64(body)})
-	}
+	record := in.newRecord(body)
+	in.giveBudget(record, &p, steps)
+	t.profiles[record] = p
+	return true
 }
 
-// never is a count of samples that a function does not recover from.
-const never = -1 << 30
+// never is more samples than a function can get.
+const never = 1 << 30
 
 func (in *Instance) giveBudget(record uint32, p *profile, steps int) {
 	if in.tiering.mode == CompileEarly && p.version < lastVersion {
@@ -200,7 +201,12 @@ func (in *Instance) onCompile(stack []uint64) {
 	if !ok || len(code) > tier.MaxCode {
 		in.Abort(errCorrupted)
 	}
-	feedback := in.view(record+tier.RecordFeedback, uint32(tier.FeedbackSize*len(code)))
+	if p.isOnTrial {
+		in.store32(record+tier.RecordIsResting, tier.Dozing)
+		in.store32(record+tier.RecordBudget, trialSteps)
+		return
+	}
+	feedback := in.feedbackOf(record, code)
 	size := compiler.CountRun(feedback)
 	in.SetFuel(in.Fuel() - int32(len(code)/8))
 	if lacking := size*stepsPerInstruction - p.steps - p.budget; lacking > 0 && t.mode == CompileHot {
@@ -214,8 +220,8 @@ func (in *Instance) onCompile(stack []uint64) {
 	in.giveBudget(record, &p, (firstSteps+size*stepsToRecompile)<<min(p.version-1, lastVersion))
 	if size > mostInstructions || !in.compile(record, body, &p, feedback) {
 		// Calls that are under way go on in the stepper, or in the code that there is.
-		if p.version = lastVersion; p.program.Binary == nil {
-			in.store32(record+tier.RecordIsResting, 1)
+		if p.version = lastVersion; p.size == 0 {
+			in.store32(record+tier.RecordIsResting, tier.Resting)
 		}
 		in.giveBudget(record, &p, 1<<30)
 	}
@@ -224,24 +230,10 @@ func (in *Instance) onCompile(stack []uint64) {
 	}
 }
 
-// hasten takes a record's program at once, and reports whether it was waiting for one. A long loop cannot go back to
-// the interpreter, and the stepper is too slow to be worth running meanwhile.
-func (in *Instance) hasten(record uint32) bool {
-	for i, d := range in.tiering.deliveries {
-		if d.record == record {
-			for range i + 1 {
-				in.deliver()
-			}
-			return true
-		}
-	}
-	return false
-}
-
 func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bool {
-	t, function := &in.tiering, in.describe(body)
+	function := in.describe(body)
 	p.refuted = maps.Clone(p.refuted)
-	for i, entry := range p.program.Entries {
+	for i, entry := range p.entries {
 		if entry.Kind == compiler.Assumption && in.load32(p.data+uint32(i)*tier.EntrySize) != 0 {
 			if p.refuted == nil {
 				p.refuted = map[compiler.Guess]bool{}
@@ -249,31 +241,31 @@ func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bo
 			p.refuted[entry.Operand] = true
 		}
 	}
-	function.Feedback, function.Refuted = feedback, p.refuted
+	if function.Feedback, function.Refuted = feedback, p.refuted; p.version <= lastWithLeaves {
+		function.Leaf = in.leavesOf(body)
+	}
 	program, err := compiler.Compile(function, in.runtime.layout.Tier)
 	if err != nil {
 		return false
 	}
-	if bytes.Equal(program.Binary, p.program.Binary) {
+	in.SetFuel(in.Fuel() - int32(fuelPerByte*program.Size))
+	if program.Digest == p.digest {
 		return true
 	}
-	native := nativePerByte * len(program.Binary)
+	native := nativePerByte * program.Size
 	if !in.afford(native+tier.EntrySize*len(program.Entries)) || !in.host.Grow(int64(native)) {
 		return false
 	}
-	if p.program.Binary == nil {
-		in.store32(record+tier.RecordIsResting, 1)
+	// Old code that leaves now and then is better than waiting for the new, and the stepper alone is not.
+	const stepsPerByte = 16
+	steps := firstSteps + stepsPerByte*program.Size
+	if p.size == 0 {
+		in.store32(record+tier.RecordIsResting, tier.Resting)
+		steps = firstSteps + program.Size
 	}
-	p.program, p.data = program, in.newData(body, program.Entries)
-	due := t.now
-	if len(t.deliveries) > 0 {
-		due = t.deliveries[len(t.deliveries)-1].due
-	}
-	// What a job's own feedback has shaped is never shared, outside tests: it tells which way the job's data went.
-	compiling := in.startCompiling(newProgram(program.Binary, t.mode != CompileHot))
-	t.deliveries = append(t.deliveries,
-		delivery{compiling, record, due + slicesToCompile + len(program.Binary)/bytesPerSlice})
-	in.giveBudget(record, p, firstSteps+len(program.Binary))
-	in.SetFuel(in.Fuel() - int32(fuelPerByte*len(program.Binary)))
+	p.size, p.digest, p.entries = program.Size, program.Digest, program.Entries
+	p.data = in.newData(body, program.Entries)
+	in.order(record, program)
+	in.giveBudget(record, p, steps)
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 // tierHost counts all the fuel that is burned, up to a limit.
@@ -29,9 +30,6 @@ func (h *tierHost) Refuel() {
 	h.slices = testSlice - h.burned%997
 	h.SetFuel(int32(h.slices))
 }
-
-// IsPublic lets the tests see whether cached code changes anything.
-func (*tierHost) IsPublic(string) bool { return true }
 
 type tierRun struct {
 	output         string
@@ -143,14 +141,16 @@ func TestRecursionEndsAtTheSameDepth(t *testing.T) {
 		function Built() { depth++; this.inner = new Built(); }
 		const mapped = () => (depth++, [1].map(mapped));
 		const sorted = () => (depth++, [1, 2].sort(sorted));
+		const inner = (n) => n + 1, outer = (n) => inner(n);
+		function leafy() { depth = outer(depth); leafy(); depth--; }
 		for (let i = 0; i < 500; i++) large(i & 1, true);
-		for (const f of [plain, missing, large, () => o.g, () => delegating().next(), Built, mapped, sorted]) {
+		for (const f of [plain, missing, large, () => o.g, () => delegating().next(), Built, mapped, sorted, leafy]) {
 			for (let turn = 0; turn < 2; turn++) {
 				try { depth = 0; f(1); } catch (error) { console.log(error.name, depth); }
 			}
 		}`
 	want := runIn(t, CompileNever, plentyOfFuel, code)
-	if want.err != nil || strings.Count(want.output, "RangeError") != 16 {
+	if want.err != nil || strings.Count(want.output, "RangeError") != 18 {
 		t.Fatalf("the interpreter gave %q, %v", want.output, want.err)
 	}
 	for name, mode := range compilingModes {
@@ -191,10 +191,14 @@ func TestCompiledCodeStops(t *testing.T) {
 
 func TestFuelDoesNotDependOnCachedCode(t *testing.T) {
 	t.Parallel()
-	code := programs(t, 500, 10, false)
-	first := runIn(t, CompileHot, plentyOfFuel, code)
-	if again := runIn(t, CompileHot, plentyOfFuel, code); again != first || first.compiled == 0 {
-		t.Errorf("the first run gave %+v, and the second %+v", first, again)
+	code := programs(t, 500, 5, false)
+	// Early code is cached between runs. Hot code is not, and a slow host changes whether it is ready when it is due.
+	slowly := func(h *tierHost) { h.onRefuel = func() { time.Sleep(200 * time.Microsecond) } }
+	for _, mode := range [...]Tiering{CompileHot, CompileEarly} {
+		first := runIn(t, mode, plentyOfFuel, code)
+		if again := runIn(t, mode, plentyOfFuel, code, slowly); again != first || first.compiled == 0 {
+			t.Errorf("the first run gave %+v, and the second %+v", first, again)
+		}
 	}
 }
 
@@ -213,5 +217,21 @@ func TestOnlyHotCodeIsCompiled(t *testing.T) {
 	unsupported := runIn(t, CompileAlways, plentyOfFuel, `(function () { with ({ n: 7 }) console.log(n) })()`)
 	if unsupported.output != "7" {
 		t.Errorf("a function with `with` gave %+v", unsupported)
+	}
+}
+
+func TestShortFunctionsTakeThePlaceOfTheirCalls(t *testing.T) {
+	t.Parallel()
+	const code = `
+		const clamp = (n, most) => { %s; return n < 0 ? 0 : n > most ? most : n; }, at = (p) => clamp(p.x, 9);
+		let sum = 0, calls = 0, p = { x: 0 };
+		try {
+			for (let i = 0; ; i++) { p.x = (i & 15) - 2; sum += at(i < 5e5 ? p : null); }
+		} catch (error) { console.log(sum, error.stack); }`
+	pure, counting := fmt.Sprintf(code, "       "), fmt.Sprintf(code, "calls++")
+	want := runIn(t, CompileNever, plentyOfFuel, pure)
+	inlined, called := runIn(t, CompileHot, plentyOfFuel, pure), runIn(t, CompileHot, plentyOfFuel, counting)
+	if !strings.Contains(want.output, "at at ") || inlined.output != want.output || inlined.fuel > called.fuel/2 {
+		t.Errorf("got %+v, beside %+v with calls and %+v in the interpreter", inlined, called, want)
 	}
 }

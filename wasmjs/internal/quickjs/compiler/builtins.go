@@ -26,10 +26,12 @@ func canInline(name string, isMethod bool, count int, seen tier.Feedback) bool {
 
 // builtIn does the work of a small C function inline. The guard is on the C function itself, so it holds under any
 // name, and fails once the script has put another function in its place.
-func (c *compiler) builtIn(n *node, count int, seen tier.Feedback) bool {
+func (c *compiler) builtIn(n instruction, seen tier.Feedback) bool {
 	slot, magic := tier.SplitBuiltIn(seen.Detail)
-	name := c.engine.BuiltIns[slot]
-	if !canInline(name, n.Pops == count+2, count, seen) || magic != 0 && name != "js_math_min_max" {
+	name, count := c.engine.BuiltIns[slot], argumentCount(n)
+	hasEffects := name == tier.BuiltInPush || name == tier.BuiltInPop
+	if !canInline(name, n.Pops == count+2, count, seen) || hasEffects && c.levels > 0 ||
+		magic > 1 || magic != 0 && name != "js_math_min_max" {
 		return false
 	}
 	c.guardBuiltIn(c.peek(count+1), seen.Detail)

@@ -13,16 +13,21 @@ func isCall(op abi.Op) bool {
 	return op >= abi.OpCall && op <= abi.OpTailCallMethod || op >= abi.OpCall0 && op <= abi.OpCall3
 }
 
+// argumentCount leaves out the function, and the receiver of a method.
+func argumentCount(call instruction) int {
+	if call.Op == abi.OpCallMethod || call.Op == abi.OpTailCallMethod {
+		return call.Pops - 2
+	}
+	return call.Pops - 1
+}
+
 // call reports false for a call with so many arguments that it needs its handler.
 func (c *compiler) call(n *node, seen tier.Feedback) bool {
-	isMethod, count := n.Op == abi.OpCallMethod || n.Op == abi.OpTailCallMethod, n.Pops-1
-	if isMethod {
-		count--
-	}
+	count := argumentCount(n.instruction)
 	if count > tier.MostArguments {
 		return false
 	}
-	if c.builtIn(n, count, seen) {
+	if c.builtIn(n.instruction, seen) || c.inlineCall(n.instruction, seen) {
 		return true
 	}
 	var owned, lent uint32
@@ -38,7 +43,7 @@ func (c *compiler) call(n *node, seen tier.Feedback) bool {
 		}
 	}
 	callee, this := c.boxed(c.peek(count+1)), asm.Long(abi.ValueUndefined)
-	if isMethod {
+	if n.Pops == count+2 {
 		this = c.boxed(c.peek(count + 2))
 	}
 	c.settle(nil, nil, lending)

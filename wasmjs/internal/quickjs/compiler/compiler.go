@@ -1,5 +1,5 @@
-// Package compiler translates a hot function from QuickJS's bytecode to a WebAssembly module that shares the engine's
-// memory. Package tier describes the engine's side, and docs/engine.md gives the whole picture.
+// Package compiler translates a hot function from QuickJS's bytecode to WebAssembly that shares the engine's memory.
+// Package tier describes the engine's side, and docs/engine.md gives the whole picture.
 //
 // The translation is one pass over the instructions that have run, guided by what the stepper saw at each. It keeps the
 // operand stack in its head (values.go), so most instructions become a few machine instructions on unboxed numbers and
@@ -8,8 +8,8 @@
 // guard has an effect, so leaving needs no code but a branch. That matters because wazero takes about a microsecond to
 // compile each byte.
 //
-// The result depends only on the bytecode and the feedback. Atoms, constants and caches lie in a table in the job's own
-// memory, so the code holds no address and stays valid in a copy of that memory.
+// A simple loop does part of its work beforehand (loops.go), and a short function without effects takes the place of
+// its calls (leaves.go). Atoms, constants and caches lie in a table in the job's own memory.
 //
 // The input comes from the guest's memory and may be anything. Wrong input can make code that corrupts that memory,
 // which the guest could do anyway, but every loop in the code pays fuel, and all that it can call is the engine's.
@@ -38,6 +38,10 @@ type Function struct {
 	Suspends bool
 	// Refuted holds the assumptions that earlier code has found to be wrong.
 	Refuted map[Guess]bool
+	// Leaf finds a function by the number that the feedback has for it. If it is nil, every call is made.
+	Leaf func(number int) (Leaf, bool)
+	// StackLimit is the address below which a call throws a RangeError.
+	StackLimit uint32
 }
 
 // WritesArguments reports whether a parameter can be assigned to.
@@ -50,21 +54,6 @@ func (f Function) WritesArguments() bool {
 	}
 	return slices.Contains(f.Captured[:f.ArgumentCount], true)
 }
-
-// Program is a compiled function.
-type Program struct {
-	// Binary is a module that imports from [EngineModule], and exports [ExportInstall].
-	Binary []byte
-	// Entries describe the data that the code must be given.
-	Entries []Entry
-}
-
-const (
-	// EngineModule is the name under which a program imports from the engine's instance.
-	EngineModule = "engine"
-	// ExportInstall appends the compiled code to the engine's table, and returns its slot.
-	ExportInstall = "install"
-)
 
 // Entry is one entry of a program's data.
 type Entry struct {
@@ -109,7 +98,6 @@ type compiler struct {
 	entries []Entry
 	shared  map[Entry]int
 
-	fuel, interrupting, epoch expr
 	// activation and data are parameters. The other three are the addresses of the variables of each space.
 	activation, data           expr
 	locals, arguments, closure expr
@@ -127,6 +115,9 @@ type compiler struct {
 	isStale bool
 	// assumption is one more than the offset of the entry that a failing guard must set, or zero.
 	assumption int
+	// levels counts the leaves that are being written. inlinedCount is how many of their instructions the function has
+	// taken in, and inlinedBefore how many it had before the outermost.
+	levels, inlinedCount, inlinedBefore int
 
 	structure
 	state
@@ -147,27 +138,15 @@ func Compile(function Function, engine tier.Engine) (Program, error) {
 	}
 	c.limitNativeStack()
 	asm.Tune(m.Module, c.Function)
-
-	install, reference := m.New(ExportInstall, ":i"), wasm.With(wasm.RefFunc, c.Index)
-	install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
-	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: []wasm.Instruction{reference}}}
-	m.Exports = []wasm.Export{{Name: ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
-	return Program{m.Encode(), c.entries}, nil
+	return newProgram(m.Module, c.entries), nil
 }
 
 // module is one pass over the function.
 func (c *compiler) module() *asm.Module {
 	c.helpers, c.entries, c.shared = map[string]uint32{}, nil, map[Entry]int{}
 	c.structure, c.state, c.pending, c.isStale = structure{}, state{}, expr{}, false
-	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: EngineModule, Name: name} }
-	m := &asm.Module{Module: &wasm.Module{
-		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
-		Tables: []wasm.Table{{Type: wasm.FuncRef, Import: from(tier.ExportTable)}},
-	}}
-	global := func(name string) expr {
-		return asm.Global(m.AddGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Import: from(name)}))
-	}
-	c.fuel, c.interrupting, c.epoch = global(tier.ExportFuel), global(tier.ExportInterrupting), global(tier.ExportEpoch)
+	c.inlinedCount = 0
+	m := newModule()
 	c.Func = m.New("compiled", tier.CodeSignature)
 	c.body()
 	return m
@@ -195,9 +174,9 @@ func (c *compiler) startCall() {
 		c.If(c.position.Is(tier.Fresh), func() { c.Do(c.helper(tier.StartCall, 0, c.activation)) })
 		return
 	}
-	undefined := c.Let(asm.Long(abi.ValueUndefined))
+	bits := c.Let(asm.Long(abi.ValueUndefined))
 	for i := range c.localCount() {
-		c.Store(c.locals, 8*i, undefined)
+		c.Store(c.locals, 8*i, bits)
 	}
 }
 
@@ -258,10 +237,10 @@ func (c *compiler) sharedEntry(entry Entry) int {
 
 // feedback returns what was seen at an offset. What has not been seen yet, because a call was still running, may be
 // anything.
-func (c *compiler) feedback(offset int) tier.Feedback {
+func (f Function) feedback(offset int) tier.Feedback {
 	seen := tier.Feedback{Top: tier.Any, Second: tier.Any, Irregular: true, Missed: true, Detail: tier.Many}
-	if c.function.Feedback != nil {
-		seen = tier.ReadFeedback(c.function.Feedback, offset)
+	if f.Feedback != nil {
+		seen = tier.ReadFeedback(f.Feedback, offset)
 	}
 	for _, kinds := range [...]*tier.Kinds{&seen.Second, &seen.Result, &seen.Old} {
 		if *kinds == 0 {
@@ -270,3 +249,5 @@ func (c *compiler) feedback(offset int) tier.Feedback {
 	}
 	return seen
 }
+
+func (f Function) hasRun(offset int) bool { return f.feedback(offset).Top != 0 }

@@ -66,7 +66,7 @@ func FuzzCompile(f *testing.F) {
 				continue
 			}
 			accepted++
-			if _, err := runtime.CompileModule(t.Context(), program.Binary); err != nil {
+			if _, err := runtime.CompileModule(t.Context(), Link([]Program{program, program})); err != nil {
 				t.Fatalf("%x: %v", function.Code, err)
 			}
 		}

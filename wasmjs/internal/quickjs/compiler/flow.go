@@ -59,6 +59,17 @@ func Supports(code []byte) bool {
 	return len(code) > 0 && len(code) <= tier.MaxCode
 }
 
+// MeanRun returns how many instructions a function has for each jump or call.
+func MeanRun(code []byte) int {
+	instructions, runs := 0, 1
+	for in := bytecode.Decode(code, 0); in.End != 0; in = bytecode.Decode(code, in.End) {
+		if instructions++; isCall(in.Op) || bytecode.IsGoto(in.Op) || bytecode.IsBranch(in.Op) {
+			runs++
+		}
+	}
+	return instructions / runs
+}
+
 // CountRun returns how many of a function's instructions have run, which is what compiling it costs.
 func CountRun(feedback []byte) (count int) {
 	for offset := range len(feedback) / tier.FeedbackSize {
@@ -96,7 +107,7 @@ func (c *compiler) analyze() bool {
 		return false
 	}
 	for _, n := range c.flow.nodes {
-		if n == nil || !n.reached || c.feedback(n.Start).Top == 0 {
+		if n == nil || !n.reached || !c.function.hasRun(n.Start) {
 			continue
 		}
 		n.included = true
@@ -165,7 +176,7 @@ func (f *flow) findDepths() bool {
 
 // edges returns which ways a branch has gone.
 func (c *compiler) edges(n *node) (jumps, fallsThrough bool) {
-	seen := c.feedback(n.Start)
+	seen := c.function.feedback(n.Start)
 	return seen.Jumped() && c.flow.includes(n.Target()), seen.FellThrough() && c.flow.includes(n.End)
 }
 
@@ -181,7 +192,7 @@ func (c *compiler) findLabels() {
 	for _, n := range f.nodes {
 		switch {
 		case n == nil || !n.included:
-		case bytecode.IsBranch(n.Op) && !c.feedback(n.Start).Jumped():
+		case bytecode.IsBranch(n.Op) && !c.function.feedback(n.Start).Jumped():
 		case bytecode.IsGoto(n.Op), bytecode.IsBranch(n.Op), n.Op == abi.OpGosub:
 			isBack := n.Target() <= n.Start
 			if mark(n.Target(), isBack); isBack {

@@ -12,7 +12,7 @@ import (
 
 // translate writes one instruction, and reports whether the next can follow it.
 func (c *compiler) translate(n *node) bool {
-	seen := c.feedback(n.Start)
+	seen := c.function.feedback(n.Start)
 	switch op := n.Op; {
 	case bytecode.IsGoto(op):
 		c.goOn(n.Target())
@@ -26,7 +26,7 @@ func (c *compiler) translate(n *node) bool {
 	case op == abi.OpRet:
 		c.leaveFinally(n)
 	case op == abi.OpReturnUndef:
-		c.push(constant(tier.Nullish, abi.ValueUndefined))
+		c.push(undefined())
 		c.returnTop()
 	case op == abi.OpReturn:
 		c.returnTop()
@@ -108,12 +108,18 @@ var results = map[abi.Op]tier.Kinds{
 	abi.OpEq: tier.Bool, abi.OpNeq: tier.Bool,
 }
 
+// isTaken pops the operand of a branch, and tests it.
+func (c *compiler) isTaken(op abi.Op, seen tier.Feedback) expr {
+	truthy := c.truthy(c.pop(), seen.Top)
+	if op == abi.OpIfFalse || op == abi.OpIfFalse8 {
+		return truthy.Not()
+	}
+	return truthy
+}
+
 // conditional makes a guard of a branch that has only gone one way, so that the code runs on with all that it knows.
 func (c *compiler) conditional(n *node, seen tier.Feedback) bool {
-	taken := c.truthy(c.pop(), seen.Top)
-	if n.Op == abi.OpIfFalse || n.Op == abi.OpIfFalse8 {
-		taken = taken.Not()
-	}
+	taken := c.isTaken(n.Op, seen)
 	jumps, fallsThrough := c.edges(n)
 	if outcome, ok := taken.Constant(); ok {
 		jumps, fallsThrough = jumps && outcome != 0, outcome == 0
@@ -164,7 +170,7 @@ func (c *compiler) pushConstant(n *node, seen tier.Feedback) bool {
 	case op == abi.OpPushI8, op == abi.OpPushI16, op == abi.OpPushI32:
 		c.push(integer(n.Operand))
 	case op == abi.OpUndefined:
-		c.push(constant(tier.Nullish, abi.ValueUndefined))
+		c.push(undefined())
 	case op == abi.OpNull:
 		c.push(constant(tier.Nullish, abi.ValueNull))
 	case op == abi.OpPushFalse:

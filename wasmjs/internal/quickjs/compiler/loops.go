@@ -6,7 +6,6 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/bytecode"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 // An innermost loop that is entered only at its top does part of its work once, before it starts.
@@ -80,12 +79,6 @@ type loop struct {
 	current map[pinKey]*value
 }
 
-// home is a local that holds an integer, or any number as a double.
-type home struct {
-	kinds tier.Kinds
-	local expr
-}
-
 const mostHomes, mostSteps = 10, 96
 
 func (c *compiler) guess(key pinKey) Guess {
@@ -141,7 +134,7 @@ func (c *compiler) findHomes(r *region) {
 		if n == nil || !n.included {
 			continue
 		}
-		seen := c.feedback(n.Start)
+		seen := c.function.feedback(n.Start)
 		access, isAccess := n.Access()
 		switch {
 		case n.Op == abi.OpPutField:
@@ -174,22 +167,10 @@ func (c *compiler) findHomes(r *region) {
 			len(l.homes) == mostHomes || !l.written[pinKey{ofVariable, i}] {
 			continue
 		}
-		h := home{tier.Number, c.Var(wasm.F64)}
-		if kinds[i] == tier.Int {
-			h = home{tier.Int, c.Var(wasm.I32)}
-		}
+		h := c.newHome(kinds[i])
 		l.homes[i] = h
 		c.assume(guess, func() { c.Set(h.local, c.form(c.variable(i), h)) })
 	}
-}
-
-// form guards that a value suits a home, and returns what the home is to hold.
-func (c *compiler) form(v *value, h home) expr {
-	if h.kinds == tier.Int {
-		return c.index(v, tier.Int)
-	}
-	c.narrow(v, tier.Number)
-	return c.float(v)
 }
 
 // enterLabel gives the variables what the loop knows of them everywhere.
@@ -223,6 +204,9 @@ func (c *compiler) enterLabel() {
 // that it is loaded from, or nil if it is a variable. Load must not rely on the state at this instruction.
 func (c *compiler) invariant(key pinKey, from *value, load func(from *value) *value) *value {
 	l := c.loop
+	if c.levels > 0 {
+		return load(from) // The key may be that of a leaf's instruction.
+	}
 	if l != nil && l.current[key] != nil {
 		return l.current[key]
 	}

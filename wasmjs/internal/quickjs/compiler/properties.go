@@ -74,7 +74,7 @@ func (c *compiler) further(from *node) (count uint16) {
 		case !n.included:
 		case from.Op == abi.OpDefineField && n.depth-n.Pops+n.Pushes < from.depth-1, ends(n.Op) && n.depth == 0:
 			return count
-		case n.Op == from.Op && n.depth == from.depth && c.feedback(n.Start).Detail == 0:
+		case n.Op == from.Op && n.depth == from.depth && c.function.feedback(n.Start).Detail == 0:
 			count++
 		}
 	}
@@ -95,7 +95,7 @@ func (c *compiler) cached(cache int, shape, hit expr, helper string, args ...exp
 	c.flushCheckpoint()
 	c.Block(func(done asm.Label) {
 		c.Block(func(miss asm.Label) {
-			c.BrIf(miss, data.Load(cache+tier.EntryEpoch).Ne(c.epoch))
+			c.BrIf(miss, data.Load(cache+tier.EntryEpoch).Ne(epoch))
 			if has(shape) {
 				c.BrIf(miss, data.Load(cache+tier.EntryShape).Ne(shape))
 			}

@@ -85,7 +85,7 @@ func (c *compiler) emitFunction() {
 		c.arriving[0] = c.atStart()
 		// A loop checks the fuel. The call has paid for a short function, and a long one pays here.
 		if price := c.price(0, len(c.flow.nodes)); price > 4 {
-			c.Set(c.fuel, c.fuel.Plus(-price))
+			c.Set(fuel, fuel.Plus(-price))
 		}
 	})
 	c.Unreachable()
@@ -187,8 +187,11 @@ func (c *compiler) price(start, end int) int {
 	const instructionsPerUnit, most = 12, 2000
 	count := 0
 	for _, n := range c.flow.nodes[start:end] {
-		if n != nil && n.included {
-			count++
+		if n == nil || !n.included {
+			continue
+		}
+		if count++; isCall(n.Op) {
+			count += instructionsPerUnit // It may be a leaf.
 		}
 	}
 	return min(1+count/instructionsPerUnit, most)
@@ -229,9 +232,9 @@ func (c *compiler) emitRun(n *node) {
 	if n.loopEnd != 0 {
 		// Leaving the loop in order to refuel keeps it free of calls, so that its values stay in registers.
 		c.markCheckpoint(n.Start)
-		left := c.Let(c.fuel.Plus(-c.price(n.Start, n.loopEnd)))
-		c.Set(c.fuel, left)
-		c.guard(left.Ge(c.interrupting.Left(30)))
+		left := c.Let(fuel.Plus(-c.price(n.Start, n.loopEnd)))
+		c.Set(fuel, left)
+		c.guard(left.Ge(interrupting.Left(30)))
 	}
 	for ; ; n = c.flowsTo {
 		c.at, c.flowsTo = n, nil

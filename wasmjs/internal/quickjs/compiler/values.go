@@ -30,7 +30,9 @@ type value struct {
 
 	// class is that of the object, and builtIn the detail of its C function, if a guard has found them.
 	class, builtIn uint16
-	isInitialized  bool
+	// record is that of the function, if a guard has found it.
+	record        uint32
+	isInitialized bool
 	// atom is that of a literal string.
 	atom uint32
 	// typeOf is the operand of a typeof whose string has not been needed yet.
@@ -159,6 +161,8 @@ func (c *compiler) replace(operands int, result *value) {
 func constant(kinds tier.Kinds, bits int64) *value {
 	return &value{kinds: kinds, boxed: asm.Long(bits), low: asm.Int(int32(bits))}
 }
+
+func undefined() *value { return constant(tier.Nullish, abi.ValueUndefined) }
 
 func integer(n int32) *value { return constant(tier.Int, int64(uint32(n))) }
 

@@ -26,6 +26,7 @@ func (r *rewriter) addSecondTier() error {
 	r.addImport(ImportRefuel, wasm.Type{})
 	r.addImport(tier.ImportSample, asm.Signature("i:"))
 	r.addImport(tier.ImportCompile, asm.Signature("ii:"))
+	r.addImport(tier.ImportCallee, asm.Signature("i:"))
 	globals := tier.Globals{
 		Fuel:         asm.Global(r.addExportedGlobal(ExportFuel)),
 		Epoch:        asm.Global(r.addExportedGlobal(tier.ExportEpoch)),

@@ -19,6 +19,23 @@ const arrays = words('ints ints mixed u8 i8 u16 i16 i32 u32 f32 f64 clamped text
 const objects = words('p p q child plain this');
 const keys = words('x x y z shared length');
 
+// A leaf is short and has no effects, so compiled code takes it in. It may call those before it.
+function generateLeaf(index) {
+  const term = (depth) => {
+    if (depth-- <= 0) return pick(words('m m n n 1 2.5 outer p.x ints[1] text.length G'));
+    const inner = () => term(depth);
+    return `(${oneOf(
+      () => `${inner()} ${pick(words('+ - * & >>> % < === && || ??'))} ${inner()}`,
+      () => `${inner()} ${pick(words('< >= === !='))} ${inner()} ? ${inner()} : ${inner()}`,
+      () => `typeof m === '${pick(words('number string'))}' ? ${inner()} : ${pick(words('n text p !n typeof(n)'))}`,
+      () => oneOf(() => `floor(${inner()})`, () => `${pick(arrays)}[${inner()} & 3]`, () => `m = ${inner()}, m`),
+      () => (index === 3 ? 'this.y' : index ? `leaf${random(index)}(${inner()}, m)` : inner()),
+    )})`;
+  };
+  const body = oneOf(() => `return ${term(2)};`, () => `const k = ${term(1)}; if (k > 2) return ${term(1)}; return k;`);
+  return `function leaf${index}(m, n${pick(['', '', ' = 3'])}) { ${body} }`;
+}
+
 function generate() {
   const wildness = pick([0, 0, 2, 10]);
   const kind = pick(['', '', '', '', 'generator', 'async']);
@@ -50,6 +67,7 @@ function generate() {
     if (depth-- <= 0) return oneOf(variable, variable, literal);
     const inner = () => number(depth);
     const binary = () => `${inner()} ${pick(words('+ + - - * / % & | ^ << >> >>>'))} ${inner()}`;
+    const leafCall = () => `${pick(words('leaf0 leaf1 leaf2 p.leaf'))}(${inner()}${random(6) ? `, ${inner()}` : ''})`;
     return `(${oneOf(
       binary, binary, binary, binary, variable,
       () => `${pick(words('- + ~'))} ${inner()}`,
@@ -70,6 +88,7 @@ function generate() {
       () => oneOf(() => `(() => ${variable()}++)()`, () => `arguments[${random(3)}]`, () => `[${inner()}, 2][0]`),
       () => (kind === 'generator' ? `yield ${inner()}` : kind === 'async' ? `await ${inner()}` : inner()),
       () => (wildness ? test(depth) : inner()),
+      leafCall, leafCall, leafCall,
     )})`;
   }
   function block(depth, declared = [], label = undefined) {
@@ -83,6 +102,7 @@ function generate() {
   // These make loops that call nothing, whose variables stay in registers and whose checks are made beforehand.
   const tight = () =>
     oneOf(variable, () => 'sum', () => `${pick(arrays.slice(0, -1))}[i & 3]`, () => `${pick(objects)}.${pick('xy')}`);
+  const operand = () => (random(3) ? tight() : `leaf${random(3)}(${tight()}, i)`);
   function statement(depth) {
     const name = `v${count++}`;
     const loop = (head, declared = []) => `${name}_: ${head} ${block(depth, declared, `${name}_`)}`;
@@ -96,7 +116,7 @@ function generate() {
         return text;
       },
       () => `[${variable()}, ${variable()}] = [${number(1)}, ${number(1)}];`,
-      () => `${pick(objects.slice(0, -1))} = track(${pick(['new Point(a, 1)', 'q', '{ y: 2, x: b, method }'])});`,
+      () => `${pick(objects.slice(0, -1))} = track(${pick(['new Point(a, 1)', 'q', 'pair(b)'])});`,
       () => `mixed[${random(4)}] = ${pick(['track({})', 'p', 'text + 1', '1'])};`,
       () => `if (${test(1)}) ${labels.length ? `${pick(['break', 'continue'])} ${pick(labels)}` : 'note(0)'};`,
       () => `if (${test(1)} && !(calls % 5)) ${pick(['return', 'throw'])} ${number(1)};`,
@@ -104,7 +124,7 @@ function generate() {
       () => `stack[stack.length + ${pick([0, 0, 0, -1, wildness])}] = ${pick(['track({})', 'a'])};`,
       () => `note(Object.keys({ y: ${number(1)}, ...${pick(objects)}, x: track({}), z: () => 1, w: 2 }));`,
       () => `for (let i = 0, sum = ${literal()}; i < 6; i++)
-        ${tight()} += ${tight()} ${pick(words('+ * ^'))} ${tight()};`,
+        ${tight()} += ${tight()} ${pick(words('+ * ^'))} ${operand()};`,
       () => `for (var ${name} = 0; ${name} < 5; ${name}++) if (${test(0)}) ${variable()} = ${number(1)};`,
     ];
     if (depth <= 0) return oneOf(...simple);
@@ -128,12 +148,14 @@ function generate() {
 }
 
 const world = (code) => `
+  ${[0, 1, 2, 3].map(generateLeaf).join('\n')}
   let outer = 1, calls = 0, text = 'abc';
   const long = 'l'.repeat(300) + 'r'.repeat(9000), later = [];
   function Point(x, y) { this.x = x; this.y = y; }
   function method(n) { return (this.x = n); }
-  Object.assign(Point.prototype, { method, shared: 4 });
+  Object.assign(Point.prototype, { method, shared: 4, leaf: leaf3 });
   let twice = (n) => n + n;
+  const pair = (x) => ({ y: 2, x, method, leaf: leaf1 });
   let p = new Point(1, 2), q = new Point(3, 4.5), child = Object.create(p), plain = { x: 1, y: 2, method };
   let ints = [1, 2, 3, 4], mixed = [1, 0.5, 3, 4];
   const [u8, i8, u16, i16, i32, u32, f32, f64, clamped] = [Uint8Array, Int8Array, Uint16Array, Int16Array, Int32Array,
@@ -160,6 +182,7 @@ const world = (code) => `
     () => (Math.floor = Math.ceil),
     () => (Math.min = Math.max),
     () => (floor = Math.abs),
+    () => ([leaf0, Point.prototype.leaf] = [twice, leaf2]),
     () => (stack.push = stack.unshift),
     () => (stack = pick([Object.preventExtensions([1]), new Array(2)])),
     () => (stack = Object.defineProperty([1], 'length', { writable: false })),
@@ -201,7 +224,9 @@ function show(value) {
 async function exercise(code, note, track) {
   delete globalThis.G;
   globalThis.G = 1;
-  const program = new Function('note', 'track', 'pick', 'random', world(code))(note, track, pick, random);
+  const source = world(code);
+  if (globalThis.verbose) console.log(source);
+  const program = new Function('note', 'track', 'pick', 'random', source)(note, track, pick, random);
   for (let call = 0; call < 40; call++) {
     const pool = call < 12 ? integers.slice(0, 8) : call < 20 ? integers : call < 30 ? floats : others.slice(0, -2);
     const args = [0, 1, 2].map(() => (0, eval)(pick(random(3) ? integers.slice(0, 8) : pool)));
@@ -231,7 +256,6 @@ async function exercise(code, note, track) {
       // The engine frees an object with its last reference, so a count that is off shows here.
       if (exact) hash = (hash + tracked.slice(-8).filter((weak) => weak.deref()).length) | 0;
     };
-    if (globalThis.verbose) console.log(code);
     await exercise(code, note, (object) => (exact && tracked.push(new WeakRef(object)), object));
     console.log(seed, hash);
   }

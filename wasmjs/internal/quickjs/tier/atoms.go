@@ -59,6 +59,25 @@ func isInterned(f *asm.Func, key expr) expr {
 	return is
 }
 
+func hintFor(text expr) expr {
+	return asm.Int(0).Load(abi.AtomHints).Add(text.Right(4).Mask(AtomHints - 1).Left(2))
+}
+
+// atomIn is a call of atomOfKey, which it spares a key that is the very string of its hint.
+func atomIn(f *asm.Func, activation, key expr) expr {
+	text := f.Let(key.Low())
+	atom := f.Let(hintFor(text).Load(0))
+	f.Block(func(found asm.Label) {
+		f.Block(func(search asm.Label) {
+			f.BrIf(search, key.HasTag(abi.TagString).Not())
+			f.BrIf(search, theRuntime.Load(abi.RuntimeAtoms).Add(atom.Left(2)).Load(0).Ne(text))
+			f.BrIf(found, IsAtom(text))
+		})
+		f.Set(atom, f.Call(atomOfKey, activation, key))
+	})
+	return atom
+}
+
 // addAtomOfKey spares a string that is used as a key again and again from being hashed each time. A hint is checked
 // against the string's text, so it does not matter what has been freed since it was noted.
 func (b *builder) addAtomOfKey() {
@@ -66,9 +85,13 @@ func (b *builder) addAtomOfKey() {
 	activation, key := f.Params[0], f.Params[1]
 	zero := f.Let(asm.Int(0))
 	text, runtime := f.Let(key.Low()), f.Let(zero.Load(abi.TheRuntime))
-	f.ReturnIf(isInterned(f, key), f.Call(numberOfAtom, runtime, text))
+	hint := f.Let(hintFor(text))
+	f.If(isInterned(f, key), func() {
+		atom := f.Let(f.Call(numberOfAtom, runtime, text))
+		f.Store(hint, 0, atom)
+		f.Return(atom)
+	})
 	f.ReturnIf(key.HasTag(abi.TagString).Not(), zero)
-	hint := f.Let(zero.Load(abi.AtomHints).Add(text.Right(4).Mask(AtomHints - 1).Left(2)))
 	atom := f.Let(hint.Load(0))
 	f.Block(func(wrong asm.Label) {
 		known := f.Let(runtime.Load(abi.RuntimeAtoms).Add(atom.Left(2)).Load(0))

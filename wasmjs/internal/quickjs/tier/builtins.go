@@ -101,7 +101,7 @@ func (b *builder) addBuiltInHelpers() {
 		f.Return(unit.Widen())
 	})
 	b.addPure(PureBuiltIns["js_object_hasOwnProperty"], "iII:I", func(f *asm.Func, miss asm.Label) {
-		object, atom := objectIn(f, f.Params[1], miss), f.Let(f.Call(atomOfKey, f.Params[0], f.Params[2]))
+		object, atom := objectIn(f, f.Params[1], miss), atomIn(f, f.Params[0], f.Params[2])
 		f.BrIf(miss, atom.Not().Or(object.Load16(abi.ObjectFlags).Mask(abi.ObjectIsExotic)))
 		index, _ := findOwn(f, object.Load(abi.ObjectShape), atom)
 		f.Return(boolean(index.IsNot(0)))
@@ -140,7 +140,7 @@ func (b *builder) addOperatorHelpers() {
 	b.addPure(In, "iII:I", func(f *asm.Func, miss asm.Label) {
 		activation, key, value := f.Params[0], f.Params[1], f.Params[2]
 		objectIn(f, value, miss)
-		atom := f.Let(f.Call(atomOfKey, activation, key))
+		atom := atomIn(f, activation, key)
 		f.BrIf(miss, atom.Is(0))
 		address := f.Let(f.Call(findInherited, activation, value, atom))
 		f.BrIf(miss, address.Is(0))

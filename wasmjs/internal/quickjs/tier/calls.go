@@ -34,7 +34,7 @@ func (b *builder) invoke(f *asm.Func, c call, own func()) expr {
 			body, class := f.Let(object.Load(abi.FunctionBody)), f.Let(object.Load16(abi.ObjectClass))
 			f.Block(func(other asm.Label) {
 				f.BrIf(other, class.IsNot(abi.ClassFunction))
-				record := f.Let(recordOf(body))
+				record := f.Let(RecordOf(body))
 				f.BrIf(interpret, record.Is(0))
 				f.BrIf(interpret, record.Load(RecordIsResting).IsNot(0))
 				if own != nil {
@@ -118,7 +118,7 @@ func (b *builder) resume(f *asm.Func, c call) {
 	state, stackPointer := f.Let(c.function.Low()), asm.Global(abi.StackPointer)
 	frame := f.Let(state.Plus(abi.SuspendedFrame))
 	body := f.Let(frame.Load(abi.FrameFunction).Load(abi.FunctionBody))
-	record := f.Let(recordOf(body))
+	record := f.Let(RecordOf(body))
 	f.If(record.IsNot(0).And(record.Load(RecordIsResting).Or(b.Interrupting).Not()), func() {
 		activation, runtime := f.Let(stackPointer.Plus(-ActivationSize)), f.Let(record.Load(RecordRuntime))
 		f.Set(stackPointer, activation)

@@ -84,8 +84,12 @@ func (b *builder) addGetElement() {
 	index, object, miss := indexIn(f, key), f.Let(value.Low()), asm.Long(Miss)
 	inherited := func(holder, atom expr) expr { return f.Call(getField, activation, holder, atom, asm.Int(0)) }
 	f.If(index.IsNegative(), func() {
-		atom := f.Let(f.Call(atomOfKey, activation, key))
+		atom := atomIn(f, activation, key)
 		f.ReturnIf(atom.Is(0), miss)
+		f.If(value.HasTag(abi.TagObject), func() {
+			own, flags := findOwn(f, object.Load(abi.ObjectShape), atom)
+			f.ReturnIf(own.IsNot(0).And(flags.Mask(abi.PropertyKind).Is(0)), propertyAt(object, own).Load64(0))
+		})
 		f.Return(inherited(value, atom))
 	})
 	f.If(value.HasTag(abi.TagString), func() {

@@ -64,8 +64,8 @@ type Feedback struct {
 	// Irregular is set if the inline form of the instruction would not have served, and Missed if the helper without
 	// effects would not have either.
 	Irregular, Missed bool
-	// Detail is one more than an own property's index, or it is an object's class or a [BuiltIn]. It is [Many] if it
-	// has varied, and zero if there has been none.
+	// Detail is one more than an own property's index, or it is an object's class, a [BuiltIn] or a [Leaf]. It is
+	// [Many] if it has varied, and zero if there has been none.
 	Detail uint16
 }
 
@@ -86,7 +86,18 @@ func SplitBuiltIn(detail uint16) (slot, magic uint32) {
 	return uint32(detail) & (1<<magicShift - 1), uint32(detail) >> magicShift
 }
 
-const magicShift = 14
+const magicShift, firstLeaf = 14, 2 << 14
+
+// MostLeaves and MostLeafBytes bound the number and the bytecode of the functions that a Detail can name.
+const MostLeaves, MostLeafBytes = 4096, 128
+
+// Leaf is the Detail of a call of the short function that the host has given a number.
+func Leaf(number int) uint16 { return uint16(firstLeaf + number) }
+
+// SplitLeaf reverses [Leaf].
+func SplitLeaf(detail uint16) (number int, ok bool) {
+	return int(detail) - firstLeaf, detail >= firstLeaf && detail != Many
+}
 
 // The layout of a [Feedback] in memory.
 const (

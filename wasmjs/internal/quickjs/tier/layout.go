@@ -25,6 +25,8 @@ const (
 	ImportSample = "sample"
 	// ImportCompile is given a record whose budget is spent, and its JSFunctionBytecode.
 	ImportCompile = "compile"
+	// ImportCallee is given a short JSFunctionBytecode that the stepper is about to call, and may give it a record.
+	ImportCallee = "callee"
 )
 
 // The exports that compiled code imports, besides the helpers.
@@ -106,7 +108,7 @@ const (
 	RecordData = 4
 	// RecordBudget counts down the instructions that the stepper runs.
 	RecordBudget = 8
-	// RecordIsResting is not zero while calls are to stay in the interpreter, because the first code is not ready.
+	// RecordIsResting is [Resting] or [Dozing] while calls are to stay in the interpreter, and otherwise zero.
 	RecordIsResting = 12
 
 	// The next fields save a call the work of finding them in the JSFunctionBytecode.
@@ -124,12 +126,21 @@ const (
 	RecordIsStrict       = 52
 	// RecordWritesArguments is not zero if the function or a closure may assign to a parameter.
 	RecordWritesArguments = 56
+	// RecordDetail is what the feedback notes for a call of the function.
+	RecordDetail = 60
 
 	// RecordFeedback starts the feedback, which has [FeedbackSize] bytes for each byte of the bytecode.
 	RecordFeedback = 64
 )
 
-// The data of compiled code is an array of entries. They hold all that differs from job to job, so the code need not.
+const (
+	// Resting is for a function whose first code is not ready, or that will have none.
+	Resting = 1
+	// Dozing is for a function that is not hot. It wakes when the stepper calls it.
+	Dozing = 2
+)
+
+// The data of compiled code is an array of entries. They hold its constants and its caches.
 const (
 	// EntryValue is a borrowed constant. The other fields make up a cache instead.
 	EntryValue = 0

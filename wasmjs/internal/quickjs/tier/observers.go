@@ -165,7 +165,7 @@ func observeThis(o observer) {
 	o.flagIf(feedbackIrregular, o.activation.Load64(ActivationThis).HasTag(abi.TagObject).Not())
 }
 
-// observeCallee notes which C function is called with so many arguments, and returns the detail.
+// observeCallee notes which C function or leaf is called with so many arguments, and returns the detail.
 func (o observer) observeCallee(count expr) expr {
 	callee, detail := o.Let(o.top.Sub(count.Plus(1).Left(3)).Load64(0)), o.Let(asm.Int(Many))
 	o.If(callee.HasTag(abi.TagObject), func() {
@@ -173,9 +173,25 @@ func (o observer) observeCallee(count expr) expr {
 		o.If(callee.Low().Load16(abi.ObjectClass).Is(abi.ClassBuiltIn).And(magic.Below(2)), func() {
 			o.Set(detail, callee.Low().Load(abi.BuiltInPointer).Or(magic.Left(magicShift)))
 		})
+		o.If(callee.Low().Load16(abi.ObjectClass).Is(abi.ClassFunction), func() {
+			o.observeLeaf(o.Let(callee.Low().Load(abi.FunctionBody)), detail)
+		})
 	})
 	o.detail(detail)
 	return detail
+}
+
+// observeLeaf asks the host about a function at most once for each place that calls it.
+func (o observer) observeLeaf(body, detail expr) {
+	known := o.Let(o.feedback.Load16(feedbackDetail))
+	o.If(known.Or(RecordOf(body)).Not().And(body.Load(abi.BodyCodeLength).Below(MostLeafBytes+1)), func() {
+		o.Do(o.Call(ImportCallee, body))
+	})
+	record := o.Let(RecordOf(body))
+	o.If(record.IsNot(0).And(known.IsNot(Many)), func() {
+		o.Set(detail, record.Load(RecordDetail))
+		o.Store(record, RecordIsResting, record.Load(RecordIsResting).Mask(^Dozing))
+	})
 }
 
 // observeMethod also notes the receiver as Old.

@@ -106,8 +106,8 @@ func (b *builder) addFrameHelpers() {
 func (b *builder) addHandOver() {
 	f := b.New(wantsOut, "i:i")
 	body := f.Params[0]
-	f.If(b.Fuel.IsNegative().Or(recordOf(body).Not()), func() { f.Do(f.Call(ImportSample, body)) })
-	record := f.Let(recordOf(body))
+	f.If(b.Fuel.IsNegative().Or(RecordOf(body).Not()), func() { f.Do(f.Call(ImportSample, body)) })
+	record := f.Let(RecordOf(body))
 	f.Return(record.IsNot(0).And(record.Load(RecordIsResting).Not()))
 
 	f = b.New(takeOver, "iiiii:I")
@@ -133,7 +133,7 @@ func HandOver(m *asm.Module) (wanted expr, leave []wasm.Instruction) {
 			count: local(abi.LocalArgumentCount), passed: local(abi.LocalPassed),
 		}.keepIn(f, activation, local(abi.LocalFrame), local(abi.LocalOwned))
 		f.Store(activation, ActivationStack, local(abi.LocalStack))
-		f.Return(f.Call(takeOver, activation, recordOf(body), local(abi.LocalPC), local(abi.LocalStackTop), asm.Int(0)))
+		f.Return(f.Call(takeOver, activation, RecordOf(body), local(abi.LocalPC), local(abi.LocalStackTop), asm.Int(0)))
 	})
 	return body.Load16(abi.BodyRecordHigh).Or(asm.Int(0).Load(abi.CompileEagerly)), f.Function.Body
 }

@@ -184,7 +184,7 @@ func (b *builder) addElementSlot(name string, changes bool) {
 		object, index := f.Let(value.Low()), indexIn(f, key)
 		atom := f.Let(atomOfIndex(index))
 		f.IfElse(index.IsNegative(), func() {
-			f.Set(atom, f.Call(atomOfKey, activation, key))
+			f.Set(atom, atomIn(f, activation, key))
 			f.BrIf(fail, atom.Is(0))
 		}, func() {
 			f.If(object.Load16(abi.ObjectClass).Is(abi.ClassArray), func() {

@@ -106,6 +106,7 @@ func retain(f *asm.Func, value expr) { f.Retain(f.Let(CountOf(value))) }
 
 func release(f *asm.Func, value expr) { f.Free(theRuntime, value) }
 
-func recordOf(body expr) expr {
+// RecordOf returns the record of a JSFunctionBytecode, or zero.
+func RecordOf(body expr) expr {
 	return body.Load16(abi.BodyRecordLow).Or(body.Load16(abi.BodyRecordHigh).Left(16))
 }

@@ -1,0 +1,88 @@
+package compiler
+
+import (
+	"slices"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
+)
+
+const (
+	// EngineModule is the name under which a module imports from the engine's instance.
+	EngineModule = "engine"
+	// ExportInstall appends a module's functions to the engine's table, and returns the slot of the first.
+	ExportInstall = "install"
+)
+
+// Program is a translated function. It never changes.
+type Program struct {
+	// Entries describe the data that the code must be given.
+	Entries []Entry
+	// Size is about how many bytes the function adds to a module.
+	Size int
+	// Digest tells whether translating the function again has changed its code.
+	Digest uint64
+	// module has the function first, and then the helpers that it imports.
+	module *wasm.Module
+}
+
+func newProgram(m *wasm.Module, entries []Entry) Program {
+	const bytesPerInstruction, prime = 2, 0x100000001b3
+	p := Program{Entries: entries, Size: 100 + bytesPerInstruction*len(m.Functions[0].Body), module: m}
+	for _, in := range m.Functions[0].Body {
+		p.Digest = ((p.Digest^uint64(in.Op))*prime ^ uint64(in.Value)) * prime
+	}
+	return p
+}
+
+// The globals that every module imports, in the order of their indexes.
+var fuel, interrupting, epoch = asm.Global(0), asm.Global(1), asm.Global(2)
+
+func newModule() *asm.Module {
+	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: EngineModule, Name: name} }
+	m := &asm.Module{Module: &wasm.Module{
+		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
+		Tables: []wasm.Table{{Type: wasm.FuncRef, Import: from(tier.ExportTable)}},
+	}}
+	for _, name := range [...]string{tier.ExportFuel, tier.ExportInterrupting, tier.ExportEpoch} {
+		m.AddGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Import: from(name)})
+	}
+	return m
+}
+
+// Link makes one module of some programs. wazero has a high price for each module, and reuses its working memory only
+// within one, so a few functions together compile much faster than each alone.
+func Link(programs []Program) []byte {
+	m, helpers := newModule(), map[string]uint32{}
+	install := m.New(ExportInstall, ":i")
+	var references []wasm.Instruction
+	for _, p := range programs {
+		indexes := make([]uint32, len(p.module.Functions))
+		for i, original := range p.module.Functions {
+			index, isKnown := helpers[original.Name]
+			if !isKnown {
+				f := *original
+				f.Type, f.Body = m.TypeIndex(p.module.Types[f.Type]), slices.Clone(f.Body)
+				if index = m.Add(&f); f.IsImported() {
+					helpers[f.Name] = index
+				}
+			}
+			indexes[i] = index
+		}
+		body := m.Functions[indexes[0]].Body
+		for i := range body {
+			if in := &body[i]; in.Op == wasm.Call {
+				in.Value = int64(indexes[in.Value])
+			}
+		}
+		reference := wasm.With(wasm.RefFunc, indexes[0])
+		install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
+		if references = append(references, reference); len(references) > 1 {
+			install.Emit(wasm.Op(wasm.Drop))
+		}
+	}
+	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: references}}
+	m.Exports = []wasm.Export{{Name: ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
+	return m.Encode()
+}

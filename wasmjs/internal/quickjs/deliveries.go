@@ -1,0 +1,108 @@
+package quickjs
+
+import (
+	"slices"
+
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/compiler"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
+)
+
+// A job goes on while wazero compiles its programs, one batch at a time. It takes the code after a fixed number of
+// slices, and waits for it if it must, so the speed of the compiler changes nothing but the clock.
+const (
+	// A program waits for others to join it, for a slice for each function that has a record, up to mostGathering. A
+	// job with few hot functions thus has each at once, and one with many loses a small part of its time.
+	mostGathering = 160
+	// mostInBatch is in bytes. It bounds the work that goes on after a job has ended.
+	mostInBatch = 48 << 10
+	// A batch is due after slicesToCompile, and one more for every bytesPerSlice.
+	slicesToCompile, bytesPerSlice = 2, 300
+)
+
+// order is a program that a record is to get.
+type order struct {
+	record  uint32
+	program compiler.Program
+}
+
+// deliveries holds the programs that are on their way.
+type deliveries struct {
+	waiting []order
+	// batch is being compiled, unless it is the zero value.
+	batch batch
+	// startIn and dueIn count the slices until the waiting programs are started, and until the batch is taken.
+	startIn, dueIn int
+}
+
+type batch struct {
+	*compilation
+	records []uint32
+}
+
+func (in *Instance) order(record uint32, program compiler.Program) {
+	t := &in.tiering
+	if len(t.waiting) == 0 {
+		t.startIn = min(len(t.profiles), mostGathering)
+	}
+	t.waiting = append(t.waiting, order{record, program})
+}
+
+// onRefuel may be called anywhere in the engine, so it must not allocate there.
+func (in *Instance) onRefuel([]uint64) {
+	in.host.Refuel()
+	t := &in.tiering
+	if t.batch.records == nil && len(t.waiting) == 0 {
+		return
+	}
+	if t.startIn, t.dueIn, t.saved = t.startIn-1, t.dueIn-1, nil; t.batch.records != nil && t.dueIn <= 0 {
+		in.deliver(&t.batch)
+	}
+	if t.batch.records == nil && len(t.waiting) > 0 && t.startIn <= 0 {
+		count, size := 0, 0
+		for ; count < len(t.waiting) && size < mostInBatch; count++ {
+			size += t.waiting[count].program.Size
+		}
+		t.batch, t.dueIn = in.startBatch(0, count), slicesToCompile+size/bytesPerSlice
+	}
+}
+
+// startBatch starts to compile the waiting programs from one index up to another.
+func (in *Instance) startBatch(start, end int) (b batch) {
+	t := &in.tiering
+	var programs []compiler.Program
+	for _, o := range t.waiting[start:end] {
+		programs, b.records = append(programs, o.program), append(b.records, o.record)
+	}
+	t.waiting = slices.Delete(t.waiting, start, end)
+	b.compilation = in.startCompiling(in.newProgram(compiler.Link(programs)))
+	return b
+}
+
+// deliver gives a batch's code to its records, and empties it.
+func (in *Instance) deliver(b *batch) {
+	t, first := &in.tiering, in.link(b.compilation)
+	for i, record := range b.records {
+		p := t.profiles[record]
+		in.store32(record+tier.RecordSlot, first+uint32(i))
+		in.store32(record+tier.RecordData, p.data)
+		in.store32(record+tier.RecordIsResting, 0)
+		in.giveBudget(record, &p, p.patience())
+		t.profiles[record] = p
+	}
+	*b = batch{}
+}
+
+// hasten takes a record's program at once, and reports whether it was waiting for one. A long loop cannot go back to
+// the interpreter, and the stepper is too slow to be worth running meanwhile.
+func (in *Instance) hasten(record uint32) bool {
+	t := &in.tiering
+	if slices.Contains(t.batch.records, record) {
+		in.deliver(&t.batch)
+		return true
+	}
+	at := slices.IndexFunc(t.waiting, func(o order) bool { return o.record == record })
+	if at >= 0 {
+		in.deliver(new(in.startBatch(at, at+1)))
+	}
+	return at >= 0
+}
