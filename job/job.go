@@ -124,4 +124,4 @@ const (
 
 // DefaultImage is the container image unless another is configured. A job that names it asks
 // for nothing special.
-const DefaultImage = "node:lts-slim"
+const DefaultImage = "node:24-slim"

@@ -92,7 +92,8 @@ var imageName = regexp.MustCompile(`^[a-zA-Z0-9\[][\w.:/@\[\]+-]*$`)
 
 // imageFor returns the image to use, and whether it is another than the default.
 func (c Config) imageFor(asked string) (image string, special bool, err *job.Error) {
-	if asked == "" || asked == job.DefaultImage || asked == c.Image {
+	// Models ask for node:lts-slim out of habit, and mean no more than a current Node.
+	if asked == "" || asked == job.DefaultImage || asked == "node:lts-slim" || asked == c.Image {
 		return c.Image, false, nil
 	}
 	if len(asked) > 512 || !imageName.MatchString(asked) {
