@@ -18,7 +18,7 @@ func TestWhatTheHostHoldsForAContainerIsCharged(t *testing.T) {
 	b.template.Grow = func(bytes int64) bool { return held.Add(bytes) <= budget || held.Add(-bytes) < 0 }
 	b.template.Setup = json.RawMessage(`{"functions":["size"],"value":"return"}`)
 	b.template.Call = func(_ context.Context, _ string, args json.RawMessage) (json.RawMessage, error) {
-		return json.Marshal(len(args))
+		return json.Marshal(map[string]int{"value": len(args)})
 	}
 	b.run(`import net from 'node:net';
 		console.log(await size('x'.repeat(1e6)), await size('x'.repeat(3e6)).catch((e) => e.code));

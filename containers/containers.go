@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/containers/internal/engine"
+	"github.com/jsandbox/jsandbox/internal/configfile"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -32,9 +33,15 @@ type Options struct {
 	InstallScripts bool
 	// Processes bounds the processes and threads of one container. Default: 512.
 	Processes int
+	// AllowUnenforced uses an engine that cannot apply the memory, CPU or process limit, as some rootless
+	// ones cannot. Default: such an engine counts as unavailable.
+	AllowUnenforced bool
 	// WarmFor is how long a container that was started ahead of need waits for a job. A negative
 	// value starts none, which suits a program that runs one job. Default: 10 minutes.
 	WarmFor time.Duration
+	// MaxWarm bounds the containers that wait for a job. One waits for each kind of job, and more only while
+	// jobs come faster than containers start. Default: 8.
+	MaxWarm int
 	// StoreVolume names the volume that caches npm packages. Default: "jsandbox-packages".
 	StoreVolume string
 	// Logger is told of errors that fail no job. Default: silence.
@@ -54,6 +61,10 @@ func New(options Options) (*Backend, error) {
 		return nil, job.Errorf(job.CodeInvalidInput, "a limit of %d processes is too low for Node: allow %d or more",
 			options.Processes, minProcesses)
 	}
+	if options.MaxWarm < 0 {
+		return nil, job.Errorf(job.CodeInvalidInput, "the number of warm containers cannot be %d", options.MaxWarm)
+	}
+	options.MaxWarm = cmp.Or(options.MaxWarm, 8)
 	options.Processes = cmp.Or(options.Processes, 512)
 	options.WarmFor = cmp.Or(options.WarmFor, 10*time.Minute)
 	options.StoreVolume = cmp.Or(options.StoreVolume, "jsandbox-packages")
@@ -84,7 +95,8 @@ type Diagnosis struct {
 	// Host is the engine's address, and Origin is how it was found.
 	Host, Origin        string
 	Version, APIVersion string
-	// SharesDisk reports that host folders can be mounted in containers.
+	// SharesDisk reports that host folders can be mounted in containers. That is tried with the home folder if
+	// the image is present, and otherwise judged by the engine's address.
 	SharesDisk bool
 	// Unenforced names the limits that the engine cannot apply: "memory", "CPU" or "process".
 	Unenforced []string
@@ -115,6 +127,7 @@ func (b *Backend) Diagnose(ctx context.Context, image string) (Diagnosis, error)
 		return found, err
 	}
 	found.ImagePresent = true
+	found.SharesDisk = facts.Local && docker.Sees(ctx, held, b.driver.owner, cmp.Or(configfile.Home(), os.TempDir()))
 	found.NodeVersion, err = b.driver.probe(ctx, docker, held)
 	return found, err
 }

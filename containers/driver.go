@@ -1,7 +1,6 @@
 package containers
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,7 +17,7 @@ import (
 	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
-	"github.com/jsandbox/jsandbox/internal/workspace"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -40,6 +39,7 @@ type driver struct {
 	sweep   sync.Once
 	pool    pool
 	store   store
+	images  images
 
 	// life ends at Close, and with it every container and all work in the background.
 	life context.Context
@@ -55,6 +55,8 @@ func newDriver(options Options, settings engine.Settings) *driver {
 		sources: sync.OnceValues(bundle)}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.pool.driver, d.store.driver = d, d
+	d.pool.demand = map[string]*demand{}
+	d.images = images{driver: d, pulls: map[pullKey]*pull{}}
 	return d
 }
 
@@ -101,8 +103,26 @@ func (*driver) Traits() backend.Traits {
 
 // Available implements backend.Backend.
 func (d *driver) Available(ctx context.Context) error {
-	_, err := d.finder.Find(ctx)
+	_, err := d.find(ctx)
 	return err
+}
+
+var allowUnenforced = option.Name{Option: "containers.Options.AllowUnenforced", Flag: "allow-unenforced"}
+
+// find returns an engine that can hold a job to its limits. The agent could not do that in its place, since
+// a script can stop the agent.
+func (d *driver) find(ctx context.Context) (*engine.Engine, error) {
+	docker, err := d.finder.Find(ctx)
+	if err != nil || d.options.AllowUnenforced {
+		return docker, err
+	}
+	facts, err := docker.Facts(ctx)
+	if err == nil && len(facts.Unenforced) > 0 {
+		err = job.Errorf(job.CodeDockerUnavailable, "The container engine cannot enforce these limits: %s.",
+			strings.Join(facts.Unenforced, ", ")).
+			WithHint(fmt.Sprintf("Give it those cgroup controllers, or set %s to run without them.", allowUnenforced))
+	}
+	return docker, err
 }
 
 // HasImage reports whether the engine holds an image.
@@ -121,49 +141,19 @@ func (d *driver) Containers() int { return int(d.count.Load()) }
 // Secrets implements backend.Containers.
 func (d *driver) Secrets() []string { return d.finder.Settings.Secrets() }
 
-// template is all that a container is made from. Containers of one template are interchangeable.
-type template struct {
-	engine *engine.Engine
-	image  string
-	limits job.Limits
-	layout layout.Layout
-}
-
-func (r template) key() string {
-	return fmt.Sprintf("%p %q %v %#v", r.engine, r.image, r.limits, r.layout)
-}
-
-func newTemplate(ctx context.Context, docker *engine.Engine, spec backend.Spec) (template, error) {
-	facts, err := docker.Facts(ctx)
-	if err != nil {
-		return template{}, err
-	}
-	var mounts []workspace.Mount
-	if spec.Workspace != nil {
-		mounts = spec.Workspace.Mounts()
-	}
-	all := spec.Limits.Or(job.DefaultLimits())
-	r := template{
-		engine: docker, image: cmp.Or(spec.Image, job.DefaultImage),
-		limits: job.Limits{Memory: all.Memory, CPUs: all.CPUs, Disk: all.Disk, Files: all.Files},
-	}
-	r.layout, err = layout.Plan(mounts, r.limits, layout.ThisHost(facts))
-	return r, err
-}
-
 // Acquire implements backend.Backend.
 func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Instance, error) {
-	docker, err := d.finder.Find(ctx)
+	docker, err := d.find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := newTemplate(ctx, docker, spec)
+	wanted, err := d.newTemplate(ctx, docker, spec)
 	if err != nil {
 		return nil, err
 	}
 	container, err := d.pool.take(ctx, wanted)
 	if container == nil && err == nil {
-		container, err = d.create(ctx, wanted, !spec.Optional, spec.Progress)
+		container, err = d.create(ctx, wanted, spec)
 	}
 	if err != nil {
 		return nil, err
@@ -175,26 +165,20 @@ func (d *driver) Acquire(ctx context.Context, spec backend.Spec) (backend.Instan
 
 // create makes a container. If ctx ends first, one that has been begun is left to the pool: a job
 // that the embedded engine won still warms the way for the next.
-func (d *driver) create(ctx context.Context, r template, mayPull bool, progress func(job.Progress)) (*guest.Container,
-	error) {
-	image, err := r.engine.Inspect(ctx, r.image)
-	if image == nil && err == nil && mayPull {
-		if err = r.engine.Pull(ctx, r.image, progress); err == nil {
-			image, err = r.engine.Inspect(ctx, r.image)
-		}
-	}
+func (d *driver) create(ctx context.Context, r template, spec backend.Spec) (*guest.Container, error) {
+	image, err := d.images.get(ctx, r, spec)
 	if err != nil {
 		return nil, err
-	}
-	if image == nil {
-		return nil, job.Errorf(job.CodeNotFound, "the image %s is not on this machine", r.image)
 	}
 	return d.pool.await(ctx, d.begin(r, image))
 }
 
+func errClosed() error { return job.Errorf(job.CodeDockerUnavailable, "the Docker backend is closed") }
+
 // pending is a container that is being made.
 type pending struct {
 	key       string
+	imageID   string
 	ready     chan struct{}
 	container *guest.Container
 	err       error
@@ -204,11 +188,20 @@ type pending struct {
 	removed chan struct{}
 }
 
-// begin makes a container in the background, and looks after it until it is removed. With a nil
-// image it looks that up itself.
+func (p *pending) isReady() bool {
+	select {
+	case <-p.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// begin makes a container in the background, and looks after it until it is removed.
 func (d *driver) begin(r template, image *engine.Image) *pending {
 	ctx, discard := context.WithCancel(d.life)
-	p := &pending{key: r.key(), ready: make(chan struct{}), discard: discard, removed: make(chan struct{})}
+	p := &pending{key: r.key(), imageID: image.ID, ready: make(chan struct{}), discard: discard,
+		removed: make(chan struct{})}
 	started := d.background(func() {
 		d.count.Add(1)
 		defer close(p.removed)
@@ -240,7 +233,7 @@ func (d *driver) begin(r template, image *engine.Image) *pending {
 		}
 	})
 	if !started {
-		p.err = job.Errorf(job.CodeDockerUnavailable, "the Docker backend is closed")
+		p.err = errClosed()
 		close(p.ready)
 		close(p.removed)
 	}
@@ -250,15 +243,14 @@ func (d *driver) begin(r template, image *engine.Image) *pending {
 func (d *driver) launch(ctx context.Context, r template, image *engine.Image, gate *layout.Gate) (*engine.Instance,
 	*guest.Container, error) {
 	sources, err := d.sources()
-	if err == nil && image == nil {
-		if image, err = r.engine.Inspect(ctx, r.image); image == nil && err == nil {
-			err = job.Errorf(job.CodeNotFound, "the image %s has been removed", r.image)
-		}
-	}
 	if err != nil {
 		return nil, nil, err
 	}
 	d.sweep.Do(func() { d.background(func() { r.engine.Sweep(d.life) }) })
+	modules, err := r.engine.ImageModules(ctx, image, d.owner, d.options.StoreVolume)
+	if err != nil {
+		return nil, nil, err
+	}
 	scratch := maps.Clone(r.layout.Scratch)
 	scratch[agentFolder] = agentFolderSize
 	binds := r.layout.Binds
@@ -269,7 +261,7 @@ func (d *driver) launch(ctx context.Context, r template, image *engine.Image, ga
 		Owner: d.owner, Command: sources.Command(), User: r.layout.User,
 		Memory: guest.Memory(r.limits), CPUs: r.limits.CPUs, Processes: int64(d.options.Processes),
 		Scratch: scratch, Inodes: inodes + r.limits.Files, Store: d.options.StoreVolume,
-		Binds: binds,
+		Binds: binds, Modules: modules,
 	})
 	if err != nil {
 		d.finder.Forget()
@@ -288,7 +280,7 @@ func (d *driver) launch(ctx context.Context, r template, image *engine.Image, ga
 
 // probe starts a container only to learn its version of Node.
 func (d *driver) probe(ctx context.Context, docker *engine.Engine, image *engine.Image) (string, error) {
-	wanted, err := newTemplate(ctx, docker, backend.Spec{Image: image.Name})
+	wanted, err := d.newTemplate(ctx, docker, backend.Spec{Image: image.Name})
 	if err != nil {
 		return "", err
 	}

@@ -1,18 +1,16 @@
 package containers_test
 
 import (
-	"archive/tar"
-	"bytes"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"os/exec"
-	"runtime"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,32 +18,9 @@ import (
 	"github.com/jsandbox/jsandbox/containers"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/dockertest"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
-
-func TestWarmContainerIsUsedOnce(t *testing.T) {
-	t.Parallel()
-	docker := dockertest.Backend(t, containers.Options{})
-	for range 3 {
-		b := newBox(t, boxOptions{docker: docker})
-		b.shell(`ls -A /tmp; touch /tmp/mark`).prints()
-		_ = b.container.Close()
-	}
-	eventually(t, "only the warm container is left", func() bool { return driverOf(docker).Containers() == 1 })
-	_ = docker.Close()
-	if _, err := docker.Prune(t.Context()); err != nil || driverOf(docker).Containers() != 0 {
-		t.Errorf("a container outlived its backend: %v", err)
-	}
-}
-
-func TestWarmContainerExpires(t *testing.T) {
-	t.Parallel()
-	docker := dockertest.Backend(t, containers.Options{WarmFor: time.Second})
-	b := newBox(t, boxOptions{docker: docker})
-	eventually(t, "a warm container is made", func() bool { return driverOf(docker).Containers() == 2 })
-	_ = b.container.Close()
-	eventually(t, "no container is left", func() bool { return driverOf(docker).Containers() == 0 })
-}
 
 func TestDiagnose(t *testing.T) {
 	t.Parallel()
@@ -82,69 +57,99 @@ func TestHungEngine(t *testing.T) {
 	wantError(t, driverOf(docker).Available(t.Context()), job.CodeDockerUnavailable, "did not answer")
 }
 
-// serveImage serves a private image that holds no Node, and returns the registry's address.
-func serveImage(t *testing.T) string {
-	var layer bytes.Buffer
-	archive, content := tar.NewWriter(&layer), bytes.Repeat([]byte(rand.Text()), 40_000)
-	_ = archive.WriteHeader(&tar.Header{Name: "data", Size: int64(len(content)), Mode: 0o644})
-	_, _ = archive.Write(content)
-	_ = archive.Close()
-	digest := func(blob []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(blob)) }
-	config := fmt.Appendf(nil, `{"os":"linux","architecture":%q,"rootfs":{"type":"layers","diff_ids":[%q]}}`,
-		runtime.GOARCH, digest(layer.Bytes()))
-	const oci = "application/vnd.oci.image."
-	manifest := fmt.Appendf(nil, `{"schemaVersion":2,"mediaType":"%smanifest.v1+json",
-		"config":{"mediaType":"%[1]sconfig.v1+json","size":%d,"digest":%q},
-			"layers":[{"mediaType":"%[1]slayer.v1.tar","size":%[4]d,"digest":%q}]}`,
-		oci, len(config), digest(config), layer.Len(), digest(layer.Bytes()))
-	paths := map[string][]byte{
-		"/v2/": {}, "/v2/empty/manifests/latest": manifest, "/v2/empty/manifests/" + digest(manifest): manifest,
-		"/v2/empty/blobs/" + digest(config): config, "/v2/empty/blobs/" + digest(layer.Bytes()): layer.Bytes(),
+// front puts a Unix socket before the real engine, as a forwarded one is. It replaces pairs of strings in the
+// requests that create containers, and in the engine's description of itself.
+func front(t *testing.T, pairs ...string) (host string) {
+	t.Helper()
+	needPOSIX(t)
+	target := must(url.Parse(engineHost(t)))
+	if target.Scheme != "unix" {
+		dockertest.Missing(t, "the engine at %s has no Unix socket", target)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, found := paths[r.URL.Path]
-		if user, password, _ := r.BasicAuth(); user != "ann" || password != "open:sesame" {
-			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		} else if !found {
-			http.Error(w, `{"errors":[{"code":"MANIFEST_UNKNOWN","message":"manifest unknown"}]}`, http.StatusNotFound)
-		} else {
-			w.Header().Set("Content-Type", oci+"manifest.v1+json")
-			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server.Listener.Addr().String()
+	edit := func(body io.ReadCloser) (io.ReadCloser, int64) {
+		defer func() { _ = body.Close() }()
+		text, _ := io.ReadAll(body)
+		edited := strings.NewReplacer(pairs...).Replace(string(text))
+		return io.NopCloser(strings.NewReader(edited)), int64(len(edited))
+	}
+	server := &http.Server{Handler: &httputil.ReverseProxy{
+		Transport: &http.Transport{DisableKeepAlives: true,
+			DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", target.Path) }},
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine"
+			if strings.HasSuffix(r.In.URL.Path, "/containers/create") {
+				r.Out.Body, r.Out.ContentLength = edit(r.Out.Body)
+			}
+		},
+		ModifyResponse: func(r *http.Response) error {
+			if strings.HasSuffix(r.Request.URL.Path, "/info") {
+				r.Body, r.ContentLength = edit(r.Body)
+				r.Header.Del("Content-Length")
+			}
+			return nil
+		},
+		ErrorLog: log.New(io.Discard, "", 0),
+	}}
+	dir := must(os.MkdirTemp("", "front")) // A socket's path must be short.
+	listener := must(net.Listen("unix", filepath.Join(dir, "s")))
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() {
+		_ = server.Close()
+		_ = os.RemoveAll(dir)
+	})
+	return "unix://" + listener.Addr().String()
 }
 
-func TestPull(t *testing.T) {
-	docker := dockertest.Backend(t, containers.Options{WarmFor: -1})
-	found := must(docker.Diagnose(t.Context(), "jsandbox-test-absent"))
-	cli, err := exec.LookPath("docker")
-	if err != nil || runtime.GOOS != "linux" || !found.SharesDisk {
-		dockertest.Missing(t, "it needs the docker command, and an engine on this machine's loopback")
+func TestAForwardedSocketIsNotTakenForTheSameMachine(t *testing.T) {
+	t.Parallel()
+	theirs := largeDir(t, map[string]string{"a.txt": "theirs"})
+	if err := os.Chtimes(theirs, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+		t.Fatal(err)
 	}
-	registry := serveImage(t)
-	image := registry + "/empty"
-	t.Cleanup(func() { _ = exec.Command(cli, "--host", found.Host, "rmi", "--force", image).Run() })
-	var last job.Progress
-	acquire := func(image string, optional bool) error {
-		_, err := driverOf(docker).Acquire(t.Context(),
-			backend.Spec{Image: image, Optional: optional, Progress: func(p job.Progress) { last = p }})
-		return err
+	for name, there := range map[string]string{"other files": theirs, "no such folder": theirs + "/absent"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ours := largeDir(t, map[string]string{"a.txt": "ours"})
+			b := newBox(t, boxOptions{
+				docker:    dockertest.Backend(t, containers.Options{Host: front(t, ours, there), WarmFor: -1}),
+				workspace: workspace.Config{Read: []string{ours}, Write: []string{ours}},
+			})
+			b.template.Env["F"] = ours + "/a.txt"
+			b.run(withFS + `fs.appendFileSync(process.env.F, '+'); console.log(fs.readFileSync(process.env.F, 'utf8'))`).
+				prints("ours+")
+			wantFile(t, ours+"/a.txt", "ours+")
+			wantFile(t, theirs+"/a.txt", "theirs")
+		})
 	}
-	t.Setenv("DOCKER_HOST", found.Host)
-	t.Setenv("DOCKER_CONFIG", t.TempDir())
-	wantError(t, acquire(image, false), job.CodeNotFound, "may not be pulled")
+}
 
-	auth := base64.StdEncoding.EncodeToString([]byte("ann:open:sesame"))
-	t.Setenv("DOCKER_CONFIG", writeFiles(t, t.TempDir(),
-		map[string]string{"config.json": fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, registry, auth)}))
-	wantError(t, acquire(image, true), job.CodeNotFound, "not on this machine")
-	wantError(t, acquire(registry+"/absent", false), job.CodeNotFound, "was not found")
-	wantError(t, acquire("Not An Image", false), job.CodeInvalidInput, "not an image name")
-	wantError(t, acquire(image, false), job.CodeInvalidInput, "has no usable Node")
-	if last.Message != "Pulling "+image || last.Total == 0 || last.Done != last.Total {
-		t.Errorf("the last progress was %+v", last)
+// kernelLimits prints a container's limits on memory, processes and CPU, under either version of cgroups.
+const kernelLimits = `cd /sys/fs/cgroup; cat memory.max pids.max cpu.max memory/memory.limit_in_bytes pids/pids.max \
+	cpu/cpu.cfs_quota_us 2>/dev/null | cut -d' ' -f1`
+
+func TestLimitsReachTheKernel(t *testing.T) {
+	t.Parallel()
+	const agent = 64 << 20
+	dir := t.TempDir()
+	b := newBox(t, boxOptions{
+		docker:    dockertest.Backend(t, containers.Options{WarmFor: -1, Processes: 99}),
+		workspace: workspace.Config{FilesDir: dir, Limits: job.Limits{Memory: 100 << 20, CPUs: 0.75}},
+	})
+	b.shell(kernelLimits+`; ulimit -Hc`).prints(strconv.Itoa(100<<20+agent), "99", "75000", "0")
+	writeFiles(t, dir, map[string]string{"large": strings.Repeat("x", 30<<20)})
+	if got := b.shell(kernelLimits); must(strconv.Atoi(strings.Fields(got.stdout)[0])) < 130<<20+agent {
+		t.Errorf("the memory limit did not grow by the user's files: %s", got.stdout)
 	}
+}
+
+func TestALimitThatTheEngineCannotEnforceIsAnError(t *testing.T) {
+	t.Parallel()
+	host := front(t, `"PidsLimit":true`, `"PidsLimit":false`, `"pids"`, `"other"`)
+	strict := dockertest.Backend(t, containers.Options{Host: host, WarmFor: -1})
+	wantError(t, driverOf(strict).Available(t.Context()), job.CodeDockerUnavailable, "enforce these limits: process.")
+	_, err := driverOf(strict).Acquire(t.Context(), backend.Spec{Image: dockertest.Image()})
+	wantError(t, err, job.CodeDockerUnavailable, "enforce these limits: process.")
+
+	lenient := dockertest.Backend(t, containers.Options{Host: host, WarmFor: -1, AllowUnenforced: true})
+	newBox(t, boxOptions{docker: lenient}).shell(kernelLimits + ` | head -n 1`).prints(strconv.Itoa(576 << 20))
 }

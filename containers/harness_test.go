@@ -134,7 +134,7 @@ func (w *watchedOutput) Write(p []byte) (int, error) {
 
 func (b *box) attempt(code string, do func(context.Context, *backend.Attempt) backend.Outcome) result {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(b.t.Context(), 3*time.Minute)
 	defer cancel()
 	attempt, run := b.template, workspace.Run{Packages: b.template.Packages, BeforeUserRead: b.reads.add}
 	if code != "" {

@@ -20,7 +20,7 @@ import (
 
 func testInstaller(t *testing.T) deps.Installer {
 	t.Helper()
-	registry := npmtest.New(t,
+	return installerOf(t,
 		npmtest.Package{Name: "leaf", Files: map[string]string{"index.js": "module.exports = 'leaf 1'"}},
 		npmtest.Package{Name: "leaf", Version: "2.0.0",
 			Files: map[string]string{"index.js": "module.exports = 'leaf 2'"}},
@@ -35,6 +35,11 @@ func testInstaller(t *testing.T) deps.Installer {
 		npmtest.Package{Name: "broken",
 			Manifest: map[string]any{"scripts": map[string]string{"install": "echo cannot build; exit 1"}}},
 	)
+}
+
+func installerOf(t *testing.T, packages ...npmtest.Package) deps.Installer {
+	t.Helper()
+	registry := npmtest.New(t, packages...)
 	client := must(npm.New(npm.Options{Registry: registry.URL, CacheDir: t.TempDir(), Environ: []string{},
 		ConfigFiles: []string{}}))
 	t.Cleanup(func() { _ = client.Close() })

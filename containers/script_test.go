@@ -80,13 +80,14 @@ func TestEndings(t *testing.T) {
 func TestGlobalsAndValue(t *testing.T) {
 	t.Parallel()
 	b := newBox(t, boxOptions{})
-	b.template.Setup = json.RawMessage(`{"input":{"n":2},"functions":["echo","fail"],"value":"return","config":"c"}`)
+	b.template.Setup = json.RawMessage(`{"input":{"value":{"n":2}},"functions":["echo","fail"],"value":"return",
+		"config":"c"}`)
 	b.template.Prelude = `({ config }) => { globalThis.fromPrelude = config }`
 	b.template.Call = func(_ context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
 		if name == "fail" {
 			return nil, errors.New("refused")
 		}
-		return args, nil
+		return json.RawMessage(`{"value":` + string(args) + `}`), nil
 	}
 	got := b.run(`const many = await Promise.all(Array.from({ length: 2000 }, (_, i) => echo(i)));
 		console.log(many.every(([n], i) => n === i), (await echo('é'.repeat(2e6)))[0].length,
@@ -142,7 +143,7 @@ func TestAgentThatDoesNotConfirmAKillLosesItsContainer(t *testing.T) {
 		defer cancel()
 		attempt.Call = func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
 			time.AfterFunc(2*time.Second, cancel)
-			return json.RawMessage("null"), nil
+			return json.RawMessage(`{"value":null}`), nil
 		}
 		return b.container.Run(ctx, attempt)
 	}

@@ -70,6 +70,13 @@ function identity({ path, key }: Package): string {
   return `${key} ${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
+/** A package that lacks its install script's work must not hide the same version, built, in the image. */
+function isBuiltInImage({ path, unbuilt }: Package): boolean {
+  const version = (): unknown => JSON.parse(fs.readFileSync(`/${path}/package.json`, 'utf8')).version;
+  const isTopLevel = path.lastIndexOf('node_modules/') === 0;
+  return unbuilt !== undefined && isTopLevel && attempt(version) === unbuilt;
+}
+
 function linkCommands({ path, bin }: Package): void {
   const folder = join(paths.workspace, path);
   const commands = join(folder.slice(0, folder.lastIndexOf('/node_modules/')), 'node_modules/.bin');
@@ -99,7 +106,7 @@ export class Packages {
     const missing = new Map<number, Package>();
     // A package comes before those nested in it, so these are found absent once it is removed.
     for (const [index, each] of wanted.entries()) {
-      if (this.#installed.get(each.path) === identity(each)) continue;
+      if (this.#installed.get(each.path) === identity(each) || isBuiltInImage(each)) continue;
       added.push(index);
       remove(join(paths.workspace, each.path));
       if (!(await this.#fromStore(each))) missing.set(index, each);

@@ -81,6 +81,8 @@ export interface Package {
   path: string;
   key: string;
   bin: Record<string, string> | null;
+  /** Its version, if it has an install script that will not be run. */
+  unbuilt?: string;
 }
 
 /** What a script may reach of the host's files, and how a refusal reads, with {path} for the path. */

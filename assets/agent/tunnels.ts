@@ -2,7 +2,9 @@
 // other programs, and the npm registry. Each leads to a stream that the host dials or serves.
 
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { Channel, Stream } from './channel.ts';
 import { listeners } from './listeners.ts';
@@ -56,6 +58,7 @@ export class Tunnels {
   async start(installScripts: boolean): Promise<Environment> {
     const proxyPort = await listenOnLoopback(serve(proxy((host, port) => this.#reach(host, port))));
     const registryPort = await listenOnLoopback(serve((socket) => splice(socket, this.#open({ op: 'registry' }))));
+    const nodePrefix = dirname(dirname(process.execPath));
     const address = `http://127.0.0.1:${proxyPort}`;
     return {
       PATH: process.env.PATH,
@@ -63,6 +66,10 @@ export class Tunnels {
       https_proxy: address,
       HTTP_PROXY: address,
       HTTPS_PROXY: address,
+      // Chromium goes round a proxy for localhost unless it is told this. Other programs see a name that fits no host.
+      no_proxy: '<-loopback>',
+      // node-gyp would otherwise download the headers, which most images have.
+      npm_config_nodedir: existsSync(`${nodePrefix}/include/node/common.gypi`) ? nodePrefix : undefined,
       npm_config_registry: `http://127.0.0.1:${registryPort}/`,
       npm_config_noproxy: '127.0.0.1',
       npm_config_ignore_scripts: String(!installScripts),

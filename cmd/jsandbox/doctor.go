@@ -163,12 +163,12 @@ func (c *config) checkContainers(ctx context.Context, r *report, p parts) {
 	}
 	if len(found.Unenforced) > 0 {
 		r.add(gradeWarn, "docker",
-			"the engine cannot enforce these limits: %s\nGive it those cgroup controllers, or use --backend wasm.",
+			"the engine cannot enforce these limits: %s\nGive it those cgroup controllers, or set --allow-unenforced.",
 			strings.Join(found.Unenforced, ", "))
 	}
 	if !found.SharesDisk {
 		r.add(gradeWarn, "docker",
-			"the engine does not share this disk, so containers get no --allow-read or --allow-write folder")
+			"the engine does not share this disk, so containers get no file of over 1 GiB")
 	}
 }
 

@@ -191,7 +191,7 @@ func (c *config) npmSettings() []setting {
 
 func (c *config) dockerSettings() []setting {
 	return []setting{
-		{flag: "image", usage: "Default container image (default " + job.DefaultImage + ")", example: "node:24-slim",
+		{flag: "image", usage: "Default container image (default " + job.DefaultImage + ")", example: "my-node:1",
 			parse: word("name", &c.sandbox.Image)},
 		{flag: "allow-image", usage: "Patterns of the images that calls may name (default all)", example: "node:*",
 			parse: list(&c.sandbox.AllowImages)},
@@ -200,12 +200,16 @@ func (c *config) dockerSettings() []setting {
 			parse:   word("url", &c.docker.Host)},
 		{flag: "install-scripts", usage: "Run packages' install scripts, inside the container", example: "true",
 			parse: boolean(&c.docker.InstallScripts)},
+		{flag: "allow-unenforced", usage: "Use a Docker engine that cannot enforce memory, CPU or process limits",
+			example: "true", parse: boolean(&c.docker.AllowUnenforced)},
 		{flag: "max-processes", usage: "Processes and threads in a container (default 512)", example: "512",
 			parse: count(&c.docker.Processes).then(func() error {
 				return checkDocker(containers.Options{Processes: c.docker.Processes})
 			})},
 		{flag: "warm-for", usage: "How long a spare container waits for a job, or never (default 10m)", example: "10m",
 			parse: orWord(duration(&c.docker.WarmFor, time.Second), &c.docker.WarmFor, "never", -1)},
+		{flag: "max-warm", usage: "Spare containers during a burst of jobs (default 8)", example: "8",
+			parse: count(&c.docker.MaxWarm)},
 		{flag: "store-volume", usage: "Volume that caches packages (default jsandbox-packages)",
 			example: "jsandbox-packages",
 			parse: word("name", &c.docker.StoreVolume).then(func() error {

@@ -19,6 +19,17 @@ import (
 // Image returns the image that tests run in: SANDBOX_IMAGE, or else the default.
 func Image() string { return cmp.Or(os.Getenv("SANDBOX_IMAGE"), job.DefaultImage) }
 
+// ToolsImage returns SANDBOX_TOOLS_IMAGE, which has Chromium, a compiler and Node's headers. Without one it ends
+// the test, as [Missing] does.
+func ToolsImage(t testing.TB) string {
+	t.Helper()
+	image := os.Getenv("SANDBOX_TOOLS_IMAGE")
+	if image == "" {
+		Missing(t, "SANDBOX_TOOLS_IMAGE is not set: see .ci/private-docker")
+	}
+	return image
+}
+
 // Missing skips a test that lacks something, or fails it under JSANDBOX_TEST_ALL=1.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()

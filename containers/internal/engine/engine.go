@@ -9,13 +9,14 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
 	"github.com/docker/go-connections/tlsconfig"
 
@@ -34,23 +35,14 @@ type Engine struct {
 	settings Settings
 	endpoint endpoint
 
-	mu    sync.Mutex
-	facts *Facts
-}
+	facts   atomic.Pointer[Facts]
+	ulimits atomic.Pointer[[]*container.Ulimit]
 
-// Facts describe an engine.
-type Facts struct {
-	Version, APIVersion string
-	CPUs                int
-	Rootless            bool
-	// Local reports that the engine sees this machine's disk at the same paths.
-	Local bool
-	// Native reports that the engine runs on this machine's own kernel, and not in a virtual machine.
-	Native bool
-	// DeniesUserNamespaces reports that a container cannot make itself root over its own files.
-	DeniesUserNamespaces bool
-	// Unenforced names the limits that the engine's kernel cannot apply.
-	Unenforced []string
+	// seen holds a sighting for each host path that has been asked about.
+	seen sync.Map
+	// copying guards hasModules, which says by volume name whether an image ships modules.
+	copying    sync.Mutex
+	hasModules map[string]bool
 }
 
 // Finder finds the engine, and notices when it comes or goes. It is safe for concurrent use.
@@ -190,7 +182,7 @@ func (f *Finder) connect(at endpoint) (*Engine, error) {
 	if f.known == nil {
 		f.known = map[endpoint]*Engine{}
 	}
-	f.known[at] = &Engine{client: docker, settings: f.Settings, endpoint: at}
+	f.known[at] = &Engine{client: docker, settings: f.Settings, endpoint: at, hasModules: map[string]bool{}}
 	return f.known[at], nil
 }
 
@@ -213,46 +205,6 @@ func (e *Engine) ping(ctx context.Context) error {
 
 // Host returns the engine's address, and how it was found.
 func (e *Engine) Host() (address, origin string) { return e.endpoint.host, e.endpoint.origin }
-
-// Facts asks the engine about itself, once.
-func (e *Engine) Facts(ctx context.Context) (*Facts, error) {
-	e.mu.Lock()
-	facts := e.facts
-	e.mu.Unlock()
-	if facts != nil {
-		return facts, nil
-	}
-	info, err := e.client.Info(ctx)
-	if err != nil {
-		return nil, failure(ctx, "describe itself", err)
-	}
-	host := e.endpoint.host
-	// A server in a container sees other paths than its engine does, unless the engine is in there too.
-	name, _ := os.Hostname()
-	inContainer := (exists("/.dockerenv") || exists("/run/.containerenv")) && name != info.Name
-	facts = &Facts{
-		Version:    info.ServerVersion,
-		APIVersion: e.client.ClientVersion(),
-		CPUs:       info.NCPU,
-		Rootless:   slices.Contains(info.SecurityOptions, "name=rootless"),
-		Local:      strings.HasPrefix(host, "npipe:") || strings.HasPrefix(host, "unix:") && !inContainer,
-	}
-	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-	facts.Native = facts.Local && name == info.Name && strings.TrimSpace(string(kernel)) == info.KernelVersion
-	// Docker's own seccomp profile does that. Podman's, which it too calls the default, does not.
-	facts.DeniesUserNamespaces = !facts.Rootless && slices.ContainsFunc(info.SecurityOptions, func(option string) bool {
-		return option == "name=seccomp,profile=default" || option == "name=seccomp,profile=builtin"
-	}) && !strings.Contains(info.DockerRootDir, "containers/storage")
-	for i, enforced := range []bool{info.MemoryLimit, info.CPUCfsQuota, info.PidsLimit} {
-		if !enforced {
-			facts.Unenforced = append(facts.Unenforced, []string{"memory", "CPU", "process"}[i])
-		}
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.facts = facts
-	return facts, nil
-}
 
 // Canceled is the error of a wait that its context ended.
 func Canceled() *job.Error {

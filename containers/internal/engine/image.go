@@ -31,6 +31,9 @@ type Image struct {
 	Env []string
 	// Volumes are the folders for which the engine would make unbounded volumes.
 	Volumes []string
+	// WorkingDir may hold modules: see [Engine.ImageModules].
+	WorkingDir     string
+	HasHealthcheck bool
 }
 
 // Inspect returns the image, or nil if the engine does not hold it.
@@ -50,7 +53,8 @@ func (e *Engine) Inspect(ctx context.Context, name string) (*Image, error) {
 	}
 	result := &Image{Name: name, ID: found.ID}
 	if found.Config != nil {
-		result.Env = found.Config.Env
+		result.Env, result.WorkingDir = found.Config.Env, found.Config.WorkingDir
+		result.HasHealthcheck = found.Config.Healthcheck != nil
 		for volume := range found.Config.Volumes {
 			result.Volumes = append(result.Volumes, volume)
 		}
@@ -58,17 +62,14 @@ func (e *Engine) Inspect(ctx context.Context, name string) (*Image, error) {
 	return result, nil
 }
 
-// Pull fetches an image with the user's credentials. progress may be nil.
+// Pull fetches an image with the user's credentials.
 func (e *Engine) Pull(caller context.Context, name string, progress func(job.Progress)) error {
 	named, err := reference.ParseNormalizedNamed(name)
 	if err != nil {
 		return job.Errorf(job.CodeNotFound, "the engine has no image %s", name)
 	}
-	if progress == nil {
-		progress = func(job.Progress) {}
-	}
-	progress(job.Progress{Message: "Pulling " + name})
-	auth, err := registry.EncodeAuthConfig(e.settings.credentials(caller, reference.Domain(named)))
+	credentials, helperErr := e.settings.credentials(caller, reference.Domain(named))
+	auth, err := registry.EncodeAuthConfig(credentials)
 	if err != nil {
 		return job.Errorf(job.CodeInternal, "encoding the credentials for %s: %v", name, err)
 	}
@@ -90,7 +91,28 @@ func (e *Engine) Pull(caller context.Context, name string, progress func(job.Pro
 		return failure(caller, "pull "+name, err)
 	case ctx.Err() != nil:
 		return job.Errorf(job.CodeDockerUnavailable, "the pull of %s made no progress for %v", name, pullSilence)
-	case errdefs.IsNotFound(err) || errdefs.IsUnauthorized(err) || refusedPull(err):
+	case mentions(err, `toomanyrequests|rate limit|too many requests`):
+		return job.Errorf(job.CodeBusy, "the registry limits how often %s may be pulled: %s", name, reason(err)).
+			WithHint("Try again later, or run `docker login` on the server's machine for a higher limit.")
+	case mentions(err, `no space left`):
+		return job.Errorf(job.CodeDockerUnavailable, "Docker has no room for the image %s: %s", name, reason(err)).
+			WithHint("Free some of Docker's disk, for example with `docker image prune`.")
+	case mentions(err, `no matching manifest|no image found in (manifest|image index)`):
+		return job.Errorf(job.CodeNotFound, "the image %s is not built for this machine: %s", name, reason(err)).
+			WithHint("Use an image for the engine's processor.")
+	case mentions(err, `x509|tls:|HTTP response to HTTPS`):
+		return job.Errorf(job.CodeNotFound, "the image %s could not be pulled, since Docker does not trust its "+
+			"registry: %s", name, reason(err)).
+			WithHint("Give the engine the certificate of that registry, or of the proxy before it.")
+	case mentions(err, `dial tcp|proxyconnect|no such host|Client\.Timeout|deadline exceeded|connection reset`):
+		return job.Errorf(job.CodeNotFound, "the image %s could not be pulled, since Docker cannot reach its "+
+			"registry: %s", name, reason(err)).
+			WithHint("Check the registry's name, and the engine's own network and proxy settings.")
+	case helperErr != nil && refusedPull(err):
+		return job.Errorf(job.CodeNotFound, "the image %s may not be pulled without credentials, and %v", name,
+			helperErr).
+			WithHint("Put that program on the server's PATH and unlock its store, or correct Docker's config.json.")
+	case refusedPull(err):
 		return job.Errorf(job.CodeNotFound, "the image %s was not found, or may not be pulled: %s", name, reason(err)).
 			WithHint("Check its name and tag. For a private image, run `docker login` on the server's machine.")
 	}
@@ -99,10 +121,15 @@ func (e *Engine) Pull(caller context.Context, name string, progress func(job.Pro
 		WithHint("Check its name, and that Docker can reach its registry.")
 }
 
-// refusedPull recognises the refusals that older engines report with status 500.
+// refusedPull also recognises the refusals that older engines report with status 500.
 func refusedPull(err error) bool {
-	return regexp.MustCompile(`(?i)unauthorized|denied|not found|manifest unknown|no basic auth|no matching manifest`).
-		MatchString(err.Error())
+	return errdefs.IsNotFound(err) || errdefs.IsUnauthorized(err) ||
+		mentions(err, `unauthorized|denied|not found|manifest unknown|no basic auth|authentication required`)
+}
+
+// mentions looks at an error's text, since an engine passes on a registry's errors as no more than that.
+func mentions(err error, pattern string) bool {
+	return regexp.MustCompile("(?i)" + pattern).MatchString(err.Error())
 }
 
 // followPull reads the engine's events to their end, and reports the bytes downloaded so far.

@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,6 +45,8 @@ type ContainerSpec struct {
 	Binds   []Bind
 	// Store is the name of the package store's volume, or empty.
 	Store string
+	// Modules is the volume from [Engine.ImageModules], or empty.
+	Modules string
 }
 
 // Bind is a host file or folder that is mounted.
@@ -75,6 +77,13 @@ func (e *Engine) Launch(ctx context.Context, image *Image, plan ContainerSpec) (
 		return nil, err
 	}
 	host := hostConfig(image, plan, facts)
+	if facts.Podman {
+		usual, err := e.podmanUlimits(ctx, image, plan.Owner)
+		if err != nil {
+			return nil, failure(ctx, "start a container from "+image.Name, err)
+		}
+		host.Ulimits = append(host.Ulimits, usual...)
+	}
 	instance, err := e.launch(ctx, image, plan, host)
 	if err != nil && ctx.Err() == nil && lacksInit(err) {
 		host.Init = new(false)
@@ -106,24 +115,19 @@ func hostConfig(image *Image, plan ContainerSpec, facts *Facts) *container.HostC
 		LogConfig: container.LogConfig{Type: "none"},
 		ShmSize:   plan.Memory / 2,
 		Tmpfs:     map[string]string{},
-		Resources: container.Resources{
-			Memory:     plan.Memory,
-			MemorySwap: plan.Memory,
-			PidsLimit:  &plan.Processes,
-			Ulimits:    []*container.Ulimit{{Name: "core"}},
-		},
+		Resources: resources(plan, facts),
 	}
-	if !slices.Contains(facts.Unenforced, "CPU") {
-		// The engine refuses a share outside these bounds.
-		host.NanoCPUs = int64(max(min(plan.CPUs, float64(max(facts.CPUs, 1))), 0.01) * 1e9)
+	// Podman would fill a tmpfs with what the image has there, and has its own word for the owner.
+	uid, gid, _ := strings.Cut(plan.User, ":")
+	empty, owned := "", fmt.Sprintf("uid=%s,gid=%s,nr_inodes=%d", uid, gid, plan.Inodes)
+	if facts.Podman {
+		empty, owned = ",notmpcopyup", "U"
 	}
 	for _, volume := range image.Volumes {
-		host.Tmpfs[volume] = "rw,nosuid,nodev,mode=1777,size=64m"
+		host.Tmpfs[volume] = "rw,nosuid,nodev,mode=1777,size=64m" + empty
 	}
-	uid, gid, _ := strings.Cut(plan.User, ":")
 	for folder, size := range plan.Scratch {
-		host.Tmpfs[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,uid=%s,gid=%s,size=%d,nr_inodes=%d", uid, gid, size,
-			plan.Inodes)
+		host.Tmpfs[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,size=%d,%s%s", size, owned, empty)
 	}
 	for _, bind := range plan.Binds {
 		delete(host.Tmpfs, bind.Target)
@@ -136,33 +140,60 @@ func hostConfig(image *Image, plan ContainerSpec, facts *Facts) *container.HostC
 	if plan.Store != "" {
 		host.Mounts = append(host.Mounts, storeMount(plan.Store, true))
 	}
+	if plan.Modules != "" {
+		host.Mounts = append(host.Mounts, modulesMount(plan.Modules, true))
+	}
 	return host
 }
 
+// resources leaves out the limits that the engine cannot apply, since some engines refuse those.
+func resources(plan ContainerSpec, facts *Facts) container.Resources {
+	limits := container.Resources{Ulimits: []*container.Ulimit{{Name: "core"}}}
+	if facts.enforces(memoryLimit) {
+		limits.Memory, limits.MemorySwap = plan.Memory, plan.Memory
+	}
+	if facts.enforces(processLimit) {
+		limits.PidsLimit = &plan.Processes
+	}
+	if facts.enforces(cpuLimit) {
+		// Podman 4 ignores NanoCPUs. The kernel refuses a quota under a hundredth of this period.
+		limits.CPUPeriod = 100_000
+		limits.CPUQuota = int64(max(min(plan.CPUs, float64(max(facts.CPUs, 1))), 0.01) * 100_000)
+	}
+	return limits
+}
+
+// blankEnv overrides the variables that the agent must not have: the image's options for Node, and the
+// proxies of the engine's machine, which Podman passes on with any password in them.
+var blankEnv = []string{"NODE_OPTIONS=", "http_proxy=", "https_proxy=", "ftp_proxy=", "no_proxy=",
+	"HTTP_PROXY=", "HTTPS_PROXY=", "FTP_PROXY=", "NO_PROXY="}
+
 func (e *Engine) launch(ctx context.Context, image *Image, plan ContainerSpec, host *container.HostConfig) (*Instance,
 	error) {
-	id, err := e.create(ctx, &container.Config{
-		Image:       image.ID,
-		Entrypoint:  plan.Command,
-		User:        plan.User,
-		Hostname:    "sandbox",
-		WorkingDir:  "/",
-		Env:         []string{"NODE_OPTIONS="},
-		Labels:      map[string]string{Label: plan.Owner},
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-		OpenStdin:   true, StdinOnce: true,
+	config := &container.Config{
+		Image:      image.ID,
+		Entrypoint: plan.Command,
+		User:       plan.User,
+		Hostname:   "sandbox",
+		WorkingDir: "/",
+		Env:        blankEnv,
+		Labels:     map[string]string{Label: plan.Owner},
+		OpenStdin:  true, StdinOnce: true,
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,
-	}, host)
+	}
+	if image.HasHealthcheck { // Podman sets a timer even for a check that is turned off.
+		config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+	}
+	id, err := e.create(ctx, config, host)
 	if err != nil {
 		return nil, err
 	}
-	attach, err := e.attach(ctx, id)
-	if err == nil {
-		if err = e.client.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
+	// Podman readies a container when it is attached to, but says why that failed only when it is started.
+	attach, attachErr := e.attach(ctx, id)
+	if err = cmp.Or(e.client.ContainerStart(ctx, id, container.StartOptions{}), attachErr); err != nil {
+		if attachErr == nil {
 			attach.Close()
 		}
-	}
-	if err != nil {
 		e.remove(id)
 		return nil, err
 	}
@@ -179,6 +210,11 @@ func (e *Engine) launch(ctx context.Context, image *Image, plan ContainerSpec, h
 func (e *Engine) create(ctx context.Context, config *container.Config, host *container.HostConfig) (string, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), launchTimeout)
 	defer cancel()
+	if facts, err := e.Facts(ctx); err != nil {
+		return "", err
+	} else if facts.Podman {
+		host = withVolumesAsText(*host)
+	}
 	created, err := e.client.ContainerCreate(ctx, config, host, nil, nil, "jsandbox-"+strings.ToLower(rand.Text()[:12]))
 	return created.ID, err
 }
@@ -253,8 +289,17 @@ func (i *Instance) Stderr() string { return i.stderr.text() }
 
 // SetMemory changes the container's memory limit.
 func (i *Instance) SetMemory(ctx context.Context, bytes int64) error {
-	update := container.UpdateConfig{Resources: container.Resources{Memory: bytes, MemorySwap: bytes}}
-	if _, err := i.engine.client.ContainerUpdate(ctx, i.id, update); err != nil {
+	facts, err := i.engine.Facts(ctx)
+	if err != nil || !facts.enforces(memoryLimit) {
+		return err
+	}
+	if facts.Podman {
+		err = i.engine.setPodmanMemory(ctx, i.id, bytes)
+	} else {
+		update := container.UpdateConfig{Resources: container.Resources{Memory: bytes, MemorySwap: bytes}}
+		_, err = i.engine.client.ContainerUpdate(ctx, i.id, update)
+	}
+	if err != nil {
 		return failure(ctx, "make room for the job's files", err)
 	}
 	return nil

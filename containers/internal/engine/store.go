@@ -36,18 +36,13 @@ type StoreFile struct {
 // The engine writes them through a container that is never started, so no code of any image runs
 // with write access. A reader may meet a file that is not yet whole, and must be able to tell.
 func (e *Engine) Keep(ctx context.Context, image *Image, owner, volume string, files []StoreFile) error {
-	id, err := e.create(ctx,
-		&container.Config{Image: image.ID, Entrypoint: []string{"never-started"},
-			Labels: map[string]string{Label: owner}},
-		&container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{storeMount(volume, false)}})
+	err := e.withStopped(ctx, image, owner, []mount.Mount{storeMount(volume, false)}, func(id string) error {
+		content, sink := io.Pipe()
+		defer func() { _ = content.Close() }()
+		go func() { sink.CloseWithError(writeStore(sink, files)) }()
+		return e.client.CopyToContainer(ctx, id, StorePath, content, container.CopyToContainerOptions{})
+	})
 	if err != nil {
-		return failure(ctx, "open the package store", err)
-	}
-	defer e.remove(id)
-	content, sink := io.Pipe()
-	defer func() { _ = content.Close() }()
-	go func() { sink.CloseWithError(writeStore(sink, files)) }()
-	if err := e.client.CopyToContainer(ctx, id, StorePath, content, container.CopyToContainerOptions{}); err != nil {
 		return failure(ctx, "write to the package store", err)
 	}
 	return nil
@@ -85,6 +80,7 @@ func writeStore(sink io.Writer, files []StoreFile) error {
 
 // RemoveStore deletes the store's volume, and reports whether there was one.
 func (e *Engine) RemoveStore(ctx context.Context, volume string) (bool, error) {
+	e.removeModules(ctx, volume)
 	switch err := e.client.VolumeRemove(ctx, volume, false); {
 	case err == nil:
 		return true, nil

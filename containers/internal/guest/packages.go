@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -34,7 +35,11 @@ func (c *Container) stage(ctx context.Context, attempt *backend.Attempt) error {
 	install := request{Op: "install", Packages: []packageRecord{}}
 	var size int64
 	for _, each := range tree.Packages {
-		install.Packages = append(install.Packages, packageRecord{Path: each.Path, Key: each.Key, Bin: each.Bin})
+		record := packageRecord{Path: each.Path, Key: each.Key, Bin: each.Bin}
+		if each.HasInstallScript && !c.config.InstallScripts {
+			record.Unbuilt = each.Version
+		}
+		install.Packages = append(install.Packages, record)
 		size += c.sizeOf(each)
 	}
 	if err := c.makeRoom(ctx, &c.packageBytes, size); err != nil {
@@ -131,7 +136,7 @@ func WritePack(to io.Writer, each deps.Package) error {
 		}
 		defer func() { _ = content.Close() }()
 		if broken = channel.WriteMessage(out,
-			packEntry{Type: entryFile, Path: name, Mode: uint32(info.Mode().Perm()) | 0o644}); broken == nil {
+			packEntry{Type: entryFile, Path: name, Mode: packedMode(info.Mode(), runtime.GOOS)}); broken == nil {
 			broken = sendContent(out, content, info.Size())
 		}
 		return broken
@@ -144,6 +149,14 @@ func WritePack(to io.Writer, each deps.Package) error {
 			WithHint("Run `jsandbox cache prune`, and try again.")
 	}
 	return channel.WriteMessage(to, packEntry{Type: entryEnd, Checksum: hash.Sum(nil)})
+}
+
+// packedMode makes every file executable if the host is Windows, whose disk does not say which ones were.
+func packedMode(mode fs.FileMode, system string) uint32 {
+	if system == "windows" {
+		return 0o755
+	}
+	return uint32(mode.Perm()) | 0o644
 }
 
 const chunkSize = 128 << 10

@@ -51,9 +51,10 @@ type reply struct {
 }
 
 type packageRecord struct {
-	Path string            `json:"path"`
-	Key  string            `json:"key"`
-	Bin  map[string]string `json:"bin"`
+	Path    string            `json:"path"`
+	Key     string            `json:"key"`
+	Bin     map[string]string `json:"bin"`
+	Unbuilt string            `json:"unbuilt,omitempty"`
 }
 
 type packEntry struct {

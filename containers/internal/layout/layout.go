@@ -77,6 +77,11 @@ func (l *Layout) IsReadOnly(folder string) bool {
 	return !isOwn && slices.ContainsFunc(l.Readable, within) && !slices.ContainsFunc(l.Writable, allows)
 }
 
+// Mounts reports whether any part of a host folder is mounted.
+func (l *Layout) Mounts(m workspace.Mount) bool {
+	return slices.ContainsFunc(l.Binds, func(bind engine.Bind) bool { return withinOnHost(bind.Source, m.HostPath) })
+}
+
 // Hidden lists the secrets beneath mounts by the guest's paths.
 func Hidden(mounts []workspace.Mount) []string {
 	var hidden []string
