@@ -72,9 +72,9 @@ func front(t *testing.T, pairs ...string) (host string) {
 		edited := strings.NewReplacer(pairs...).Replace(string(text))
 		return io.NopCloser(strings.NewReader(edited)), int64(len(edited))
 	}
+	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", target.Path) }
 	server := &http.Server{Handler: &httputil.ReverseProxy{
-		Transport: &http.Transport{DisableKeepAlives: true,
-			DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", target.Path) }},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine"
 			if strings.HasSuffix(r.In.URL.Path, "/containers/create") {
@@ -115,8 +115,8 @@ func TestAForwardedSocketIsNotTakenForTheSameMachine(t *testing.T) {
 				workspace: workspace.Config{Read: []string{ours}, Write: []string{ours}},
 			})
 			b.template.Env["F"] = ours + "/a.txt"
-			b.run(withFS + `fs.appendFileSync(process.env.F, '+'); console.log(fs.readFileSync(process.env.F, 'utf8'))`).
-				prints("ours+")
+			b.run(withFS + `fs.appendFileSync(process.env.F, '+');
+				console.log(fs.readFileSync(process.env.F, 'utf8'))`).prints("ours+")
 			wantFile(t, ours+"/a.txt", "ours+")
 			wantFile(t, theirs+"/a.txt", "theirs")
 		})

@@ -21,7 +21,8 @@ func TestABurstGrowsThePoolAndSharesNothing(t *testing.T) {
 	var burst sync.WaitGroup
 	for range 3 {
 		burst.Go(func() {
-			if container, err := driverOf(docker).Acquire(t.Context(), backend.Spec{Image: dockertest.Image()}); err != nil {
+			container, err := driverOf(docker).Acquire(t.Context(), backend.Spec{Image: dockertest.Image()})
+			if err != nil {
 				t.Error(err)
 			} else {
 				_ = container.Close()
@@ -60,7 +61,8 @@ func BenchmarkBurst(b *testing.B) {
 	nodeStart := nodepeer.StartMs(b)
 	for b.Loop() {
 		docker := dockertest.Backend(b, containers.Options{})
-		sandbox := must(jsandbox.New(jsandbox.Options{Docker: docker, Image: dockertest.Image(), Route: job.RouteDocker}))
+		options := jsandbox.Options{Docker: docker, Image: dockertest.Image(), Route: job.RouteDocker}
+		sandbox := must(jsandbox.New(options))
 		run := func() (nodeStarts float64) {
 			start := time.Now()
 			result, err := sandbox.Run(b.Context(), jsandbox.Job{Code: `console.log('hello')`})

@@ -80,14 +80,16 @@ func TestBetterSQLite3(t *testing.T) {
 const browserScript = `import { chromium } from 'playwright-core'; import http from 'node:http';
 	const places = { own: 'localhost:8080', public: 'example.com', permitted: 'localhost:7001',
 		numbered: '127.0.0.1:7001', refused: 'localhost:7002', private: 'private.example.com' };
-	const html = '<style>body { margin: 0; display: flex } div { width: 100px; height: 100px; background: red }</style>' +
+	const html = '<style>body { margin: 0; display: flex }' +
+		'div { width: 100px; height: 100px; background: red }</style>' +
 		Object.entries(places).map(([id, host]) =>
 			'<link rel=stylesheet href="http://' + host + '/' + id + '"><div id=' + id + '>' + id + '</div>').join('');
 	const server = http.createServer(({ url }, response) => url === '/own'
 		? response.setHeader('content-type', 'text/css').end('#own { background: lime }')
 		: response.setHeader('content-type', 'text/html').end(html)).listen(8080);
-	const browser = await chromium.launch({ executablePath: '/usr/bin/chromium', args: ['--disable-gpu', '--disable-quic',
-		'--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'] });
+	const browser = await chromium.launch({ executablePath: '/usr/bin/chromium', args: ['--disable-gpu',
+		'--disable-quic', '--no-first-run',
+		'--disable-background-networking', '--disable-component-update', '--disable-sync'] });
 	const page = await browser.newPage({ viewport: { width: 600, height: 100 } });
 	await page.goto('http://localhost:8080/');
 	await page.screenshot({ path: 'files/page.png' });

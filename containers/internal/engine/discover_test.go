@@ -79,8 +79,10 @@ func TestCredentials(t *testing.T) {
 		"helped.test": {ServerAddress: "helped.test", Username: "get", Password: "helped.test"},
 		"other.test":  {ServerAddress: "other.test"},
 	} {
-		if got := settings.credentials(t.Context(), domain); got != want {
-			t.Errorf("%s: got %+v, want %+v", domain, got, want)
+		// Only the helper of helped.test exists.
+		got, helperErr := settings.credentials(t.Context(), domain)
+		if got != want || (helperErr == nil) != (domain == "helped.test") {
+			t.Errorf("%s: got %+v and %v, want %+v", domain, got, helperErr, want)
 		}
 	}
 }

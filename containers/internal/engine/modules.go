@@ -79,7 +79,8 @@ func (e *Engine) fillModules(ctx context.Context, source, folder, target string)
 		return err
 	}
 	defer func() { _ = files.Close() }()
-	if err := e.client.CopyToContainer(ctx, target, modulesPath, files, container.CopyToContainerOptions{}); err != nil {
+	err = e.client.CopyToContainer(ctx, target, modulesPath, files, container.CopyToContainerOptions{})
+	if err != nil {
 		return err
 	}
 	var mark bytes.Buffer

@@ -7,12 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
+	"net/netip"
 	"slices"
 	"testing"
 
 	"github.com/jsandbox/jsandbox/containers/internal/channel"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/internal/source"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -53,6 +56,17 @@ func (t talker) Write(p []byte) (int, error) {
 	return len(p), t.hangUp()
 }
 
+// noNet keeps what the fuzzer makes up from reaching any real host.
+type noNet struct{}
+
+func (noNet) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return []netip.Addr{netip.MustParseAddr("192.0.2.1")}, nil
+}
+
+func (noNet) DialContext(context.Context, string, string) (net.Conn, error) {
+	return nil, net.ErrClosed
+}
+
 func FuzzQuestions(f *testing.F) {
 	f.Add(record(channel.Message, `{"op":"dial","host":"example.com","port":80,"run":7}`))
 	f.Add(record(channel.Message, `{"op":"lookup","host":"\u0000"}`))
@@ -60,7 +74,7 @@ func FuzzQuestions(f *testing.F) {
 	f.Add(slices.Concat(record(channel.Message, `{"op":"registry"}`), []byte("GET /a HTTP/1.0\r\n\r\n")))
 	f.Fuzz(func(t *testing.T, question []byte) {
 		question = question[:min(len(question), 60_000)]
-		network, _ := netpolicy.New(netpolicy.Config{BeforeConnect: func() error {
+		network, _ := netpolicy.New(netpolicy.Config{Resolver: noNet{}, Dialer: noNet{}, BeforeConnect: func() error {
 			t.Error("a guest without permissions got as far as a connection")
 			return errors.ErrUnsupported
 		}})
@@ -68,7 +82,7 @@ func FuzzQuestions(f *testing.F) {
 		from, agent := io.Pipe()
 		c := attach(talker{PipeReader: from, hangUp: agent.Close}, Config{})
 		defer func() { _ = c.Close() }()
-		c.admit(t.Context(), &backend.Attempt{Network: network,
+		c.admit(t.Context(), &backend.Attempt{Network: network, Program: &source.Program{},
 			Call: func(_ context.Context, _ string, args json.RawMessage) (json.RawMessage, error) {
 				return args, nil
 			}}, false)
