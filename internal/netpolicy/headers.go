@@ -138,7 +138,8 @@ func (n *Network) dialBound(ctx context.Context, b *binding) (net.Conn, error) {
 			}
 		},
 	}
-	near, far := bufferedPipe()
+	near, peer := n.NewPipes()
+	far := net.Conn(peer)
 	life, end := context.WithCancel(n.life)
 	c := &conn{Conn: near, cutoff: n.config.Cutoff}
 	c.release = sync.OnceValue(func() error {
@@ -160,20 +161,6 @@ func (n *Network) dialBound(ctx context.Context, b *binding) (net.Conn, error) {
 	return boundConn{c}, nil
 }
 
-// bufferedPipe is net.Pipe with room for one write in each direction. TLS needs that: a client that
-// rejects a certificate writes its alert while the server is still writing.
-func bufferedPipe() (near, far net.Conn) {
-	near, nearPeer := net.Pipe()
-	far, farPeer := net.Pipe()
-	relay := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		_ = to.Close()
-	}
-	go relay(nearPeer, farPeer)
-	go relay(farPeer, nearPeer)
-	return near, far
-}
-
 func (b *binding) proxy(transport http.RoundTripper) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -time.Nanosecond, ErrorLog: log.New(io.Discard, "", 0),
@@ -191,11 +178,15 @@ func (b *binding) proxy(transport http.RoundTripper) http.Handler {
 				http.StatusBadGateway)
 		},
 	}
+	return withoutEchoes(proxy, "to a host with a secret header")
+}
+
+// withoutEchoes refuses the requests that could show a script the headers that proxy adds, or lead them elsewhere.
+func withoutEchoes(proxy http.Handler, where string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		isEcho := strings.EqualFold(r.Method, http.MethodTrace) || strings.EqualFold(r.Method, "TRACK")
 		if isEcho || r.Method == http.MethodConnect || r.URL.Opaque != "" {
-			http.Error(w, "jsandbox does not send this request to a host with a secret header",
-				http.StatusMethodNotAllowed)
+			http.Error(w, "jsandbox does not send this request "+where, http.StatusMethodNotAllowed)
 			return
 		}
 		proxy.ServeHTTP(w, r)

@@ -225,7 +225,8 @@ func TestProxy(t *testing.T) {
 		Config{Proxy: func(*url.URL) (*url.URL, error) { return url.Parse("http://u:p@10.9.9.9:3128") }})
 	w.handler = func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case r.Header.Get("Proxy-Authorization") != "Basic dTpw" || r.Host == "a.public.test:443":
+		case r.Header.Get("Proxy-Authorization") != "Basic dTpw" || r.Host == "a.public.test:443",
+			r.Method == http.MethodConnect && strings.HasSuffix(r.Host, ":80"):
 			w.WriteHeader(http.StatusForbidden)
 		case r.Method == http.MethodConnect:
 			conn, _, _ := http.NewResponseController(w).Hijack()
@@ -249,6 +250,19 @@ func TestProxy(t *testing.T) {
 	}
 	if body, _ := fetch(n, "http://public.test/x", "private.test"); strings.Contains(body, "private.test") {
 		t.Errorf("a forged Host sent the proxy to %s", body)
+	}
+	// A client that speaks HTTP itself gets through too, though the proxy has no tunnel to port 80.
+	for request, want := range map[string]string{
+		"GET /x?y": "http://public.test/x?y", "GET http://private.test/x": "http://public.test/x", "TRACE /": " 405 ",
+	} {
+		conn, err := n.Dial(t.Context(), "public.test", 80)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(conn, request+" HTTP/1.1\r\nHost: private.test\r\nConnection: close\r\n\r\n")
+		if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), want) {
+			t.Errorf("%s gives %q", request, answer)
+		}
 	}
 	trace := &http.Request{Method: http.MethodTrace, URL: &url.URL{Scheme: "http", Host: "public.test"}}
 	if proxy, err := n.forwardProxy(trace); proxy != nil || err != nil {

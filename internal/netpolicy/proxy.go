@@ -8,10 +8,14 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"log"
 	"net"
 	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"strconv"
+	"strings"
+	"time"
 
 	socks "golang.org/x/net/proxy"
 )
@@ -51,10 +55,36 @@ func (n *Network) tunnel(ctx context.Context, proxy *url.URL, to target, port in
 		dial = n.dialSOCKS
 	}
 	conn, err := dial(ctx, proxy, net.JoinHostPort(to.String(), strconv.Itoa(port)))
+	if _, isRefusal := errors.AsType[proxyStatus](err); isRefusal && port == 80 {
+		return n.forwardWithoutTunnel(proxy, to), nil
+	}
 	if err != nil {
 		return nil, proxyError(to.String(), port, err)
 	}
 	return conn, nil
+}
+
+// forwardWithoutTunnel returns a connection whose requests go to the proxy as plain HTTP, since many proxies
+// tunnel only to port 443. Whatever a request names, it is sent to the host that was checked.
+func (n *Network) forwardWithoutTunnel(proxy *url.URL, to target) net.Conn {
+	host := strings.TrimSuffix(net.JoinHostPort(to.String(), "80"), ":80")
+	forwarder := &httputil.ReverseProxy{
+		Transport: &http.Transport{
+			Proxy: http.ProxyURL(proxy), DialContext: n.config.Dialer.DialContext,
+			DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 256 << 10,
+		},
+		FlushInterval: -time.Nanosecond, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(request *httputil.ProxyRequest) {
+			out := request.Out
+			out.URL.Scheme, out.URL.Host, out.Host = "http", host, host
+			out.URL.RawQuery = request.In.URL.RawQuery
+		},
+	}
+	near, far := n.NewPipes()
+	life, end := context.WithCancel(n.life)
+	far.onPeerClosed = end
+	serveOn(life, far, withoutEchoes(forwarder, "through the host's proxy"))
+	return near
 }
 
 func (n *Network) dialConnect(ctx context.Context, proxy *url.URL, address string) (net.Conn, error) {
