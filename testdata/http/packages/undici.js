@@ -1,4 +1,4 @@
-import { getGlobalDispatcher, MockAgent, request, setGlobalDispatcher } from 'undici';
+import { FormData, getGlobalDispatcher, interceptors, MockAgent, request, setGlobalDispatcher } from 'undici';
 
 const echoed = ({ method, target, body, headers }) => [method, target, body, headers['x-a']];
 
@@ -8,6 +8,11 @@ const sent = await request(`${origin}/a`, { method: 'PUT', body: 'é', headers: 
 console.log(sent.statusCode, sent.headers['content-type'], echoed(await sent.body.json()));
 console.log((await (await request(`${origin}/bytes?count=1000000`)).body.text()).length);
 await request(`${origin}/silent`, { signal: AbortSignal.timeout(20) }).catch((error) => console.log(error.name));
+await request(`${origin}/silent`, { headersTimeout: 20 }).catch((error) => console.log(error.code));
+const form = new FormData(), dispatcher = getGlobalDispatcher().compose(interceptors.redirect({ maxRedirections: 1 }));
+form.set('a', 'in a form');
+console.log((await (await request(origin, { method: 'POST', body: form })).body.json()).body.includes('in a form'));
+console.log(echoed(await (await request(`${origin}/redirect?status=302&to=/there`, { dispatcher })).body.json()));
 
 const [usual, mock] = [getGlobalDispatcher(), new MockAgent()];
 mock.disableNetConnect();

@@ -1,5 +1,4 @@
 import { defineGlobals } from '../define.ts';
-import { defineGlobalDispatcher } from '../fetch/dispatcher.ts';
 import { fetch } from '../fetch/fetch.ts';
 import { FormData } from '../fetch/form-data.ts';
 import { Headers } from '../fetch/headers.ts';
@@ -8,4 +7,3 @@ import { Response } from '../fetch/response.ts';
 
 defineGlobals({ FormData, Headers, Request, Response });
 defineGlobals({ fetch }, true);
-defineGlobalDispatcher();
