@@ -64,6 +64,8 @@ func (c countedConn) Close() error {
 	return c.Conn.Close()
 }
 
+func (c countedConn) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }
+
 // leftovers describes the connections and goroutines of requests that are still there.
 func (f *fakeInternet) leftovers() string {
 	stacks := make([]byte, 1<<20)

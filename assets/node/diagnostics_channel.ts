@@ -13,7 +13,7 @@ interface Store {
 }
 
 /** The channels on which Node itself publishes, and this engine does not. */
-const builtIn = /^(?:(?:console|http2?|net|undici|udp)[.:]|tracing:(?:module|net)\.|(?:child_process|worker_threads)$)/;
+const builtIn = /^(?:(?:console|http2|undici|udp)[.:]|tracing:(?:module|net)\.|(?:child_process|worker_threads)$)/;
 const channels = new Map<Name, Channel>();
 
 function throwLater(error: unknown): void {

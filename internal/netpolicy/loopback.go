@@ -233,6 +233,9 @@ func (n *Network) NewPipes() (near, far *Pipe) {
 	return newPipes(&n.loopback.held, &net.UnixAddr{Net: "unix"}, &net.UnixAddr{Net: "unix"})
 }
 
+// Buffered returns how many bytes wait in all the pipes of the private loopback.
+func (n *Network) Buffered() int64 { return n.loopback.held.Load() }
+
 // NextListener returns a channel that is closed when a port has a listener that it does not have now. It stops
 // watching when ctx ends.
 func (l *Loopback) NextListener(ctx context.Context, port int) <-chan struct{} {

@@ -29,6 +29,8 @@ type Pipe struct {
 	// unread is what the peer has written. ending follows it: io.EOF, or the error that broke the connection.
 	unread []byte
 	ending error
+	// taken counts the bytes before unread that its array may still hold.
+	taken int
 	// refusal is the error of any further write.
 	refusal error
 	// stalled is set while a write of this end waits for room.
@@ -98,8 +100,9 @@ func (p *Pipe) take(limit int) ([]byte, error) {
 	}
 	size := min(limit, len(p.unread))
 	data := p.unread[:size:size]
-	if p.unread = p.unread[size:]; len(p.unread) == 0 {
-		p.unread = nil
+	// Only unread bytes are counted, so a few of them must not keep a large array alive.
+	if p.unread, p.taken = p.unread[size:], p.taken+size; p.taken > 2*len(p.unread) {
+		p.unread, p.taken = append([]byte(nil), p.unread...), 0
 	}
 	if p.held.Add(-int64(size)); p.peer.stalled {
 		p.peer.stalled = false

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import net from 'node:net';
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { Duplex, Readable, Writable, duplexPair } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -179,6 +180,21 @@ await show('wrapped', (_, r, note) => {
   }
   r.end('a');
 }, get);
+await show('after the last', (q, r, note) => note(q.url), raw(`${head()}\r\n${head('GET /more HTTP/1.1')}`));
+await show('signal', async (q, r, note) => {
+  note(q.signal.aborted);
+  q.socket.destroy();
+  await once(q.signal, 'abort');
+  note(q.signal.aborted);
+}, (port) => get(port).then(() => sleep(5)));
+await show('channels', reflect, async (port, _, notes) => {
+  const note = (message, name) => notes.push(`${name} ${Object.keys(message)}`);
+  const names = ['net.client.socket', 'net.server.socket', ...['client.request.created', 'client.request.start', 'client.response.finish',
+    'server.request.start', 'server.response.created', 'server.response.finish'].map((name) => `http.${name}`)];
+  for (const name of names) subscribe(name, note);
+  await text(await ask(port));
+  for (const name of names) unsubscribe(name, note);
+});
 
 // Test tools make a response with no server.
 const written = [], alone = new http.ServerResponse(Object.assign(new http.IncomingMessage(new net.Socket()), { method: 'GET', httpVersionMajor: 1, httpVersionMinor: 1 }));

@@ -6,6 +6,7 @@ import { hostAsync } from '../host.ts';
 import { nextTick, queueCompletion } from '../loop.ts';
 import { asSystemError, type Failure, systemError } from '../net/errors.ts';
 import { isIP } from '../net/ip.ts';
+import { unsupportedFunction } from '../unsupported.ts';
 import { validateString } from '../validators.ts';
 
 export type Answer<Value> = (error: unknown, value: Value) => void;
@@ -80,9 +81,11 @@ function addressQuery(family: number, syscall: string): Query {
   return (name, options, answer) => {
     validateString(name, 'name');
     const withTTL = (options as { ttl?: boolean } | undefined)?.ttl;
-    findAddresses(name, family, (error, found) => {
-      const records = found.map(({ address }) => (withTTL ? { address, ttl: 0 } : address));
-      answer(error && queryError(error, syscall, name), records as never);
+    findAddresses(name, 0, (error, found) => {
+      const fitting = found.filter((each) => each.family === family);
+      const failure = error || (fitting.length === 0 ? systemError('ENODATA', syscall) : null);
+      const records = fitting.map(({ address }) => (withTTL ? { address, ttl: 0 } : address));
+      answer(failure && queryError(failure, syscall, name), records as never);
     });
   };
 }
@@ -108,9 +111,13 @@ export const queries: Record<string, Query> = {
   },
   resolve4: byType.A,
   resolve6: byType.AAAA,
-  reverse: recordQuery('PTR'),
+  reverse: unsupportedFunction('dns.reverse'),
 };
 
-for (const type of ['Any', 'Caa', 'Cname', 'Mx', 'Naptr', 'Ns', 'Ptr', 'Soa', 'Srv', 'Tlsa', 'Txt']) {
+for (const type of ['Cname', 'Mx', 'Ns', 'Srv', 'Txt']) {
   queries[`resolve${type}`] = byType[type.toUpperCase()] = recordQuery(type.toUpperCase());
+}
+
+for (const type of ['Any', 'Caa', 'Naptr', 'Ptr', 'Soa', 'Tlsa']) {
+  queries[`resolve${type}`] = byType[type.toUpperCase()] = unsupportedFunction(`dns.resolve${type}`);
 }

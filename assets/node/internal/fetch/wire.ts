@@ -4,7 +4,9 @@ import { URL } from '../../url.ts';
 import { type Plan, withoutBrackets } from '../http/exchange.ts';
 import { isFieldText } from '../http/syntax.ts';
 import type { Failure } from '../net/errors.ts';
+import { Socket } from '../net/socket.ts';
 import { trustsAnyServer } from '../tls/socket.ts';
+import { unsupported } from '../unsupported.ts';
 import { HeaderList } from './headers.ts';
 import { withoutFragment } from './local.ts';
 import type { RequestState } from './request.ts';
@@ -16,6 +18,8 @@ const badPorts = [
   540, 548, 554, 556, 563, 587, 601, 636, 989, 990, 993, 995, 1719, 1720, 1723, 2049, 3659, 4045, 4190, 5060, 5061,
   6000, 6566, 6665, 6666, 6667, 6668, 6669, 6679, 6697, 10080,
 ];
+
+const ownConnect = Socket.prototype.connect;
 
 function clientError(name: string, code: string | undefined, message: string): Error {
   return Object.assign(new Error(message), { name, code });
@@ -93,7 +97,7 @@ function lengthOf({ body, headers }: RequestState): number {
   return Number(declared);
 }
 
-export function routeTo(url: URL): Pick<Plan, 'secure' | 'host' | 'port' | 'insecure'> {
+function routeTo(url: URL): Pick<Plan, 'secure' | 'host' | 'port' | 'insecure'> {
   const secure = url.protocol === 'https:';
   const port = url.port ? Number(url.port) : secure ? 443 : 80;
   return { secure, host: withoutBrackets(url.hostname), port, insecure: secure && trustsAnyServer() };
@@ -105,6 +109,8 @@ export function targetOf(url: URL): string {
 
 export function planFor(request: RequestState): Plan {
   const { url, method } = request;
+  // In Node the request would pass through the replacement, which may be a mock.
+  if (Socket.prototype.connect !== ownConnect) unsupported('fetch after net.Socket.prototype.connect was replaced');
   const route = routeTo(url);
   if (badPorts.includes(route.port)) throw new Error('bad port');
   const own = headersFor(request);

@@ -1,5 +1,6 @@
 // The time for which a request has a socket: it reads the response, and then frees or closes the socket.
 
+import { report } from '../net/channels.ts';
 import type { Buffer } from '../buffer/buffer.ts';
 import type { Context } from '../context.ts';
 import { nextTick } from '../loop.ts';
@@ -82,6 +83,7 @@ export class ClientConnection implements Reader, Holder {
     request.res = response;
     if (response.upgrade) return 'upgrade';
 
+    report.responseReceived(request, response);
     const isHead = request.method === 'HEAD';
     request.shouldKeepAlive &&= head[2] && (isHead || head[1] !== untilClosed);
     response.on('end', () => this.#responseEnded(response));
@@ -175,6 +177,7 @@ export class ClientConnection implements Reader, Holder {
 
   #fail(error: unknown): void {
     this.#socket._hadError = true;
+    report.requestFailed(this.#request, error);
     this.#request.emit('error', error);
     this.#parser.finish();
   }

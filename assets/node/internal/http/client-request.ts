@@ -1,5 +1,6 @@
 // http.ClientRequest.
 
+import { report } from '../net/channels.ts';
 import { Buffer } from '../buffer/buffer.ts';
 import { type Context, context, runInContext } from '../context.ts';
 import { AbortError, invalidArgType, nodeError } from '../errors.ts';
@@ -32,7 +33,10 @@ function abandon(request: ClientRequest, socket: Socket | undefined, given: unkn
   request.destroyed = true;
   if (socket && !given && request.agent && !socket.destroyed) socket.emit('free');
   else socket?.on('error', () => {}).destroy();
-  if (error) request.emit('error', error);
+  if (error) {
+    report.requestFailed(request, error);
+    request.emit('error', error);
+  }
   announceClose(request);
 }
 
@@ -65,6 +69,11 @@ class ClientMethods extends OutgoingMessage {
     if (this._header) throw headersSentError('render');
     // The path may have been changed since it was checked.
     this._storeHeader(`${this.method} ${checkPath(this.path)} HTTP/1.1\r\n`);
+  }
+
+  override _finish(): void {
+    super._finish();
+    report.requestSent(this);
   }
 
   onSocket(socket: Socket | undefined, error?: unknown): void {
@@ -197,11 +206,11 @@ function initRequest(self: ClientRequest, ...args: unknown[]): void {
   }
   const usualPort = options.defaultPort || fixedSetting(agent, 'defaultPort') || (protocol === 'https:' ? 443 : 80);
   const [host, port, method] = [hostOf(options), options.port || usualPort, methodOf(options)];
-  const { timeout, maxHeaderSize, insecureHTTPParser, signal, uniqueHeaders } = options;
+  const { timeout, maxHeaderSize, insecureHTTPParser, signal, socketPath, uniqueHeaders } = options;
   if (timeout !== undefined) validateTimeout(timeout, 'timeout');
   if (maxHeaderSize !== undefined) validateInteger(maxHeaderSize, 'maxHeaderSize', 0);
   validateAbortSignal(signal ?? undefined, 'signal');
-  Object.assign(self, { agent, method, path, host, protocol, timeout, maxHeaderSize, insecureHTTPParser });
+  Object.assign(self, { agent, method, path, host, protocol, timeout, maxHeaderSize, insecureHTTPParser, socketPath });
   Object.assign(self, {
     res: null,
     aborted: false,
@@ -220,6 +229,7 @@ function initRequest(self: ClientRequest, ...args: unknown[]): void {
   const target = { ...options, host, port, protocol, signal: undefined };
   if (agent) agent.addRequest(self, target);
   else connectAlone(self, target);
+  report.requestCreated(self);
 }
 
 export type ClientRequest = ClientMethods;

@@ -5,6 +5,7 @@ import { nextTick } from '../loop.ts';
 import type { Socket } from '../net/socket.ts';
 import { Readable } from '../stream/readable.ts';
 import type { Callback } from '../stream/types.ts';
+import { AbortController, type AbortSignal } from '../web/abort.ts';
 import type { Head } from './parser.ts';
 
 type Fields = Record<string, string | string[]>;
@@ -45,6 +46,7 @@ function combined(raw: string[], joinsAll: boolean): Fields {
 /** The views of the raw headers and trailers that have been made or assigned. */
 const madeHeaders = Symbol('kHeaders');
 const otherViews = Symbol('views');
+const closing = Symbol('signal');
 
 class IncomingMethods extends Readable {
   declare socket: Throttled | null;
@@ -65,6 +67,7 @@ class IncomingMethods extends Readable {
   /** Whether the script has begun to read the body, and whether the body is thrown away. */
   declare _consuming: boolean;
   declare _dumped: boolean;
+  declare [closing]: AbortSignal | undefined;
   declare [madeHeaders]: Fields | undefined;
   declare [otherViews]: Record<string, Fields> | undefined;
 
@@ -75,6 +78,16 @@ class IncomingMethods extends Readable {
 
   set headers(value: Fields) {
     this[madeHeaders] = value;
+  }
+
+  get signal(): AbortSignal {
+    if (this[closing] === undefined) {
+      const controller = new AbortController();
+      if (this.destroyed) controller.abort();
+      else this.once('close', () => controller.abort());
+      this[closing] = controller.signal;
+    }
+    return this[closing];
   }
 
   get connection(): Socket | null {

@@ -209,8 +209,13 @@ class OutgoingMethods extends WithHeaders {
     const { socket } = this;
     if (!socket?.writable) return;
     const hasRoom = this.outputData.length === 0 || sendQueued(this, socket);
-    if (this.finished) this.emit('prefinish');
+    if (this.finished) this._finish();
     else if (hasRoom) this._drained();
+  }
+
+  /** The whole message has been given to the socket. */
+  _finish(): void {
+    this.emit('prefinish');
   }
 
   _drained(): void {
@@ -288,7 +293,7 @@ class OutgoingMethods extends WithHeaders {
     if (!this.destroyed) sendEnd(this, sendsBody ? body : '', encoding);
     this._corks = 0;
     this.finished = true;
-    if (this.outputData.length === 0 && this.socket?._httpMessage === this) this.emit('prefinish');
+    if (this.outputData.length === 0 && this.socket?._httpMessage === this) this._finish();
     return this;
   }
 

@@ -44,7 +44,9 @@ export const untilClosed = -2;
 
 type Part = 'head' | 'body' | 'first chunk' | 'chunk data' | 'next chunk' | 'trailers' | 'stopped';
 
-function parseError(code: string, reason: string): Error {
+const isLineEnd = (byte: number): boolean => byte === 13 || byte === 10;
+
+function parseError(code: string, reason: string): Error & { reason: string } {
   return Object.assign(new Error('Parse Error'), { bytesParsed: 0, code: `HPE_${code}`, reason });
 }
 
@@ -58,6 +60,8 @@ export class Parser {
   #part: Part = 'head';
   /** What is left of the body or the chunk. */
   #left = 0;
+  /** Whether a request has said that no other follows it. */
+  #wasLast = false;
   /** The start of a part that is not whole yet. */
   #held: Buffer | undefined;
 
@@ -71,7 +75,7 @@ export class Parser {
   /** Whether a message has begun and not ended. */
   get isInMessage(): boolean {
     if (this.#part !== 'head') return this.#part !== 'stopped';
-    return this.#held?.some((byte) => byte !== 13 && byte !== 10) ?? false;
+    return this.#held !== undefined && !this.#held.every(isLineEnd);
   }
 
   get isInHead(): boolean {
@@ -93,6 +97,7 @@ export class Parser {
         at += this.#readData(bytes, at);
         continue;
       }
+      if (part === 'head' && this.#wasLast) return this.#refuseMore(bytes, at);
       const found = this.#scan(part, bytes, at);
       if (found === undefined) break;
       at += found[0];
@@ -125,6 +130,13 @@ export class Parser {
     }
   }
 
+  #refuseMore(bytes: Buffer, at: number): undefined {
+    if (bytes.subarray(at).every(isLineEnd)) return;
+    const error = parseError('CLOSED_CONNECTION', 'Data after `Connection: close`');
+    this.error = Object.assign(error, { message: `Parse Error: ${error.reason}`, rawPacket: bytes });
+    this.stop();
+  }
+
   #expect(part: Part, length: number): void {
     this.#part = part;
     this.#left = length;
@@ -133,6 +145,7 @@ export class Parser {
   /** Returns false for an upgrade. */
   #begin(head: Head): boolean {
     const length = head[1];
+    this.#wasLast = !head[2] && !this.#isResponse && !this.#isLenient;
     // The place is set first, so that it is right even if the reader throws.
     if (length === chunked) this.#part = 'first chunk';
     else if (length !== 0) this.#expect('body', length === untilClosed ? Number.POSITIVE_INFINITY : length);

@@ -1,5 +1,6 @@
 // One connection of an HTTP server: it reads requests, and gives the socket to their responses in turn.
 
+import { report } from '../net/channels.ts';
 import { clearTimeout, setTimeout, type Timeout } from '../../timers.ts';
 import type { Buffer } from '../buffer/buffer.ts';
 import { now } from '../clock.ts';
@@ -119,6 +120,7 @@ export class ServerConnection implements Reader {
     response.shouldKeepAlive = head[2];
     response._keepAliveTimeout = server.keepAliveTimeout;
     if (own.uniqueHeaders) response._uniqueHeaders = own.uniqueHeaders;
+    report.requestReceived(request, response, this.socket, server);
     if (this.#responses.push(response) === 1) response.assignSocket(this.socket);
     else this.#throttle();
     response.on('finish', () => this.#finished(request, response));
@@ -178,6 +180,7 @@ export class ServerConnection implements Reader {
     const { socket } = this;
     const responses = this.#responses;
     if (responses[0] !== response) return;
+    report.responseSent(request, response, socket, this.#server);
     responses.shift();
     if (!request._consuming) request._dump();
     response.detachSocket(socket);

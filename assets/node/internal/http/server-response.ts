@@ -1,5 +1,6 @@
 // http.ServerResponse.
 
+import { report } from '../net/channels.ts';
 import { invalidArgValue, nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
 import type { Callback } from '../stream/types.ts';
@@ -129,6 +130,7 @@ function initResponse(self: ServerResponse, request: IncomingMessage, options?: 
     self.useChunkedEncodingByDefault = /\bchunked\b/i.test(`${request.headers?.te}`);
     self.shouldKeepAlive = false;
   }
+  report.responseCreated(request, self);
 }
 
 export type ServerResponse = ResponseMethods;

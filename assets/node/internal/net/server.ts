@@ -1,5 +1,6 @@
 // net.Server, which listens on the job's private loopback.
 
+import { report } from './channels.ts';
 import { lookupOne } from '../dns/queries.ts';
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
 import { callable } from '../events/callable.ts';
@@ -83,6 +84,7 @@ function admit(server: Server, connection: Connection): void {
     server._connections++;
     socket.server = socket._server = server;
     server.emit('connection', socket);
+    report.accepted(socket);
   }
 }
 

@@ -1,5 +1,6 @@
 // net.Socket. How bytes pass is in link.ts and connection.ts.
 
+import { report } from './channels.ts';
 import { setImmediate } from '../../timers.ts';
 import { Buffer } from '../buffer/buffer.ts';
 import { nodeError, outOfRange } from '../errors.ts';
@@ -97,6 +98,16 @@ function onPeerEnded(this: Socket): void {
   if (!this.allowHalfOpen) this.write = writeAfterPeerEnded;
 }
 
+/** The handle of a socket until its dial begins. Some mocks take over the one that Node has at this point. */
+class Undialled {
+  ref(): void {}
+  unref(): void {}
+
+  set connect(_: unknown) {
+    unsupported("replacing the methods of a socket's private handle, as nock and msw do");
+  }
+}
+
 class SocketMethods extends Duplex {
   declare connecting: boolean;
   declare timeout: number | undefined;
@@ -160,6 +171,7 @@ class SocketMethods extends Duplex {
 
   connect(...args: unknown[]): this {
     const [place, callback] = readPlace(args);
+    report.dialled(this);
     if (callback) this.once('connect', callback);
     if (place.port === undefined && (place.path === undefined || place.path === null)) {
       throw nodeError(TypeError, 'ERR_MISSING_ARGS', 'The "options" or "port" or "path" argument must be specified');
@@ -170,6 +182,7 @@ class SocketMethods extends Duplex {
     own.connection?.release();
     this.connecting = own.isOpening = true;
     own.isOpen = own.resets = false;
+    this._handle = new Undialled() as unknown as Connection;
     this._host = place.path ? null : (place.host ?? 'localhost');
     const attach = (connection: Connection): void => {
       this._handle = connection;

@@ -1,6 +1,7 @@
 // A secure context: the keys, certificates and versions with which the host shakes hands.
 
 import { Buffer } from '../buffer/buffer.ts';
+import { constants } from '../crypto/constants.ts';
 import { createPrivateKey } from '../crypto/key-object.ts';
 import { invalidArgType, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
@@ -15,6 +16,8 @@ interface Credentials {
   key?: string;
   minVersion: number;
   maxVersion: number;
+  /** The standard names of the suites for versions before 1.3, joined by colons. */
+  suites?: string;
 }
 
 const check = hostSync<[credentials: string], void>('tls.check');
@@ -43,7 +46,7 @@ export const defaultCiphers = [...cipherNames.values()].join(':');
 /** The module's settings, which scripts may change. */
 export const defaults = { DEFAULT_MIN_VERSION: 'TLSv1.2', DEFAULT_MAX_VERSION: 'TLSv1.3' };
 
-const lackingOptions = ['pfx', 'crl', 'sigalgs', 'secureOptions', 'pskCallback', 'privateKeyEngine'];
+const lackingOptions = ['pfx', 'crl', 'sigalgs', 'pskCallback', 'privateKeyEngine'];
 
 function toPEM(value: unknown, name: string): string | undefined {
   if (!value) return undefined;
@@ -70,15 +73,45 @@ function toVersion(name: unknown, bound: string): number {
   throw nodeError(TypeError, 'ERR_TLS_INVALID_PROTOCOL_VERSION', message);
 }
 
-function versionsOf({ secureProtocol, minVersion, maxVersion }: ContextOptions): [min: number, max: number] {
+/** Narrows a range of versions by the option secureOptions. */
+function withoutBanned(min: number, max: number, flags: number): [min: number, max: number] {
+  const bans = [constants.SSL_OP_NO_TLSv1, constants.SSL_OP_NO_TLSv1_1];
+  bans.push(constants.SSL_OP_NO_TLSv1_2, constants.SSL_OP_NO_TLSv1_3);
+  // The other flags ask for what the host does anyway, or work around faults that it does not have.
+  if (flags & constants.SSL_OP_ALLOW_UNSAFE_LEGACY_RENEGOTIATION) unsupported('the renegotiation of TLS');
+  const left = bans.map((_, i) => 0x301 + i).filter((each, i) => each >= min && each <= max && !(flags & bans[i]));
+  if (left.some((each, i) => each !== left[0] + i)) unsupported('a gap among the versions of TLS');
+  return left.length > 0 ? [left[0], left[left.length - 1]] : [0x304, 0x303];
+}
+
+/** Reads the option ciphers. Of OpenSSL's language it knows names, and the words that change nothing here. */
+function suitesOf(ciphers: unknown): string | undefined {
+  if (!ciphers || ciphers === defaultCiphers) return undefined;
+  const isLacking = /^[!-](?:[ae]?NULL|EXPORT|LOW|3?DES|RC4|MD5|PSK|SRP|CAMELLIA|DSS)$|^@SECLEVEL=[0-2]$/;
+  const isAll = /^(?:DEFAULT|HIGH|ALL)(?:@SECLEVEL=[0-2])?$/;
+  const words = `${ciphers}`.split(/[:, ]+/).filter((word) => word && !isLacking.test(word));
+  const chosen = [...cipherNames].filter(([, name]) => words.includes(name)).map(([standard]) => standard);
+  const older = chosen.filter((name) => name.includes('_WITH_'));
+  const isUnderstood = words.every((word) => isAll.test(word) || /^(?:TLS_|(?:EC)?DHE-|AES\d+-)[\w-]+$/.test(word));
+  const wantsAll = words.some((word) => isAll.test(word));
+  // The host cannot choose among the three suites of TLS 1.3.
+  if (!isUnderstood || (chosen.length - older.length) % 3 !== 0 || (older.length === 0 && !wantsAll)) {
+    unsupported(`the TLS ciphers ${ciphers}`);
+  }
+  return wantsAll ? undefined : older.join(':');
+}
+
+function versionsOf(options: ContextOptions): [min: number, max: number] {
+  const { secureProtocol, minVersion, maxVersion } = options;
   const fixed = /^(TLSv1(?:_[12])?)_(?:client_|server_)?method$/.exec(`${secureProtocol}`)?.[1].replace('_', '.');
   if (secureProtocol && !fixed && !/^(?:TLS|SSLv23)_(?:client_|server_)?method$/.test(`${secureProtocol}`)) {
     throw nodeError(TypeError, 'ERR_TLS_INVALID_PROTOCOL_METHOD', `Unknown method: ${secureProtocol}`);
   }
-  return [
+  return withoutBanned(
     toVersion(fixed ?? minVersion ?? defaults.DEFAULT_MIN_VERSION, 'minimum'),
     toVersion(fixed ?? maxVersion ?? defaults.DEFAULT_MAX_VERSION, 'maximum'),
-  ];
+    Number(options.secureOptions ?? 0),
+  );
 }
 
 export const credentials = Symbol('credentials');
@@ -94,11 +127,10 @@ export class SecureContext {
 
   constructor(options: ContextOptions = {}) {
     for (const name of lackingOptions) if (options[name]) unsupported(`the TLS option ${name}`);
-    if (options.ciphers && options.ciphers !== defaultCiphers) unsupported('the TLS option ciphers');
     if (options.ecdhCurve && options.ecdhCurve !== 'auto') unsupported('the TLS option ecdhCurve');
     const [minVersion, maxVersion] = versionsOf(options);
     const [ca, cert] = [toPEM(options.ca, 'ca'), toPEM(options.cert, 'cert')];
-    this[credentials] = { ca, cert, key: keyOf(options), minVersion, maxVersion };
+    this[credentials] = { ca, cert, key: keyOf(options), minVersion, maxVersion, suites: suitesOf(options.ciphers) };
     if (cert !== undefined) check(JSON.stringify(this[credentials]));
   }
 }

@@ -144,6 +144,7 @@ export class Handshake {
     if (below && relay) {
       relay.on('error', () => relay.destroy());
       below.on('close', () => relay.destroySoon());
+      below.allowHalfOpen = true; // The host may still be working on the answer when the peer has ended.
       below.pipe(relay).pipe(below);
     } else if (below?.readableLength) {
       below.pause();
@@ -176,7 +177,8 @@ export class Handshake {
       requestCert: Boolean(isServer && requestCert),
       requireCert: Boolean(isServer && requestCert && rejectUnauthorized),
       serverName: servername || undefined,
-      protocols,
+      // A client that offers both would go on to need node:http2, which this engine lacks.
+      protocols: !isServer && protocols?.includes('http/1.1') ? protocols.filter((name) => name !== 'h2') : protocols,
     };
     const origin = this.#below instanceof Socket && !this.#below[link].secure ? this.#below._handle?.id : undefined;
     start(connection.id, JSON.stringify(plan), early, origin);

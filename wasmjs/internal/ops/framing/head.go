@@ -110,7 +110,11 @@ func isTarget(target []byte, method string) bool {
 	if len(target) == 0 || hasControls(target) || bytes.IndexByte(target, '\t') >= 0 {
 		return false
 	}
-	return target[0] == '/' || target[0] == '*' || method == http.MethodConnect || bytes.Contains(target, []byte("://"))
+	if target[0] == '/' || target[0] == '*' || method == http.MethodConnect {
+		return true
+	}
+	afterScheme := bytes.TrimLeftFunc(target, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' })
+	return len(afterScheme) < len(target) && bytes.HasPrefix(afterScheme, []byte("://"))
 }
 
 // readVersion returns what is wrong with a version, if anything.

@@ -125,7 +125,7 @@ func (s *scanner) chunkStart(afterData bool) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	digits, extensions, _ := bytes.Cut(line, []byte(";"))
+	digits, extensions, hasExtensions := bytes.Cut(line, []byte(";"))
 	if s.lenient {
 		digits = trim(digits)
 	}
@@ -135,10 +135,26 @@ func (s *scanner) chunkStart(afterData bool) (int64, error) {
 		return 0, s.fail("INVALID_CHUNK_SIZE", "Chunk size overflow")
 	case err != nil:
 		return 0, s.fail("INVALID_CHUNK_SIZE", "Invalid character in chunk size")
-	case hasControls(extensions):
+	case hasExtensions && !areExtensions(extensions):
 		return 0, s.fail("STRICT", "Invalid character in chunk extensions")
 	case !endsWell:
 		return 0, s.fail("CR_EXPECTED", "Missing expected CR after chunk size")
 	}
 	return int64(size), nil
+}
+
+// areExtensions checks what follows the first semicolon of a chunk's start: tokens, and text in quotes.
+func areExtensions(text []byte) bool {
+	isQuoted := false
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '"':
+			isQuoted = !isQuoted
+		case isQuoted && b == '\\':
+			i++
+		case !isQuoted && b != ';' && b != '=' && !httpguts.IsTokenRune(rune(b)):
+			return false
+		}
+	}
+	return !isQuoted && !hasControls(text) && len(text) > 0 && text[len(text)-1] != ';'
 }

@@ -22,10 +22,12 @@ const (
 type credentials struct {
 	CA, Cert, Key          string
 	MinVersion, MaxVersion uint16
+	// Suites has standard names joined by colons, and is empty for the usual ones.
+	Suites string
 }
 
 // cost estimates the memory of the credentials once parsed.
-func (c credentials) cost() int64 { return 8 * int64(len(c.CA)+len(c.Cert)+len(c.Key)) }
+func (c credentials) cost() int64 { return 8 * int64(len(c.CA)+len(c.Cert)+len(c.Key)+len(c.Suites)) }
 
 // parsedCredentials spares a server the parsing of its key for each connection.
 type parsedCredentials struct{ configs map[credentials]*tls.Config }
@@ -59,6 +61,11 @@ func configFor(j *hostcall.Job, c credentials) (*tls.Config, error) {
 
 func (c credentials) parse() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: c.MinVersion, MaxVersion: c.MaxVersion, SessionTicketsDisabled: true}
+	for _, suite := range tls.CipherSuites() {
+		if strings.Contains(":"+c.Suites+":", ":"+suite.Name+":") {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+		}
+	}
 	if c.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		config.RootCAs.AppendCertsFromPEM([]byte(c.CA)) // Node too passes over what it cannot read.

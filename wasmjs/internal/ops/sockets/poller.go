@@ -3,8 +3,8 @@ package sockets
 import (
 	"context"
 	"io"
+	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
@@ -15,11 +15,13 @@ import (
 type poller struct {
 	// wake has a value while ready may be filled.
 	wake chan struct{}
-	// splices counts the goroutines that carry sockets to real connections.
-	splices atomic.Int64
+	// buffered is the memory that the script has been charged for the bytes in pipes.
+	buffered int64
 
 	mu    sync.Mutex
 	ready []*watch
+	// splices has the sockets whose bytes goroutines are carrying, each under a channel that is closed at the end.
+	splices map[chan struct{}]*socket
 }
 
 // watch ties a handle to its poller.
@@ -39,9 +41,21 @@ type watched interface {
 func pollerOf(j *hostcall.Job) *poller {
 	p := hostcall.State[poller](j)
 	if p.wake == nil {
-		p.wake = make(chan struct{}, 1)
+		p.wake, p.splices = make(chan struct{}, 1), map[chan struct{}]*socket{}
 	}
 	return p
+}
+
+// chargeBuffers charges a script for the most that the pipes have held. They are shared with the other
+// processes and filled by other goroutines, so no byte has an owner to give it back to.
+func chargeBuffers(j *hostcall.Job) error {
+	p := pollerOf(j)
+	more := j.Network.Buffered() - p.buffered
+	if more <= 0 {
+		return nil
+	}
+	p.buffered += more
+	return j.Reserve(more)
 }
 
 // keep gives the guest a handle for the owner of w.
@@ -85,6 +99,9 @@ func wait(c *hostcall.Call) (any, error) {
 
 // takeReady() returns the handles that are ready, and empties the list.
 func takeReady(c *hostcall.Call) (any, error) {
+	if err := chargeBuffers(c.Job); err != nil {
+		return nil, err
+	}
 	p := pollerOf(c.Job)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -106,15 +123,44 @@ func recheck(c *hostcall.Call) (any, error) {
 	return nil, nil
 }
 
-// InUse reports whether Close would lose anything. The sockets speak for themselves, as handles.
-func (p *poller) InUse() bool { return p.splices.Load() > 0 }
-
-// Close follows that of the sockets. It gives what the script wrote last a moment to leave, as the kernel
-// would after a process has exited, before the job's network is closed.
-func (p *poller) Close() error {
-	const patience, step = 25 * time.Millisecond, 200 * time.Microsecond
-	for start := time.Now(); p.splices.Load() > 0 && time.Since(start) < patience; {
-		time.Sleep(step)
+// track notes that a socket's bytes are being carried, until the function that it returns is called.
+func (p *poller) track(s *socket) (done func()) {
+	over := make(chan struct{})
+	p.mu.Lock()
+	p.splices[over] = s
+	p.mu.Unlock()
+	return func() {
+		defer close(over)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.splices, over)
 	}
-	return nil
+}
+
+// InUse reports whether Close would lose anything. The sockets speak for themselves, as handles.
+func (p *poller) InUse() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.splices) > 0
+}
+
+// Finish gives what the script wrote last a moment to leave, as the kernel would after a process has exited,
+// before the job's network is closed.
+func (p *poller) Finish() {
+	p.mu.Lock()
+	splices := maps.Clone(p.splices)
+	p.mu.Unlock()
+	for _, s := range splices {
+		_ = s.Close()
+	}
+	patience := time.After(time.Second)
+	for over, s := range splices {
+		select {
+		case <-over:
+		case <-patience:
+			return
+		case <-s.job.Context.Done():
+			return
+		}
+	}
 }

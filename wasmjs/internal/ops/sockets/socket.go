@@ -97,8 +97,7 @@ func (s *socket) inBackground(memory int64, open func() (conn net.Conn, value an
 			s.report(value, err)
 			return
 		}
-		s.poller.splices.Add(1)
-		defer s.poller.splices.Add(-1)
+		defer s.poller.track(s)()
 		near, far := network.NewPipes()
 		s.attach(near)
 		s.report(value, nil)

@@ -7,6 +7,7 @@
 package sockets
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"syscall"
@@ -90,7 +91,7 @@ func write(c *hostcall.Call) (any, error) {
 	if size < len(data) {
 		size = -1 - size
 	}
-	return size, describe("write", err)
+	return size, cmp.Or(describe("write", err), chargeBuffers(c.Job))
 }
 
 // end(handle) half-closes.
