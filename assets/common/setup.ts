@@ -9,6 +9,7 @@ export interface Cell {
   file: string;
   code: string;
   declares: string[] | null;
+  constants: string[] | null;
   timeoutMs: number;
 }
 

@@ -34,6 +34,7 @@ type cellSetup struct {
 	File      string   `json:"file"`
 	Code      string   `json:"code"`
 	Declares  []string `json:"declares"`
+	Constants []string `json:"constants"`
 	TimeoutMs int64    `json:"timeoutMs"`
 }
 
@@ -88,7 +89,7 @@ func (r *run) describeCell() *cellSetup {
 	if cell == nil {
 		return nil
 	}
-	return &cellSetup{cell.File, r.program.Code, cell.Declares, r.limits.Timeout.Milliseconds()}
+	return &cellSetup{cell.File, r.program.Code, cell.Declares, cell.Constants, r.limits.Timeout.Milliseconds()}
 }
 
 // openNetwork gives the attempt its network, which for a cell is that of all the session's cells.
@@ -156,6 +157,10 @@ func (a *attempt) finishCell(cell backend.CellOutcome, result *job.Result) (roll
 				"So are its files, except these on the host (%.1000v).", stayed))
 		} else {
 			note(rolledBackNote)
+		}
+		if running := a.run.session.keeps(); running != "" {
+			note(fmt.Sprintf("The session still has %s. What was written there during the cell is taken back too, "+
+				"and files that were open for reading are closed.", running))
 		}
 	default:
 		n.hasVariables, result.State = false, job.StateLost

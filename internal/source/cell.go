@@ -22,8 +22,8 @@ const (
 type Cell struct {
 	// File is the name that its stack frames show.
 	File string
-	// Declares lists its top-level names.
-	Declares []string
+	// Declares lists its top-level names, and Constants those of them that are a const or an import.
+	Declares, Constants []string
 }
 
 // cellFindings are what the parser notes only for a cell.
@@ -87,9 +87,10 @@ func (f *findings) keepUnusedImports() {
 // cellEditor collects the edits that make a cell.
 type cellEditor struct {
 	*findings
-	code     string
-	edits    []edit
-	declares []string
+	code  string
+	edits []edit
+	// declares and constants become the fields of the [Cell].
+	declares, constants []string
 	// imports and functions take effect before the first statement.
 	imports, functions []string
 }
@@ -133,7 +134,8 @@ func (p *Program) makeCell(file, sent string, compiled bool, opts Options) error
 	}
 	start += strings.Join(e.imports, "") + strings.Join(e.functions, "")
 	p.apply(slices.Concat([]edit{insert(0, start)}, e.edits, []edit{insert(len(e.code), ending+cellEnd)}))
-	p.Module, p.Cell = false, &Cell{File: file, Declares: distinct(append(e.declares, variables...))}
+	p.Module = false
+	p.Cell = &Cell{File: file, Declares: distinct(append(e.declares, variables...)), Constants: e.constants}
 	return nil
 }
 
@@ -234,6 +236,10 @@ func (e *cellEditor) editVariables(topLevel map[int]bool) (variables []string) {
 			for _, end := range list.bare {
 				e.edits = append(e.edits, insert(end, "=void 0"))
 			}
+			if kind == "const" {
+				e.constants = append(e.constants, names...)
+				e.edits = append(e.edits, insert(list.end, ",__cell.share("+quoteNames(names)+")"))
+			}
 		default:
 			continue
 		}
@@ -257,7 +263,7 @@ func (e *cellEditor) importCall(statement span) string {
 	var bindings []string
 	bind := func(local, exported string) {
 		if isImport {
-			e.declares = append(e.declares, local)
+			e.declares, e.constants = append(e.declares, local), append(e.constants, local)
 			bindings = append(bindings, `["`+local+`",`+exported+`]`)
 		}
 	}

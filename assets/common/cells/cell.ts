@@ -7,7 +7,18 @@ import type { Backend } from '../backend.ts';
 import { type Cell, installJob, type Prelude, type Setup, type ValueHandler } from '../setup.ts';
 import { describeThrown, type Thrown } from '../thrown.ts';
 import { leavesHandles, releaseHandles, resumeHandles, watchHandles } from './background.ts';
-import { abandonDeclarations, allow, bind, declare, explain, hoist, place, shadows } from './variables.ts';
+import {
+  abandonDeclarations,
+  allow,
+  bind,
+  declare,
+  explain,
+  follow,
+  hoist,
+  place,
+  shadows,
+  share,
+} from './variables.ts';
 
 export interface CellRequest {
   setup: Setup;
@@ -54,7 +65,6 @@ const lingerMs = 5000;
 /** The same, once something is open for good, such as a socket, so that the loop is never empty. */
 const busyLingerMs = 50;
 const unsettledExitCode = 13;
-const withShadows = 'with(__cell.shadows)';
 const { now } = Date;
 
 /** What process.exit throws, to stop the code that called it. */
@@ -151,7 +161,7 @@ export class Notebook {
     });
   }
 
-  #compile({ file, code, declares }: Cell): Body {
+  #compile({ file, code, declares, constants }: Cell): Body {
     const module = this.#module;
     let body: Body | undefined;
     const define = (require: { main: unknown }, defined: Body): void => {
@@ -166,11 +176,9 @@ export class Notebook {
       url: `file://${file}`,
     };
     module.filename = file;
-    module.cell = { shadows, define, declare, hoist, allow, bind, meta };
-    // A with statement slows all the code in it.
-    const text = place(declares ?? [], code) ? code : code.replace(withShadows, ' '.repeat(withShadows.length));
+    module.cell = { shadows, define, declare, hoist, allow, bind, follow, share, meta };
     try {
-      module._compile(text, file, 'commonjs');
+      module._compile(place(code, declares ?? [], new Set(constants)), file, 'commonjs');
     } finally {
       delete module.cell;
     }

@@ -3,11 +3,15 @@
 //
 // A variable is a property of the global object, which both engines read quickly. But a cell's `const URL` must not
 // replace the URL that packages use. Such names go in `shadows`, which only cells see, through a with statement.
+// That slows all the code in it, so a cell that names only constants among them gets local copies in its place.
 
 const { defineProperty, getOwnPropertyDescriptor, hasOwn } = Object;
 
 /** Packages look for these to tell where they run, or each module has its own. */
-const neverGlobal = 'window document self location define Deno Bun require module exports __filename __dirname';
+const neverGlobal = new Set(
+  'window document self location define Deno Bun require module exports __filename __dirname'.split(' '),
+);
+const withShadows = 'with(__cell.shadows)';
 
 export const shadows: Record<string, unknown> = Object.create(null);
 const shadowed = new Set<string>();
@@ -15,28 +19,80 @@ const globals = new Set<string>();
 /** The names that wait for their first value, with what they were before. */
 const uninitialized = new Map<string, PropertyDescriptor | undefined>();
 
+/** A cell's local copy of a shadow. */
+interface Copy {
+  get(): unknown;
+  set(value: unknown): void;
+}
+
+const constantShadows = new Set<string>();
+/** The copies of each name, the latest cell's last. */
+const copies = new Map<string, Copy[]>();
+/** The names of which the present cell has copies. */
+let copied = new Set<string>();
+
 const holderOf = (name: string): object => (shadowed.has(name) ? shadows : globalThis);
 
-function initialize(name: string, descriptor: PropertyDescriptor): void {
-  uninitialized.delete(name);
+function define(name: string, descriptor: PropertyDescriptor): void {
   defineProperty(holderOf(name), name, { ...descriptor, enumerable: false, configurable: true });
 }
 
-/** Decides where new names go, and reports whether the code needs to see `shadows`. */
-export function place(names: string[], code: string): boolean {
-  for (const name of names) {
-    if (globals.has(name) || shadowed.has(name)) continue;
-    (name in globalThis || neverGlobal.split(' ').includes(name) ? shadowed : globals).add(name);
+function initialize(name: string, descriptor: PropertyDescriptor): void {
+  uninitialized.delete(name);
+  define(name, descriptor);
+  const followers = copies.get(name);
+  if (followers === undefined) return;
+  const value = shadows[name];
+  for (const copy of followers) copy.set(value);
+  // What was a constant is a variable now, whose changes the copies have to follow.
+  if (descriptor.writable)
+    define(name, { get: () => value, set: (value) => initialize(name, { value, writable: true }) });
+}
+
+function mentions(code: string, name: string): boolean {
+  const isPart = (at: number): boolean => /[\w$]/.test(code[at] ?? '');
+  for (let at = code.indexOf(name); at >= 0; at = code.indexOf(name, at + 1)) {
+    if (!isPart(at - 1) && !isPart(at + name.length)) return true;
   }
-  for (const name of shadowed) if (code.includes(name)) return true;
   return false;
+}
+
+/** Decides where a cell's new names go, and returns its code with a way to see the shadows that it names. */
+export function place(code: string, declares: string[], constants: Set<string>): string {
+  for (const name of declares) {
+    if (!globals.has(name) && !shadowed.has(name))
+      (name in globalThis || neverGlobal.has(name) ? shadowed : globals).add(name);
+    if (shadowed.has(name) && constants.has(name)) constantShadows.add(name);
+    else constantShadows.delete(name);
+  }
+  // What comes before the directive is the host's, and names module and require.
+  const own = code.slice(code.indexOf('"use strict"'));
+  const named = [...shadowed].filter((name) => mentions(own, name));
+  copied = new Set();
+  if (!named.every((name) => constantShadows.has(name))) return code;
+  copied = new Set(named);
+  const ending = named.map((name) => `;var ${name};__cell.follow("${name}",()=>${name},(__value)=>{${name}=__value})`);
+  return code.replace(withShadows, ' '.repeat(withShadows.length)) + ending.join('');
+}
+
+/** Keeps a cell's copy up to date. A shadow whose declaration has failed hides nothing. */
+export function follow(name: string, get: Copy['get'], set: Copy['set']): void {
+  const followers = copies.get(name) ?? [];
+  followers.push({ get, set });
+  copies.set(name, followers);
+  set(name in shadows ? shadows[name] : (get() ?? Reflect.get(globalThis, name)));
+}
+
+/** Is called after a declaration of constants. */
+export function share(...names: string[]): void {
+  for (const name of names) if (copied.has(name)) shadows[name] = copies.get(name)?.at(-1)?.get();
 }
 
 /** Until the next assignment initializes it, a name keeps its old value, so `const rows = rows.slice(1)` works. */
 function awaitValue(name: string, writable: boolean, problem: string): void {
   const before = uninitialized.has(name) ? uninitialized.get(name) : getOwnPropertyDescriptor(holderOf(name), name);
   if (writable && before?.writable && !uninitialized.has(name)) return;
-  initialize(name, {
+  define(name, {
     get() {
       if (before === undefined) throw new ReferenceError(problem);
       return before.get ? before.get() : before.value;
@@ -57,7 +113,8 @@ export function hoist(...names: string[]): void {
 
 /** Lets a top-level assignment create a variable, as it does at Node's prompt. */
 export function allow(name: string): void {
-  if (name in globalThis || shadowed.has(name) || neverGlobal.split(' ').includes(name)) return;
+  if (copied.has(name) && name in shadows) refuseAssignment(); // A copy would not.
+  if (name in globalThis || shadowed.has(name) || neverGlobal.has(name)) return;
   globals.add(name);
   awaitValue(name, true, `${name} is not defined`);
 }
