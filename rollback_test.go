@@ -102,6 +102,19 @@ func TestWhatWasOpenFailsClearlyInACopy(t *testing.T) {
 	}
 }
 
+func TestACommandInTheBackgroundGoesOnWritingAfterARollback(t *testing.T) {
+	n := openNotebook(t, embeddedSandbox(t), jsandbox.SessionOptions{FilesDir: t.TempDir()})
+	exec := func(text, want string) {
+		result, _ := n.Exec(t.Context(), jsandbox.Command{Text: text})
+		wantOutput(t, result, want)
+	}
+	exec(`{ echo a; echo a >&2; until test -e go; do sleep 0.01; done; echo b; echo b >&2; touch done; } \
+		>log 2>files/log & until test -s files/log; do sleep 0.01; done`, "")
+	wantState(t, n.overrun(withFS+`fs.appendFileSync('log', 'x'); fs.appendFileSync('files/log', 'x')`, func() {}),
+		job.StateRolledBack, "rolled back", "commands in the background")
+	exec(`touch go; until test -e done; do sleep 0.01; done; cat log files/log`, "a\nb\na\nb\n")
+}
+
 func TestATimerThatOverrunsCanBeCleared(t *testing.T) {
 	n := openNotebook(t, embeddedSandbox(t), jsandbox.SessionOptions{})
 	n.want(`const timer = setInterval(() => { for (;;); }, 1)`, "")

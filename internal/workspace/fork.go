@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 
 	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/job"
@@ -20,6 +21,7 @@ func (f *FS) RollBack() (stayed error) {
 	if f.ended {
 		return nil
 	}
+	open := slices.Collect(maps.Keys(f.open))
 	f.closeAll()
 	if !f.revert(context.Background(), func() bool { return true }) {
 		for _, j := range f.journals {
@@ -27,8 +29,33 @@ func (f *FS) RollBack() (stayed error) {
 		}
 		f.journals = nil
 	}
-	f.discard()
+	if f.discard(); !f.ended {
+		for _, file := range open {
+			file.reopenLog()
+		}
+	}
 	return stayed
+}
+
+// reopenLog lets a process in the background go on with its output after a rollback. A file that it also reads stays
+// closed, since what it knows of the content may no longer hold.
+func (file *File) reopenLog() {
+	if file.flag.reads() {
+		return
+	}
+	f := file.fs
+	fresh, err := f.openFile(file.place.path, file.flag&^(Create|Exclusive|Truncate|CheckMode), 0)
+	if err != nil {
+		return
+	}
+	if fresh.place.node.ino != file.place.node.ino {
+		_ = fresh.close() // Nothing was written.
+		return
+	}
+	delete(f.open, fresh)
+	f.open[file] = struct{}{}
+	file.place, file.host, file.changes, file.locks = fresh.place, fresh.host, fresh.changes, nil
+	file.offset, file.journalEnded, file.closed = min(file.offset, fresh.place.node.info().Size), false, false
 }
 
 func rollBack(j *journal.Journal) error {
