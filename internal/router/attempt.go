@@ -186,9 +186,9 @@ func (a *attempt) drop() {
 
 // finish commits an attempt's files and makes its result. ctx is the one that it ran under.
 func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Result {
-	if outcome.Lingers != nil {
+	if lingers := outcome.Lingers; lingers != nil {
 		a.run.work.Go(func() {
-			<-outcome.Lingers
+			<-lingers
 			a.release()
 		})
 	} else if !a.inBackground {
