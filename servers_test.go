@@ -189,3 +189,16 @@ func TestSocketsObeyTheLimits(t *testing.T) {
 		})
 	}
 }
+
+func TestAPortMovesToDockerWithItsSession(t *testing.T) {
+	port := freePort(t)
+	session := openSession(t, sandboxWithDockerAndNpm(t, job.RouteAuto), jsandbox.SessionOptions{Port: port})
+	startServer(t, session, port, "require('net'), require('tls'), require('dns'); r.end('embedded')")
+	compareLines(t, visit(port, "/"), "embedded")
+	result, _ := session.Run(t.Context(), jsandbox.Job{ListenOnPort: port, Code: fmt.Sprintf(
+		"require('http2').createServer(); require('http').createServer((_, r) => r.end('Node')).listen(%d)", port)})
+	if result.Error != nil || result.Backend != job.BackendDocker {
+		t.Fatalf("got %+v", result)
+	}
+	compareLines(t, visit(port, "/"), "Node")
+}
