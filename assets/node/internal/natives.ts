@@ -30,6 +30,24 @@ interface Natives {
    * It is '' for a primitive.
    */
   classOf(this: void, value: unknown): string;
+  // The next ones run within the engine, and return undefined for all but their plain cases. A part of some bytes must
+  // not be empty, and its end may lie beyond them.
+  viewOfBytes<View extends object>(
+    this: void,
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+    prototype: View,
+  ): View | undefined;
+  readASCII(this: void, bytes: Uint8Array, start: number, end: number): string | undefined;
+  /** Writes as much as fits, and returns how much that was. */
+  writeASCII(this: void, bytes: Uint8Array, start: number, end: number, text: string): number | undefined;
+  measureASCII(this: void, text: string): number | undefined;
+  encodeASCII(this: void, text: string): Uint8Array<ArrayBuffer> | undefined;
+  compareShortBytes(this: void, a: Uint8Array, b: Uint8Array): -1 | 0 | 1 | undefined;
+  findShortBytes(this: void, haystack: Uint8Array, needle: Uint8Array, from: number): number | undefined;
+  /** Orders texts by the ranks of their characters, which start at 1. In a tie, small letters come first. */
+  compareByRanks(this: void, a: string, b: string, ranks: Uint8Array): number | undefined;
   /** The state (0 pending, 1 fulfilled, 2 rejected) and the result of a promise. */
   promiseDetails(this: void, promise: Promise<unknown>): [state: 0 | 1 | 2, result: unknown];
   /** The target and the handler of a proxy, both null once it is revoked. */

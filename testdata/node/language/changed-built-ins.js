@@ -27,6 +27,10 @@ for (const lock of [Object.freeze, Object.seal, Object.preventExtensions]) {
     try { return lock([1, 2])[method](0); } catch (error) { return error.name; }
   }));
 }
+changed(Array.prototype, Symbol.isConcatSpreadable, { value: false }, () => [1].concat([2]));
+changed(Object.prototype, 1, { set() {} }, () => JSON.stringify(Object.keys(new Array(3).fill(0))));
+changed(Object.prototype, 'taken', { set() {} }, () => [Object.assign({ a: 1 }, { taken: 1 }), { a: 1, ...{ taken: 1 } }]);
+console.log([[], [1], [-2], [1.5], [undefined], [-9]].map((from) => Int8Array.of(1, -1, 2, -1).lastIndexOf(-1, ...from)));
 const holed = [1.5, 2.5, 3.5];
 holed.pop();
 holed.length += 2;

@@ -57,6 +57,7 @@ func (b *booter) prepare(in *quickjs.Instance) quickjs.Value {
 	for id, name := range b.layer.nativeNames {
 		in.Set(natives, name, in.NewFunction(name, id))
 	}
+	in.AddNatives(natives)
 	constants, err := json.Marshal(b.layer.constants)
 	if err != nil {
 		in.Abort(err)

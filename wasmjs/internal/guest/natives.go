@@ -16,8 +16,7 @@ type native struct {
 
 func natives() map[string]native {
 	return withWebAssembly(map[string]native{
-		"bind":    {reflect: (*Layer).bind},
-		"classOf": {reflect: func(_ *Layer, a arguments) quickjs.Value { return a.in.ClassName(a.at(0)) }},
+		"bind": {reflect: (*Layer).bind},
 		"promiseDetails": {reflect: func(_ *Layer, a arguments) quickjs.Value {
 			state, result := a.in.PromiseDetails(a.at(0))
 			return a.in.NewArray(quickjs.Number(float64(state)), result)

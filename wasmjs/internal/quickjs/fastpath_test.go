@@ -71,6 +71,24 @@ func TestCompiledPatternsAreMetered(t *testing.T) {
 	}
 }
 
+func TestFastPathsStopAtTheLimits(t *testing.T) {
+	t.Parallel()
+	const shared = `let tree = [1]; for (let i = 0; i < 60; i++) tree = [tree, tree];`
+	for code, want := range map[string]error{
+		shared + `JSON.stringify(tree)`:                                 errOutOfFuel,
+		`'a'.repeat(1e6).indexOf('a'.repeat(1e5) + 'ba')`:               errOutOfFuel,
+		`JSON.parse('[' + '{},'.repeat(2e6) + '1]')`:                    errOutOfFuel,
+		`'a'.repeat(1e4).replace(/a/g, "$'".repeat(1e3))`:               errOutOfFuel,
+		`new Array(6e7).fill(0)`:                                        ErrMemory,
+		`const a = Array(1e5).fill(0); a.concat(...Array(600).fill(a))`: ErrMemory,
+		`Array(250).fill('a'.repeat(1e6)).join('€')`:                    ErrMemory,
+	} {
+		if run := runIn(t, CompileHot, 2e6, code); !errors.Is(run.err, want) {
+			t.Errorf("%s gave %q, %v", code, run.output, run.err)
+		}
+	}
+}
+
 func TestHotPatternsBacktrackDeeplyForTheSameFuel(t *testing.T) {
 	t.Parallel()
 	const code = `

@@ -14,19 +14,13 @@ func (in *Instance) class(v Value) uint16 {
 	return binary.LittleEndian.Uint16(in.view(v.address()+abi.ObjectClass, 2))
 }
 
-// ClassName returns the name of the engine's own class of v, and "" for a primitive.
-func (in *Instance) ClassName(v Value) Value {
-	switch class := in.class(v); class {
-	case 0:
-		return in.NewString("")
-	case abi.ClassModule:
-		return in.NewString("Module")
-	case abi.ClassProxy:
-		return in.NewString("Proxy")
-	default:
-		// JS_GetClassName returns the class's number in this release, so the table is read instead.
-		return in.js(cAtomToString,
-			uint64(in.load32(in.load32(in.roots.Runtime+abi.RuntimeClasses)+uint32(class)*abi.ClassSize+abi.ClassName)))
+// AddNatives gives an object the functions of package fastpath that serve the Node layer.
+func (in *Instance) AddNatives(object Value) {
+	for _, native := range in.runtime.layout.Natives {
+		name := place(in, native.Name)
+		function := in.js(cNewFunction, uint64(native.Slot), name.pointer(), uint64(native.Length))
+		in.release(name)
+		in.Set(object, native.Name, function)
 	}
 }
 

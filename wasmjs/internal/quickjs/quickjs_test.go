@@ -27,7 +27,6 @@ func (h *testHost) Native(_ int, args []Value) Value {
 	for _, v := range args {
 		h.AsString(v)
 		h.AsBytes(v)
-		h.ClassName(v)
 		h.ProxyDetails(v)
 		h.PreviewEntries(v)
 		h.PromiseDetails(v)

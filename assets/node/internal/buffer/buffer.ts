@@ -1,6 +1,7 @@
 // The Buffer function and its static constructors. No memory is pooled: each Buffer owns its ArrayBuffer.
 
 import { invalidArgType, outOfRange } from '../errors.ts';
+import { natives } from '../natives.ts';
 import { bytesOf, isAnyArrayBuffer, isTypedArray, type TypedArray } from '../types.ts';
 import { validateInteger, validateNumber } from '../validators.ts';
 import { Bytes, validateBytes } from './bytes.ts';
@@ -13,7 +14,8 @@ export const maxLength = Number.MAX_SAFE_INTEGER;
 
 /** A Buffer over the same memory as the bytes. */
 export function asBuffer(bytes: Uint8Array): Buffer {
-  return new Bytes(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length) as Buffer;
+  const view = natives.viewOfBytes(bytes, 0, bytes.length, Bytes.prototype);
+  return (view ?? new Bytes(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length)) as Buffer;
 }
 
 function allocate(size: number): Buffer {
@@ -57,7 +59,7 @@ function fromObject(value: object, encodingOrOffset: unknown, length: unknown): 
 function from(value: unknown, encodingOrOffset?: string | number, length?: number): Buffer {
   if (typeof value === 'string') {
     const encoding = typeof encodingOrOffset === 'string' && encodingOrOffset ? encodingOf(encodingOrOffset) : UTF8;
-    return new Bytes(toBytes(value, encoding).buffer) as Buffer;
+    return asBuffer(toBytes(value, encoding));
   }
   const bytes = typeof value === 'object' && value !== null ? fromObject(value, encodingOrOffset, length) : undefined;
   if (bytes !== undefined) return bytes as Buffer;

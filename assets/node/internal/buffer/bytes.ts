@@ -4,6 +4,7 @@ import { invalidArgType, invalidArgValue, nodeError, outOfRange } from '../error
 import { hostSync } from '../host.ts';
 import { customInspect, type InspectOptions, inspect } from '../inspect/inspect.ts';
 import { more } from '../inspect/primitives.ts';
+import { natives } from '../natives.ts';
 import { bytesOf, isUint8Array, namedKeys } from '../types.ts';
 import { validateInteger, validateString } from '../validators.ts';
 import {
@@ -24,7 +25,9 @@ const searchBytes = hostSync<
   number
 >('text.search');
 const swapBytes = hostSync<[bytes: Uint8Array, size: number], void>('text.swap');
-const { fill, indexOf, lastIndexOf, set } = Uint8Array.prototype;
+const plainBytes = Uint8Array.prototype;
+const { fill, indexOf, lastIndexOf, set } = plainBytes;
+const { findShortBytes, viewOfBytes } = natives;
 
 export const inspection = { maxBytes: 50 };
 
@@ -34,7 +37,8 @@ export function validateBytes(value: unknown, name: string): asserts value is Ui
 
 /** A plain view of part of the bytes, which is cheaper than subarray with its species look-up. */
 function part(bytes: Uint8Array, start: number, end: number): Uint8Array {
-  return new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+  const view = viewOfBytes(bytes, start, end, plainBytes);
+  return view ?? new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
 }
 
 /** An offset as slice reads it: whole, within the length, and from the end if negative. */
@@ -63,7 +67,8 @@ function search(bytes: Uint8Array, value: Needle, offset: unknown, encodingName:
   if (needle.length === 0) return Math.min(Math.max(from, 0), bytes.length);
   if (from < 0 && !forward) return -1;
   from = Math.min(Math.max(from, 0), bytes.length);
-  return searchBytes(bytes, needle, encoding === UTF16 ? from & ~1 : from, forward, encoding === UTF16);
+  const found = forward && encoding !== UTF16 ? findShortBytes(bytes, needle, from) : undefined;
+  return found ?? searchBytes(bytes, needle, encoding === UTF16 ? from & ~1 : from, forward, encoding === UTF16);
 }
 
 function swap<Self extends Uint8Array>(bytes: Self, size: number): Self {
@@ -203,7 +208,8 @@ export class Bytes extends Base {
   override subarray(start = 0, end = this.length): this {
     const first = relative(start, this.length);
     const length = Math.max(relative(end, this.length) - first, 0);
-    return new Bytes(this.buffer, this.byteOffset + first, length) as this;
+    const view = viewOfBytes(this, first, first + length, Bytes.prototype);
+    return (view ?? new Bytes(this.buffer, this.byteOffset + first, length)) as this;
   }
 
   /** Unlike the slice of a Uint8Array, this one shares the memory. */

@@ -47,23 +47,45 @@ export function normalizeEncoding(name: unknown): EncodingName | undefined {
   return encodingNames[findEncoding(name) ?? -1];
 }
 
-export const fromBytes = hostSync<[bytes: Uint8Array, start: number, end: number, encoding: number], string>(
-  'text.fromBytes',
-);
+const decode = hostSync<[bytes: Uint8Array, start: number, end: number, encoding: number], string>('text.fromBytes');
 const shortToBytes = hostSync<[text: string, encoding: number], Uint8Array<ArrayBuffer>>('text.toBytes');
-/** Writes as many whole characters as fit, and returns the number of bytes. */
-export const writeText = hostSync<
-  [into: Uint8Array, start: number, end: number, text: string, encoding: number],
-  number
->('text.write');
-export const compareBytes = hostSync<[a: Uint8Array, b: Uint8Array], -1 | 0 | 1>('text.compare');
+const write = hostSync<[into: Uint8Array, start: number, end: number, text: string, encoding: number], number>(
+  'text.write',
+);
+const compare = hostSync<[a: Uint8Array, b: Uint8Array], -1 | 0 | 1>('text.compare');
 const utf8Length = hostSync<[text: string], number>('text.utf8Length');
+const { compareShortBytes, encodeASCII, measureASCII, readASCII, viewOfBytes, writeASCII } = natives;
+const plainBytes = Uint8Array.prototype;
+
+const keepsASCII = (encoding: number): boolean => encoding === UTF8 || encoding === LATIN1 || encoding === ASCII;
+
+/** The host charges fuel for all of the bytes that it is given, so it gets only a part of long ones. */
+function narrowed(bytes: Uint8Array, start: number, end: number): Uint8Array | undefined {
+  return bytes.length > 4096 ? viewOfBytes(bytes, start, end, plainBytes) : undefined;
+}
+
+export function fromBytes(bytes: Uint8Array, start: number, end: number, encoding: number): string {
+  const text = keepsASCII(encoding) ? readASCII(bytes, start, end) : undefined;
+  if (text !== undefined) return text;
+  const part = narrowed(bytes, start, end);
+  return part === undefined ? decode(bytes, start, end, encoding) : decode(part, 0, end - start, encoding);
+}
+
+/** Writes as many whole characters as fit, and returns the number of bytes. */
+export function writeText(into: Uint8Array, start: number, end: number, text: string, encoding: number): number {
+  const written = keepsASCII(encoding) ? writeASCII(into, start, end, text) : undefined;
+  if (written !== undefined) return written;
+  const part = narrowed(into, start, Math.min(end, start + 3 * text.length));
+  return part === undefined ? write(into, start, end, text, encoding) : write(part, 0, end - start, text, encoding);
+}
+
+export const compareBytes = (a: Uint8Array, b: Uint8Array): -1 | 0 | 1 => compareShortBytes(a, b) ?? compare(a, b);
 
 /** The size of text once encoded. For base64 and hex it assumes valid input, as Node does. */
 export function encodedLength(text: string, encoding: number): number {
   switch (encoding) {
     case UTF8:
-      return utf8Length(text);
+      return measureASCII(text) ?? utf8Length(text);
     case UTF16:
       return text.length * 2;
     case HEX:
@@ -80,7 +102,7 @@ export function encodedLength(text: string, encoding: number): number {
 
 export function toBytes(text: string, encoding: number): Uint8Array<ArrayBuffer> {
   const short = 1 << 16;
-  if (text.length <= short) return shortToBytes(text, encoding);
+  if (text.length <= short) return (keepsASCII(encoding) && encodeASCII(text)) || shortToBytes(text, encoding);
   const bytes = new Uint8Array(encodedLength(text, encoding));
   const written = writeText(bytes, 0, bytes.length, text, encoding);
   return written === bytes.length ? bytes : new Uint8Array(bytes.buffer.transferToFixedLength(written));

@@ -1,6 +1,7 @@
 // The toLocale* methods of the built-in types, and localeCompare.
 
 import { hostSync } from '../host.ts';
+import { natives } from '../natives.ts';
 import { cached } from './cache.ts';
 import { Collator, compareStrings } from './collator.ts';
 import type { Purpose } from './date-options.ts';
@@ -54,7 +55,14 @@ function caseMethod(name: string, upper: boolean): void {
   });
 }
 
+/** The places of ASCII's characters in the default locale's order. Those that it ignores get none. */
+function asciiRanks(): Uint8Array {
+  const order = '\t\n\v\f\r _-,;:!?.\'"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz';
+  return Uint8Array.from({ length: 128 }, (_, code) => order.indexOf(String.fromCharCode(code).toLowerCase()) + 1);
+}
+
 function compareMethod(): void {
+  const ranks = asciiRanks();
   const collator = cached(
     (locales, options) => new Collator(locales, options, 'String.prototype.localeCompare').handle,
   );
@@ -64,6 +72,8 @@ function compareMethod(): void {
       const a = typeof this === 'string' ? this : thisString(this, 'localeCompare');
       const b = typeof that === 'string' ? that : `${that}`;
       if (locales !== undefined || options !== undefined) return compareStrings(collator(locales, options), a, b);
+      const order = natives.compareByRanks(a, b, ranks);
+      if (order !== undefined) return order;
       usual ??= collator(undefined, undefined);
       return compareStrings(usual, a, b);
     },

@@ -168,8 +168,12 @@ class Comparison {
     if (this.#mode !== 'loose' && wanted.some(([key]) => !isObject(key))) return false;
     const unmatched = new Set(wanted.map(([key]) => key));
     const spare: Entry[] = [...a.entries()].filter(([key]) => !b.has(key) || unmatched.has(key));
+    // The search starts from the end that was nearer last time, which suits members in the same or the reverse order.
+    let fromEnd = false;
     return wanted.every(([key, value]) => {
-      const at = spare.findIndex((entry) => this.equal(entry[0], key) && (!hasValues || this.equal(entry[1], value)));
+      const matches = (entry: Entry) => this.equal(entry[0], key) && (!hasValues || this.equal(entry[1], value));
+      const at = fromEnd ? spare.findLastIndex(matches) : spare.findIndex(matches);
+      fromEnd = this.#mode.startsWith('strict') && 2 * at > spare.length;
       return at !== -1 && spare.splice(at, 1).length === 1;
     });
   }

@@ -4,6 +4,7 @@ package abi
 
 // JSRuntime and JSContext.
 const (
+	RuntimeAtomsToResize = 52
 	// RuntimeObjects is the head of the list of all that the collector knows.
 	RuntimeObjects = 88
 	RuntimePhase   = 112
@@ -12,11 +13,25 @@ const (
 	// BlockOverhead is what QuickJS adds to the usable size of a block when it counts memory.
 	BlockOverhead  = 8
 	ClassFinalizer = 8
+	ClassExotic    = 20
 
 	ContextArrayShape        = 36
 	ContextMatchShape        = 52
 	ContextArrayConstructor  = 80
 	ContextRegExpConstructor = 88
+	ContextModules           = 300
+)
+
+// JSModuleDef, BCWriterState and JSArrayBuffer.
+const (
+	ModuleName = 4
+	ModuleLink = 8
+
+	WriterFirstAtom  = 36
+	WriterIndexes    = 40
+	WriterIndexCount = 44
+
+	BufferIsImmutable = 9
 )
 
 // JSObject and JSShape.
@@ -54,9 +69,10 @@ const (
 
 // JSMapState and JSMapRecord.
 const (
-	MapBuckets     = 16
-	MapBucketCount = 20
-	RecordChain    = 20
+	MapBuckets         = 16
+	MapBucketCount     = 20
+	MapRecordsToResize = 24
+	RecordChain        = 20
 	// MagicSet and MagicWeak are added to ClassMap to give the other three classes.
 	MagicSet  = 1
 	MagicWeak = 2
@@ -64,13 +80,16 @@ const (
 
 // More classes, atoms and flags.
 const (
-	ClassRegExp = 19
-	ClassMap    = 36
+	ClassForInIterator  = 18
+	ClassRegExp         = 19
+	ClassMap            = 36
+	ClassStringIterator = 47
 
-	AtomConstructor = 64
-	AtomExec        = 144
-	AtomToJSON      = 154
-	AtomSpecies     = 237
+	AtomConstructor        = 64
+	AtomExec               = 144
+	AtomToJSON             = 154
+	AtomIsConcatSpreadable = 235
+	AtomSpecies            = 237
 
 	// DefineValue are the flags of JS_DefineProperty which say that a descriptor is whole and has a value.
 	DefineValue = 0x2700
@@ -88,6 +107,19 @@ const (
 
 func builtInWitnesses() []witness {
 	return []witness{
+		{"JSRuntime.atom_count_resize", RuntimeAtomsToResize, "JS_ResizeAtomHash"},
+		{"JSClass.exotic", ClassExotic, "JS_NewObjectFromShape"},
+		{"JSContext.loaded_modules", ContextModules, "js_new_module_def"},
+		{"JSModuleDef.module_name", ModuleName, "js_free_module_def"},
+		{"JSModuleDef.link", ModuleLink, "js_new_module_def"},
+		{"BCWriterState.first_atom", WriterFirstAtom, "bc_atom_to_idx"},
+		{"BCWriterState.atom_to_idx", WriterIndexes, "bc_atom_to_idx"},
+		{"BCWriterState.atom_to_idx_size", WriterIndexCount, "bc_atom_to_idx"},
+		{"JSArrayBuffer.immutable", BufferIsImmutable, "js_typed_array_set"},
+		{"JSMapState.record_count_threshold", MapRecordsToResize, "map_add_record"},
+		{"JS_CLASS_FOR_IN_ITERATOR", ClassForInIterator, Interpreter},
+		{"JS_CLASS_STRING_ITERATOR", ClassStringIterator, "js_string_iterator_next"},
+		{"JS_ATOM_Symbol_isConcatSpreadable", AtomIsConcatSpreadable, "js_array_concat"},
 		{"JSRuntime.gc_obj_list", RuntimeObjects, "js_clone_shape"},
 		{"JSRuntime.gc_phase", RuntimePhase, "js_free_value_rt"},
 		{"MALLOC_OVERHEAD", BlockOverhead, "js_malloc_rt"},

@@ -36,12 +36,18 @@ func hasWritableLength(object expr) expr {
 	return flagsAt(object.Load(abi.ObjectShape)).Mask(abi.PropertyWritable).IsNot(0)
 }
 
-// dense requires an array that has no holes and may be changed.
-func (f *function) dense(value expr) (array, count expr) {
+// whole requires an array that has no holes. A sparse one counts no elements, and so passes only if it is empty.
+func (f *function) whole(value expr) (array, count expr) {
 	array = f.object(value, abi.ClassArray)
 	count = f.Let(array.Load(abi.ArrayCount))
-	f.require(isGrowable(array).And(hasWritableLength(array)))
 	f.require(array.Load(abi.ObjectProperties).Load64(0).Eq(count.Widen()).And(count.Below(longestArray)))
+	return array, count
+}
+
+// dense requires an array that has no holes and may be changed.
+func (f *function) dense(value expr) (array, count expr) {
+	array, count = f.whole(value)
+	f.require(isGrowable(array).And(hasWritableLength(array)))
 	return array, count
 }
 

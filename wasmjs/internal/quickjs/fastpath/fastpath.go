@@ -20,7 +20,7 @@ type (
 	label = asm.Label
 )
 
-// The fast paths keep their state in a page of their own, at these offsets. It is part of the snapshot.
+// The fast paths keep their state in pages of their own, at these offsets. It is part of the snapshot.
 const (
 	// scratch serves one function at a time, which must not run JavaScript meanwhile.
 	scratch       = 0
@@ -33,6 +33,8 @@ const (
 	transitions   = 8 << 10
 	registers     = 24 << 10
 	backtracking  = 32 << 10
+	moduleIndex   = wasm.PageSize
+	pages         = 2
 )
 
 var (
@@ -43,22 +45,29 @@ var (
 
 type builder struct {
 	*asm.Module
-	host string
-	page int
+	host    string
+	fuel    expr
+	page    int
+	natives []Native
 }
 
-// Add adds the fast paths, and the page of memory that they use. Host is the module that imports come from.
-func Add(m *asm.Module, host string) {
-	b := &builder{m, host, int(m.MemoryPages) * wasm.PageSize}
-	m.MemoryPages++
+// Add adds the fast paths, and the memory that they use. Host is the module that imports come from, and fuel is the
+// global that counts down.
+func Add(m *asm.Module, host string, fuel asm.Expr) []Native {
+	b := &builder{Module: m, host: host, fuel: fuel, page: int(m.MemoryPages) * wasm.PageSize}
+	m.MemoryPages += pages
 	for _, add := range []func(){
 		b.addAllocation, b.addTexts, b.addSearching, b.addNumbers, b.addConcatenation, b.addAtoms, b.addTransitions,
 		b.addObjects, b.addArrayStorage, b.addArrayMethods, b.addProperties, b.addListing, b.addStringMethods,
 		b.addMaps, b.addJSONParse, b.addJSONStringify, b.addMatching, b.addRegExpMethods, b.addReplace,
+		b.addIteration, b.addArrayRanges, b.addLoading, b.addNatives,
 	} {
 		add()
 	}
+	return b.natives
 }
+
+func (b *builder) indexOf(name string) int64 { return b.Call(name).Code[0].Value }
 
 // function is one that is being written.
 type function struct {
@@ -104,11 +113,10 @@ func (b *builder) front(name string, body func(f *function, p []expr)) {
 
 // redirect makes a function call another in place of callee.
 func (b *builder) redirect(caller, callee, to string) {
-	indexOf := func(name string) int64 { return b.Call(name).Code[0].Value }
-	body, old, found := b.Functions[indexOf(caller)].Body, indexOf(callee), false
+	body, old, found := b.Functions[b.indexOf(caller)].Body, b.indexOf(callee), false
 	for i, in := range body {
 		if in.Op == wasm.Call && in.Value == old {
-			body[i].Value, found = indexOf(to), true
+			body[i].Value, found = b.indexOf(to), true
 		}
 	}
 	if !found {
@@ -212,6 +220,12 @@ func (f *function) relative(position, length expr) expr {
 
 func runtimeOf(realm expr) expr { return realm.Load(abi.ContextRuntime) }
 
+func classAt(runtime, class expr) expr {
+	return runtime.Load(abi.RuntimeClasses).Add(class.Mul(asm.Int(abi.ClassSize)))
+}
+
 func between(n expr, low, high int) expr { return n.Plus(-low).Below(int64(high - low + 1)) }
+
+func isSurrogate(unit expr) expr { return between(unit, 0xd800, 0xdfff) }
 
 func isDigit(unit expr) expr { return between(unit, '0', '9') }

@@ -37,6 +37,7 @@ func (b *builder) addJSONStringify() {
 		f.write("\n")
 		f.each(zero, p[0].Mul(f.static(jsonIndent).Load(0)), 1, func(_ expr, _ label) { f.write(" ") })
 	})
+	b.define("write_json_escape", "i:", writeJSONEscape)
 	b.define("write_json_string", "ii:", writeJSONString)
 	b.attempt("write_json", "iIi:i", zero, writeJSON)
 	b.front("JS_JSONStringify", func(f *function, p []expr) {
@@ -55,17 +56,44 @@ func (b *builder) addJSONStringify() {
 
 func isOmitted(value expr) expr { return value.Eq(undefined).Or(value.HasTag(abi.TagSymbol)) }
 
+func (f *function) requirePairedSurrogates(start, end expr) {
+	f.each(start, end, 2, func(at expr, next label) {
+		f.BrIf(next, isSurrogate(at.Load16(0)).Not())
+		f.require(at.Load(0).Mask(0xfc00fc00).Is(0xdc00d800).And(at.Plus(2).LtU(end)))
+		f.Set(at, at.Plus(2))
+	})
+}
+
+// writeJSONEscape takes a quotation mark, a backslash or a control character.
+func writeJSONEscape(f *function, p []expr) {
+	const units, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
+	unit, letter := p[0], f.Let(zero)
+	for i := range len(units) {
+		f.Set(letter, asm.Select(unit.Is(int64(units[i])), asm.Int(letters[i]), letter))
+	}
+	f.write(`\`)
+	f.If(letter.Not(), func() {
+		f.write("u00")
+		f.Do(f.Call("write_json_unit", unit.Right(4).Plus('0')))
+		f.Set(letter, unit.Mask(15).Add(asm.Select(unit.Mask(15).Below(10), asm.Int('0'), asm.Int('a'-10))))
+	})
+	f.Do(f.Call("write_json_unit", letter))
+}
+
 func writeJSONString(f *function, p []expr) {
 	realm, t, builder := p[0], f.textAt(p[1]), f.static(jsonBuilder)
 	at, end := f.Let(t.units), f.Let(t.at(t.length))
 	f.try(func() {
-		f.IfElse(t.wide, func() {
-			f.each(at, end, 2, func(at expr, _ label) { f.refuse(between(at.Load16(0), 0xd800, 0xdfff)) })
-			f.skipPlain(at, end, 1)
-		}, func() { f.skipPlain(at, end, 0) })
-		f.require(at.Eq(end))
+		f.If(t.wide, func() { f.requirePairedSurrogates(at, end) })
 		f.write(`"`)
-		f.Do(f.Call("append_units", builder, t.units, t.length, t.wide))
+		f.forever(func(_, done label) {
+			start := f.Let(at)
+			f.IfElse(t.wide, func() { f.skipPlain(at, end, 1) }, func() { f.skipPlain(at, end, 0) })
+			f.Do(f.Call("append_units", builder, start, at.Sub(start).ShrU(t.wide), t.wide))
+			f.BrIf(done, at.Eq(end).Or(builder.Load(abi.BuilderFailed)))
+			f.Do(f.Call("write_json_escape", at.Load8(0)))
+			f.Set(at, at.Add(t.wide).Plus(1))
+		})
 		f.write(`"`)
 		f.Return()
 	})
@@ -129,7 +157,7 @@ func writeJSONMembers(f *function, object, isArray expr) {
 			f.require(f.Call("write_json", realm, at.Load64(0), depth.Plus(1)))
 		})
 	}, func() {
-		f.eachNamed(f.Let(runtimeOf(realm)), object, func(name, property expr, next label) {
+		f.eachNamed(f.Let(runtimeOf(realm)), object, func(_, name, property expr, next label) {
 			member := f.Let(property.Load64(0))
 			f.BrIf(next, isOmitted(member))
 			startMember()

@@ -40,8 +40,19 @@ func (b *builder) addMaps() {
 			other, record := f.Let(link.Load64(abi.RecordKey-abi.RecordChain)), link.Plus(-abi.RecordChain)
 			f.ReturnIf(other.Eq(key), record)
 			f.BrIf(again, hasOneForm.Or(key.Or(other).HasTag(abi.TagInt)))
+			f.If(key.HasTag(abi.TagString).And(other.HasTag(abi.TagString)), func() {
+				// Both have been hashed, and keep their hashes unless they have become symbols.
+				x, y := f.Let(key.Low().Load(abi.StringKind)), f.Let(other.Low().Load(abi.StringKind))
+				f.BrIf(again, x.Xor(y).Mask(abi.StringHash).IsNot(0).And(x.Or(y).Ge(zero)))
+			})
 			f.ReturnIf(f.Call("js_strict_eq2", other, key, asm.Int(sameValueZero)), record)
 		})
+	})
+	// QuickJS lets two records share a bucket on average, and each one that is passed may miss the processor's cache.
+	b.front("map_add_record", func(f *function, p []expr) {
+		const fewest = 16
+		buckets := f.Let(p[1].Load(abi.MapBucketCount))
+		f.If(buckets.Ge(asm.Int(fewest)), func() { f.Store(p[1], abi.MapRecordsToResize, buckets) })
 	})
 	// These methods take one reference too many to the keys that they copy.
 	b.define("add_owned_key", "iiI:i", func(f *function, p []expr) {

@@ -18,12 +18,13 @@ const (
 	ImportResetCaptures = "reset_captures"
 )
 
-// A pattern's state, for each width of text, is its heat or else the complement of its compiled code's slot. Heat
-// counts about as many units as the interpreter has scanned characters, each of which takes some 20 ns.
+// A pattern's state, for each width of text, is its heat or else the complement of its compiled code's slot. Heat is
+// the fuel that the interpreter has burned on it. Where a refuelling hides that, it is estimated from the search. A
+// pattern is compiled once that is about as much as compiling will take.
 const (
-	hotAt, hotPerByte, mostCountedBytes = 30_000, 150, 4 << 10
-	heatPerCall, heatPerTimeCheck       = 8, 10_000
-	firstStackSize                      = wasm.PageSize - backtracking
+	hotAt, hotPerByte, mostCountedBytes        = 120_000, 1500, 2 << 10
+	heatPerCall, heatPerUnit, heatPerTimeCheck = 16, 4, 20_000
+	firstStackSize                             = wasm.PageSize - backtracking
 )
 
 func (b *builder) addMatching() {
@@ -38,7 +39,7 @@ func (b *builder) addMatching() {
 	b.front("lre_check_timeout", func(f *function, _ []expr) {
 		f.Store(f.static(matchState), 0, f.least(f.static(matchState).Load(0).Plus(heatPerTimeCheck), asm.Int(1<<28)))
 	})
-	b.front("lre_exec", runPattern)
+	b.front("lre_exec", b.runPattern)
 	b.front("lre_get_flags", func(f *function, p []expr) {
 		flags := f.Let(p[0].Load16(abi.PatternFlags))
 		f.Return(flags.Or(asm.Select(flags.Mask(abi.RegExpShowsIgnoreCase), asm.Int(abi.RegExpIgnoreCase), zero)))
@@ -105,21 +106,23 @@ func recallPattern(f *function, p []expr) {
 	f.Return(result)
 }
 
-func runPattern(f *function, p []expr) {
+func (b *builder) runPattern(f *function, p []expr) {
 	found, bytecode, text, index, length, wide, realm := p[0], p[1], p[2], p[3], p[4], p[5], p[6]
 	place := f.Let(bytecode.Add(wide.Left(2)))
 	state := f.Let(place.Load(abi.PatternState))
 	f.If(state.Ge(zero), func() {
 		isAnchored := bytecode.Load8(abi.PatternFlags).Mask(abi.RegExpSticky).
 			Or(bytecode.Load(abi.PatternCode + 1).Gt(asm.Int(abi.PatternStateSize)))
-		ahead := f.Let(asm.Select(isAnchored, zero, f.least(length.Sub(index), asm.Int(1<<28))))
+		ahead := f.Let(asm.Select(isAnchored, zero, f.least(length.Sub(index), asm.Int(1<<26))))
 		cost := f.least(bytecode.Load(abi.PatternCodeLength), asm.Int(mostCountedBytes)).Mul(asm.Int(hotPerByte))
 		// A long text counts for a little beforehand, since one call may scan all of it.
-		f.If(state.Add(ahead.Right(2)).Lt(cost.Plus(hotAt)).And(zero.Load(abi.CompileEagerly).Not()), func() {
+		f.If(state.Add(ahead.Right(1)).Lt(cost.Plus(hotAt)).And(zero.Load(abi.CompileEagerly).Not()), func() {
 			f.Store(f.static(matchState), 0, asm.Int(heatPerCall))
+			before := f.Let(b.fuel)
 			outcome := f.Let(f.Call(general("lre_exec"), p...))
 			scanned := asm.Select(outcome.Is(abi.MatchFound), found.Load(4).Sub(text).ShrU(wide).Sub(index), ahead)
-			f.Store(place, abi.PatternState, state.Add(scanned).Add(f.static(matchState).Load(0)).Mask(1<<31-1))
+			estimate := f.least(scanned, asm.Int(1<<26)).Mul(asm.Int(heatPerUnit)).Add(f.static(matchState).Load(0))
+			f.Store(place, abi.PatternState, state.Add(f.most(before.Sub(b.fuel), estimate)).Mask(1<<31-1))
 			f.Return(outcome)
 		})
 		f.Set(state, f.Call(ImportCompileMatcher, bytecode, wide).Xor(asm.Int(-1)))

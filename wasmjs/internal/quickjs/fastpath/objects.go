@@ -31,13 +31,20 @@ func (b *builder) addObjects() {
 func newObject(f *function, p []expr) {
 	realm, shape, class, initial := p[0], p[1], p[2], p[3]
 	runtime := f.Let(runtimeOf(realm))
-	isArray := f.Let(class.Is(abi.ClassArray).And(shape.Eq(realm.Load(abi.ContextArrayShape))))
-	f.require(isArray.Or(class.Is(abi.ClassObject)).Or(class.Is(abi.ClassFunction)).And(initial.Not()))
+	isArray := f.Let(class.Is(abi.ClassArray))
+	f.IfElse(isArray, func() { f.require(shape.Eq(realm.Load(abi.ContextArrayShape)).Or(initial)) }, func() {
+		f.If(class.IsNot(abi.ClassObject), func() {
+			// The other classes start with something else than zeros, or are exotic.
+			f.require(between(class, abi.ClassFunction, abi.ClassForInIterator).Or(class.Ge(asm.Int(abi.ClassMap))))
+			f.refuse(classAt(runtime, class).Load(abi.ClassExotic))
+		})
+	})
 	f.require(runtime.Load(abi.RuntimeAllocated).Plus(abi.ObjectSize).LtU(runtime.Load(abi.RuntimeCollectAt)))
 	properties := f.allocate(runtime, shape.Load(abi.ShapeCapacity).Left(3))
 	object := f.allocate(runtime, asm.Int(abi.ObjectSize))
 	const arrayFlags = abi.ObjectIsExtensible | abi.ObjectIsExotic | abi.ObjectIsFastArray
 	f.Store(properties, 0, asm.Long(0))
+	f.If(initial, func() { f.Copy(properties, initial, shape.Load(abi.ShapeCount).Left(3)) })
 	f.Store(object, abi.ArrayCount, zero)
 	f.Store(object, abi.ObjectOpaque, asm.Long(0))
 	f.Store(object, abi.ObjectWeakReferences, zero)
@@ -78,8 +85,7 @@ func freeObject(f *function, p []expr) {
 		})
 	}, func() {
 		f.If(class.IsNot(abi.ClassObject), func() {
-			described := runtime.Load(abi.RuntimeClasses).Add(class.Mul(asm.Int(abi.ClassSize)))
-			finalizer := f.Let(described.Load(abi.ClassFinalizer))
+			finalizer := f.Let(classAt(runtime, class).Load(abi.ClassFinalizer))
 			f.If(finalizer, func() { f.Do(f.CallSlot("iI:", finalizer, runtime, object.Box(abi.TagObject))) })
 		})
 	})
@@ -122,6 +128,12 @@ func (b *builder) addTransitions() {
 
 func addProperty(f *function, p []expr) {
 	realm, object, atom, flags := p[0], p[1], p[2], p[3]
+	// QuickJS can overlook an element of Object.prototype, and then lets arrays pass its setter by.
+	f.If(atom.IsNegative(), func() {
+		f.If(object.Eq(classPrototype(realm, abi.ClassObject)), func() {
+			f.Store(realm, abi.ContextArrayFlags, realm.Load(abi.ContextArrayFlags).Mask(1<<31-1))
+		})
+	})
 	f.refuse(object.Load8(abi.ObjectFlags).Mask(abi.ObjectIsPrototype))
 	shape, runtime := f.Let(object.Load(abi.ObjectShape)), f.Let(runtimeOf(realm))
 	count := f.Let(shape.Load(abi.ShapeCount))

@@ -101,8 +101,10 @@ func (b *builder) addProperties() {
 		f.Free(runtimeOf(realm), key)
 		f.Return(value)
 	})
+	b.define("make_dense", "ii:", func(f *function, p []expr) { f.try(func() { makeDense(f, p) }) })
 	b.front("JS_SetPropertyValue", func(f *function, p []expr) {
 		realm, key, value := p[0], p[2], p[3]
+		f.try(func() { setInSparseArray(f, p) })
 		f.require(key.HasTag(abi.TagString))
 		object := f.ordinary(p[1])
 		atom := f.atomOf(realm, key)
@@ -132,12 +134,21 @@ func (b *builder) addDefinitions() {
 		f.require(flags.Mask(^(abi.DefineValue | abi.DefineThrows)).Is(plainFlags).And(hasWritableLength(array)))
 		return array
 	}
+	appendNext := func(f *function, array, value, flags expr) {
+		count, length := f.Let(array.Load(abi.ArrayCount)), f.Let(array.Load(abi.ObjectProperties))
+		f.ReturnIf(count.GeU(array.Load(abi.ArrayCapacity)),
+			f.Call("add_fast_array_element", f.realm(), array, value, flags))
+		f.Store(array.Load(abi.ArrayData).Item(count), 0, value)
+		f.Store(array, abi.ArrayCount, count.Plus(1))
+		f.If(length.Load64(0).Eq(count.Widen()), func() { f.Store(length, 0, count.Plus(1)) })
+		f.Return(one)
+	}
 	define := func(f *function, p []expr, flags expr, takeValue func()) {
 		realm, target, atom, value := p[0], p[1], p[2], p[3]
 		f.If(atom.IsNegative(), func() {
 			array := requireNext(f, target, atom.Mask(1<<31-1), flags)
 			takeValue()
-			f.Return(f.Call("add_fast_array_element", realm, array, value, flags))
+			appendNext(f, array, value, flags)
 		})
 		f.require(flags.Mask(^(plainFlags | abi.DefineThrows)).Is(abi.DefineValue))
 		object := f.ordinary(target)
@@ -158,7 +169,10 @@ func (b *builder) addDefinitions() {
 	for _, name := range []string{"JS_DefinePropertyValueInt64", "JS_DefinePropertyValueValue"} {
 		b.front(name, func(f *function, p []expr) {
 			f.require(p[2].HasTag(abi.TagInt))
-			f.Return(f.Call("add_fast_array_element", p[0], requireNext(f, p[1], p[2].Low(), p[4]), p[3], p[4]))
+			appendNext(f, requireNext(f, p[1], p[2].Low(), p[4]), p[3], p[4])
 		})
 	}
+	b.front("JS_DefinePropertyValueUint32", func(f *function, p []expr) {
+		appendNext(f, requireNext(f, p[1], p[2], p[4]), p[3], p[4])
+	})
 }

@@ -21,6 +21,12 @@ func (b *builder) addReplace() {
 		s.requirePlain()
 		f.If(s.flags.Mask(abi.RegExpGlobal), func() { f.Store(s.lastIndex, 0, zero) })
 		f.If(s.from(zero, s.throw).Not(), func() { f.returnCopy(s.input.value()) })
+		// Cutting off a prefix leaves a slice, so that a loop which eats a long text this way does not copy it.
+		f.If(with.HasTag(abi.TagString).And(s.flags.Mask(abi.RegExpGlobal).Not()), func() {
+			f.If(lengthOf(with.Low()).Or(s.bound(f.static(captures), 0)).Not(), func() {
+				f.Return(f.substring(realm, s.input, s.bound(f.static(captures), 1), s.input.length))
+			})
+		})
 		result := f.Let(exception)
 		// Behind the builder is room for a function's arguments.
 		f.onStack(s.groups.Left(3).Plus(abi.BuilderSize+16), func(builder expr) {

@@ -65,15 +65,23 @@ func (b *builder) addSearching() {
 	b.front("string_indexof", func(f *function, p []expr) {
 		t, part, from := f.textAt(p[0]), f.textAt(p[1]), p[2]
 		f.require(part.length)
-		first, end := f.Let(part.unit(zero)), f.Let(t.length.Sub(part.length).Plus(1))
-		lastIndex := f.Let(part.length.Plus(-1))
-		last := f.Let(part.unit(lastIndex))
-		f.forever(func(_, _ label) {
-			found := f.findUnit(t, first, from, end)
-			f.ReturnIf(found.IsNegative().Or(lastIndex.Not()), found)
-			f.If(t.unit(found.Add(lastIndex)).Eq(last), func() { f.ReturnIf(f.holdsAt(t, found, part), found) })
-			f.Set(from, found.Plus(1))
+		f.find(t, part, from, func(found expr) { f.Return(found) })
+	})
+}
+
+// find searches for a part that is not empty, and moves from as it goes. Finish is given the index or -1, and must not
+// run off its end.
+func (f *function) find(t, part text, from expr, finish func(found expr)) {
+	first, end := f.Let(part.unit(zero)), f.Let(t.length.Sub(part.length).Plus(1))
+	lastIndex := f.Let(part.length.Plus(-1))
+	last := f.Let(part.unit(lastIndex))
+	f.forever(func(_, _ label) {
+		found := f.findUnit(t, first, from, end)
+		f.If(found.IsNegative().Or(lastIndex.Not()), func() { finish(found) })
+		f.If(t.unit(found.Add(lastIndex)).Eq(last), func() {
+			f.If(f.holdsAt(t, found, part), func() { finish(found) })
 		})
+		f.Set(from, found.Plus(1))
 	})
 }
 

@@ -12,7 +12,8 @@ import (
 
 // addFastPaths comes after the passes that edit the same functions, and before the second tier adds its checks to some.
 func (r *rewriter) addFastPaths() error {
-	return r.write(func(m *asm.Module) { fastpath.Add(m, HostModule) })
+	fuel := asm.Global(r.addExportedGlobal(ExportFuel))
+	return r.write(func(m *asm.Module) { r.out.Natives = fastpath.Add(m, HostModule, fuel) })
 }
 
 func blockSize() code {

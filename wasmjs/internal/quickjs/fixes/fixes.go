@@ -15,6 +15,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/meter"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fastpath"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
@@ -82,6 +83,8 @@ type Output struct {
 	Data []byte
 	// FirstCallback is the table slot of Plan.Callbacks[0].
 	FirstCallback uint32
+	// Natives are the functions that the module has for the Node layer.
+	Natives []fastpath.Native
 	// Tier is what compiled code must know of the module.
 	Tier tier.Engine
 	// StackBottom is the hard limit of the stack, which grows down from StackTop.

@@ -28,7 +28,7 @@ func (r *rewriter) addSecondTier() error {
 	r.addImport(tier.ImportCompile, asm.Signature("ii:"))
 	r.addImport(tier.ImportCallee, asm.Signature("i:"))
 	globals := tier.Globals{
-		Fuel:         asm.Global(r.addExportedGlobal(ExportFuel)),
+		Fuel:         asm.Global(r.globals[ExportFuel]),
 		Epoch:        asm.Global(r.addExportedGlobal(tier.ExportEpoch)),
 		Interrupting: asm.Global(r.globals[ExportInterrupting]),
 	}

@@ -51,7 +51,7 @@ function data(depth = 0) {
   switch (random(depth > 2 ? 5 : 9)) {
     case 0: return integer();
     case 1: return pick([1.5, -0, 1e21, 1e-7, 0.1 + 0.2, 2 ** 53, NaN, -Infinity, true, false, null, undefined]);
-    case 2: return textOf([...wide, '"', '\\', '/', '\t', '\x7f'], 12);
+    case 2: return textOf([...wide, '"', '\\', '/', '\t', '\x7f', '\x1b', '\b', '\ude00'], 12);
     case 3: return textOf(['a', 'b', ' '], 20);
     case 4: return random(9) ? key() : pick([new Date(0), () => 1, Symbol('s'), Object(1), [, 1], { get a() { return 2; } }, { toJSON: () => 3 }]);
     case 5: case 6: return several(5, () => data(depth + 1));
@@ -60,12 +60,17 @@ function data(depth = 0) {
 }
 
 function pattern(flags, newer) {
-  let groups = 0;
+  // Against the standard, V8 accepts some names that are repeated within an alternative, and forgets a modifier in
+  // some alternatives. So neither is made.
+  let groups = 0, named = 0, modified = 0;
   const atoms = [...'aaabbcAB01 ,é€σ.', '\\d', '\\w', '\\s', '\\W', '\\S', '\\n', '[ab]', '[^a]', '[a-c1_é]', '[^,\\n]', '[^]', 'ab', 'abc', '[€σ]'];
   if (flags.includes('u')) atoms.push('😀', '\\p{L}', '[\\p{Lu}😀\\d]');
   const quantifier = () => pick(['*', '+', '?', '{2}', '{1,3}', '{0,2}', '{2,}']) + pick(['', '', '?']);
-  const choices = (depth) => [0, ...several(random(2) * 2, () => 0)].map(() => sequence(depth)).join('|');
-  const sequence = (depth) => [0, ...several(2, () => 0)].map(() => term(depth)).join('');
+  const choices = (depth) => [0, ...several(modified ? 0 : random(2) * 2, () => 0)].map(() => sequence(depth)).join('|');
+  function sequence(depth) {
+    if (depth === 0) named = 0;
+    return [0, ...several(2, () => 0)].map(() => term(depth)).join('');
+  }
   function term(depth) {
     const kind = random(depth > 1 ? 8 : 14);
     if (kind < 4) return pick(atoms);
@@ -73,8 +78,12 @@ function pattern(flags, newer) {
     if (kind === 7) return groups > 0 && !newer && random(2) ? `(?:\\${1 + random(groups)})` : pick(['^', '$', '\\b', '\\B']);
     if (kind === 8) return `${pick(['(?=', '(?!', '(?<=', '(?<!'])}${choices(depth + 1)})`;
     let opening = newer && random(2) ? pick(['(?i:', '(?-i:', '(?m:', '(?s:', '(?is-m:', '(?-s:']) : pick(['(', '(', '(?:']);
-    if (opening === '(' && ++groups && !random(newer ? 2 : 12)) opening = `(?<${newer ? pick(['x', 'y', 'z']) : `g${groups}`}>`;
-    return `${opening}${choices(depth + 1)})${random(2) ? quantifier() : ''}`;
+    if (opening === '(' && ++groups && !random(newer ? 2 : 12)) opening = `(?<${newer ? `n${named++}` : `g${groups}`}>`;
+    const outer = modified;
+    modified ||= /^..[-ims]/.test(opening);
+    const body = choices(depth + 1);
+    modified = outer;
+    return `${opening}${body})${random(2) ? quantifier() : ''}`;
   }
   return choices(0);
 }
@@ -87,7 +96,7 @@ function matchWith(newer) {
   // V8 can stop between the halves of a pair, against the standard.
   const letters = pick([narrow, /\\B|\(\?<?!/.test(source) ? wide.filter((letter) => letter !== '😀') : wide]);
   for (let i = 0; regexp && i < 6; i++) {
-    const input = textOf(letters, 12), template = textOf([...'$$$$&`\'012x€'], 5);
+    const input = textOf(letters, 12), template = textOf([...'$$$$&`\'012x€'], pick([0, 5, 5]));
     const use = pick([
       () => regexp.exec(input), () => regexp.exec(input), () => regexp.test(input), () => input.match(regexp),
       () => input.split(regexp), () => input.replace(regexp, template), () => input.search(regexp),
@@ -149,6 +158,51 @@ const checks = {
       if (!random(150)) note('change', pick([() => delete array[1], () => (array.length += 2), () => Object.freeze(array), () => (array.length >>= 1)]));
     }
     note('array', () => array);
+  },
+  ranges() {
+    const shared = {}, item = () => pick([0, -0, 1, 0.5 + 0.5, 1.5, NaN, 300, -1, 'ab', ['a', 'b'].join(''), '€b'.slice(1), 'b', true, null, undefined, shared, 1n]);
+    const list = () => pick([
+      () => several(12, item), () => several(12, item), () => several(12, integer), () => Object.freeze(several(3, item)),
+      () => new Array(random(9)), () => Object.assign(several(3, item), { length: 5 }), () => [1, , 2],
+      () => Object.assign(several(3, item), { [Symbol.isConcatSpreadable]: false }),
+    ])();
+    const array = list(), given = [item(), ...several(2, position)];
+    note(['search', array, given], () => [array.indexOf(...given), array.includes(...given)]);
+    const others = several(3, () => pick([list, item, () => ({ length: 1, 0: 'x', [Symbol.isConcatSpreadable]: true })])());
+    note(['concat', array, others], () => array.concat(...others));
+    note(['spread', array], () => [[0, ...array, ...`${textOf(wide, 5)}`], Array.from(array.entries()), [...array.keys()], [...new Set(array)]]);
+    const typed = new (pick([Uint8Array, Uint8Array, Int8Array, Uint8ClampedArray, Int16Array, Uint32Array, Float32Array, Float64Array]))(20).subarray(random(9));
+    note(['set', array, given], () => typed.set(array, given[1]));
+    note(['typed', given], () => [typed, typed.indexOf(...given), typed.includes(...given), typed.lastIndexOf(given[0])]);
+    note(['fill', array, given], () => array.fill(...given));
+    note('changed while read', () => Array.from(array, (value, i) => (i === 1 ? array.shift() : value)));
+  },
+  holes() {
+    const length = pick([3, 9, 30]), array = random(3) ? new Array(length) : [];
+    const order = Array.from({ length }, (_, i) => [random(3) ? -i : random(99), i]).sort((a, b) => a[0] - b[0]);
+    for (const [, i] of order) {
+      note('store', () => (array[i] = { i }));
+      if (!random(60)) note('change', pick([
+        () => (array.name = 1), () => delete array[i], () => Object.defineProperty(array, i, { writable: false }),
+        () => Object.defineProperty(array, 'length', { writable: false }), () => Object.preventExtensions(array), () => Object.create(array),
+      ]));
+    }
+    note('filled', () => [array, Object.getOwnPropertyDescriptors(array)]);
+    note('used', () => [array.shift(), array.push(1), (array[array.length + 1] = 2), (array[array.length - 2] = 3), array]);
+  },
+  copies() {
+    const seen = [], plain = () => Object.fromEntries(several(5, () => [random(9) ? pick([...'abcde']) : key(), data(3)]));
+    const make = () => pick([
+      plain, plain, plain, () => Object.freeze(plain()), () => Object.assign(Object.create(plain()), { z: 1 }),
+      () => ({ ...plain(), [Symbol.for('s')]: 1 }), () => Object.defineProperty(plain(), 'a', { value: 0, enumerable: false }),
+      () => ({ a: 1, get b() { return seen.push('got'); }, set b(value) { seen.push(Object.keys(this)); } }),
+      () => Object.create({ set c(value) { seen.push(Object.keys(this)); } }),
+    ])();
+    const target = make(), source = make();
+    note('spread', () => ({ b: 0, ...source, ...target }));
+    note('rest', () => { const { a, c, ...rest } = source; return rest; });
+    note('assign', () => Object.assign(target, source));
+    note('for...in', () => { for (const name in target) seen.push(name, delete target.c); return [target, seen]; });
   },
   maps() {
     const map = new Map(), set = new Set(), objects = [{}, [], Symbol.iterator], long = 'ab'.repeat(5000);
