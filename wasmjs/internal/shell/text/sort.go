@@ -64,7 +64,7 @@ func sortLines(p *proc.Process) {
 		s.check(records, o)
 		return
 	}
-	s.sort(records, 56)
+	s.sort(records, 0, 56)
 	if o.Has("o") {
 		output, err := p.Create(o.Value("o", ""))
 		if err != nil {
@@ -103,7 +103,7 @@ func (s *sorter) read(names []string, end byte) []record {
 	for i, start := 0, 0; i < count; i++ {
 		size := strings.IndexByte(s.text[start:], end)
 		p.Scan(160 + size)
-		records[i] = record{s.rank(s.text[start : start+size]), uint32(start), uint32(size)}
+		records[i] = record{s.rank(s.text[start:start+size], 0), uint32(start), uint32(size)}
 		start += size + 1
 	}
 	return records
@@ -122,8 +122,9 @@ func (s *sorter) check(records []record, o *proc.Options) {
 
 func (s *sorter) line(r record) string { return s.text[r.start : r.start+r.size] }
 
-// rank returns a number that never orders two lines against their first key.
-func (s *sorter) rank(line string) (rank uint64) {
+// rank returns a number that never orders two lines against their first key. A key that is text is
+// read from offset on.
+func (s *sorter) rank(line string, offset int) (rank uint64) {
 	key := &s.keys[0]
 	switch text := key.of(line, s.separator); {
 	case key.order == 'n' || key.order == 'g':
@@ -135,7 +136,7 @@ func (s *sorter) rank(line string) (rank uint64) {
 		}
 	case key.order == 0 && !key.dictionary:
 		var prefix [8]byte
-		for i := range copy(prefix[:], text) {
+		for i := range copy(prefix[:], text[min(offset, len(text)):]) {
 			prefix[i] = key.fold(prefix[i])
 		}
 		rank = binary.BigEndian.Uint64(prefix[:])
@@ -147,7 +148,19 @@ func (s *sorter) rank(line string) (rank uint64) {
 }
 
 // sort is a radix sort, in place, on the byte of the rank at shift and those below it.
-func (s *sorter) sort(records []record, shift int) {
+func (s *sorter) sort(records []record, offset, shift int) {
+	// Lines often share a long start, such as a date, so ties are ranked again by the next bytes.
+	const deepest = 128
+	if key := &s.keys[0]; len(records) >= 64 && shift < 0 && key.order == 0 && !key.dictionary && offset < deepest {
+		offset += 8
+		for i, r := range records {
+			s.p.Scan(160 + int(r.size))
+			records[i].rank = s.rank(s.line(r), offset)
+		}
+		if records[0].rank != s.rank("", 0) {
+			shift = 56
+		}
+	}
 	if len(records) < 64 || shift < 0 {
 		slices.SortFunc(records, func(a, b record) int {
 			if order := s.compare(a, b); order != 0 {
@@ -174,7 +187,7 @@ func (s *sorter) sort(records []record, shift int) {
 			s.p.Burn(1)
 		}
 		if ends[digit]-start > 1 {
-			s.sort(records[start:ends[digit]], shift-8)
+			s.sort(records[start:ends[digit]], offset, shift-8)
 		}
 		start = ends[digit]
 	}
