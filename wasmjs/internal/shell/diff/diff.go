@@ -229,15 +229,36 @@ func (d *differ) context() int {
 	return d.Int(cmp.Or(d.o.Value(d.o.Last("U", "unified"), ""), "3"))
 }
 
+// withoutCommonEnds drops the lines that two files start and end with, but for the context of what is left.
+func (d *differ) withoutCommonEnds(a, b []string) (skipped int, middles [2][]string) {
+	equal := func(i, j int) bool {
+		d.Scan(32 + len(a[i]))
+		return a[i] == b[j]
+	}
+	shorter, context, head, tail := min(len(a), len(b)), max(d.context(), 0), 0, 0
+	for head < shorter && equal(head, head) {
+		head++
+	}
+	head = max(head-context, 0)
+	for head+tail < shorter && equal(len(a)-1-tail, len(b)-1-tail) {
+		tail++
+	}
+	tail = max(tail-context, 0)
+	return head, [2][]string{a[head : len(a)-tail], b[head : len(b)-tail]}
+}
+
 // hunks returns the changes, in groups whose contexts touch.
 func (d *differ) hunks(sides *[2]side, contents [2]string) (hunks [][]change) {
 	var files [2][]int32
 	numbers, keyOf := map[string]int32{}, d.keyMaker()
 	for i, content := range contents {
 		sides[i].lines = splitLines(d.Budget, content)
-		d.Hold(4 * len(sides[i].lines))
-		files[i] = make([]int32, len(sides[i].lines))
-		for at, line := range sides[i].lines {
+	}
+	skipped, middles := d.withoutCommonEnds(sides[0].lines, sides[1].lines)
+	for i, lines := range middles {
+		d.Hold(4 * len(lines))
+		files[i] = make([]int32, len(lines))
+		for at, line := range lines {
 			d.Scan(320 + len(line))
 			key := keyOf(line)
 			number, seen := numbers[key]
@@ -251,6 +272,9 @@ func (d *differ) hunks(sides *[2]side, contents [2]string) (hunks [][]change) {
 	}
 	reach, previous := 2*d.context(), 0
 	for _, c := range align(d.Budget, files, len(numbers)) {
+		for side := range files {
+			c.start[side], c.end[side] = c.start[side]+skipped, c.end[side]+skipped
+		}
 		if d.Hold(64); len(hunks) == 0 || c.start[0]-previous > reach {
 			hunks = append(hunks, nil)
 		}
