@@ -13,6 +13,41 @@ import (
 	"github.com/jsandbox/jsandbox/internal/workspace"
 )
 
+// stopwatch is a meter that notes the longest time between two charges, in which a command cannot be stopped.
+type stopwatch struct {
+	*sandbox
+	latest  time.Time
+	longest time.Duration
+}
+
+func (s *stopwatch) Burn(fuel int64) error {
+	s.longest, s.latest = max(s.longest, time.Since(s.latest)), time.Now()
+	return s.sandbox.Burn(fuel)
+}
+
+// BenchmarkLongestStep gives commands one line, or one string, of 50 MB.
+func BenchmarkLongestStep(b *testing.B) {
+	line := []byte(`"` + strings.Repeat("aB é", 10e6) + "\"\n")
+	for _, script := range []string{
+		`awk '{n = split($0, a, "x"); print length($0 $0), index($0, "y"), $0 ~ /[xy]/, $0 + 0}' line`,
+		`sed 's/.*/&&/; h; G' line`, `jq 'length, . + ., test("[xy]"), @html' line`, `diff -w line /dev/null`,
+		`gzip -9c line`, `sort line`, `grep -i 'ab.x' line`, `x=$(<line); y=$x$x; [[ $x = *b ]]; echo ${#y}`,
+	} {
+		b.Run(script[:strings.IndexAny(script, " $")], func(b *testing.B) {
+			watch := &stopwatch{}
+			for b.Loop() {
+				s := newSandbox(b, workspace.Config{})
+				must(b, s.FS.WriteFile(workDir+"/line", line, 0o644))
+				s.Meter, s.maxMemory, watch.sandbox, watch.latest = watch, 1<<30, s, time.Now()
+				if got := s.run("exec > /dev/null; " + script); got.stopped != nil || got.stderr != "" {
+					b.Fatalf("got %+v", got)
+				}
+			}
+			b.ReportMetric(float64(watch.longest.Milliseconds()), "longest-ms")
+		})
+	}
+}
+
 // BenchmarkBesideGNU reports each command's time over a log of 100 MB as a multiple of the real program's.
 func BenchmarkBesideGNU(b *testing.B) {
 	needPrograms(b, "bash", "mawk")

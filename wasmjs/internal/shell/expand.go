@@ -107,8 +107,7 @@ func (b *builder) escaped(special string) string {
 		size += len(s.text)
 	}
 	b.sh.Hold(size)
-	var out strings.Builder
-	out.Grow(size)
+	out := make([]byte, 0, size)
 	for _, s := range b.segments {
 		for s.quoted && special != "" {
 			i := strings.IndexAny(s.text, special)
@@ -116,12 +115,12 @@ func (b *builder) escaped(special string) string {
 				break
 			}
 			b.sh.Burn(5)
-			out.WriteString(s.text[:i] + `\` + s.text[i:i+1])
+			out = append(b.sh.Append(out, s.text[:i]), '\\', s.text[i])
 			s.text = s.text[i+1:]
 		}
-		out.WriteString(s.text)
+		out = b.sh.Append(out, s.text)
 	}
-	return out.String()
+	return proc.View(out)
 }
 
 func (b *builder) endField() {

@@ -18,17 +18,18 @@ func TestRunawayScriptsEndAtALimit(t *testing.T) {
 	t.Parallel()
 	errLimit := errors.New("a limit on processes or nesting")
 	for script, want := range map[string]error{
-		`yes | sort`:                     errMemory,
-		`x=a; while :; do x=$x$x; done`:  errMemory,
-		`x=$(yes)`:                       errMemory,
-		`grep a /dev/zero`:               errMemory,
-		`printf '%999999999999d' 1`:      errMemory,
-		`:(){ :|:& };:; sleep 60`:        errLimit,
-		`f() { f; }; f`:                  errLimit,
-		`while :; do sleep 60 & done`:    errLimit,
-		`echo 'sh loop' > loop; sh loop`: errMemory,
-		`while :; do :; done`:            errFuel,
-		`yes > /dev/null`:                errFuel,
+		`yes | sort`:                           errMemory,
+		`x=a; while :; do x=$x$x; done`:        errMemory,
+		`x=$(yes)`:                             errMemory,
+		`grep a /dev/zero`:                     errMemory,
+		`printf '%999999999999d' 1`:            errMemory,
+		`eval "(($(printf '(%.0s' {1..9999})"`: errMemory,
+		`:(){ :|:& };:; sleep 60`:              errLimit,
+		`f() { f; }; f`:                        errLimit,
+		`while :; do sleep 60 & done`:          errLimit,
+		`echo 'sh loop' > loop; sh loop`:       errMemory,
+		`while :; do :; done`:                  errFuel,
+		`yes > /dev/null`:                      errFuel,
 		`seq 300 | tr -d '\n' | grep '\(.*\)\(.*\)\(.*\)\3\2\1[xy]'`: errFuel,
 
 		`awk 'BEGIN {s = "a"; while (1) s = s s}'`:                              errMemory,
@@ -70,6 +71,9 @@ func TestRunawayScriptsEndAtALimit(t *testing.T) {
 
 // Garbage is not held against a command, and its work grows with its input and no faster.
 func TestLongRunsFitInLittleMemoryAndFuel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds under the race detector")
+	}
 	t.Parallel()
 	for script, want := range map[string]string{
 		`seq 200000 | awk '{$2 = $1 $1; s = $0; a[NR] = s; delete a[NR - 1]} END {print s}'`: "200000 200000200000",
@@ -110,8 +114,8 @@ func TestWhatIsMissingIsSignalled(t *testing.T) {
 		`tar cjf a b`: "the flag -j of tar", `curl ftp://a.invalid`: "the protocol ftp in curl",
 		`echo 'obase=2' | bc`: "the word obase of bc", `dd oflag=direct`: "the flag oflag=direct of dd",
 	}
-	for name := range strings.FieldsSeq("ls cat mkdir rm cp mv touch chmod head tail wc sort uniq cut tr tee grep sed " +
-		"awk find xargs diff cmp patch tar gzip zip unzip base64 sha256sum jq curl wget env date sleep bc dd") {
+	for name := range strings.FieldsSeq("ls cat mkdir rm cp mv touch chmod head tail wc sort uniq cut tr tee grep " +
+		"sed awk find xargs diff cmp patch tar gzip zip unzip base64 sha256sum jq curl wget env date sleep bc dd") {
 		features[name+" --novel x"] = "the flag --novel of " + name
 	}
 	for script, feature := range features {

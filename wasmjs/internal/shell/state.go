@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -258,9 +259,18 @@ const frameSize = 1024
 type chargedReader struct {
 	sh *shell
 	strings.Reader
+	// frames is the depth of the Go stack that has been paid for.
+	frames int
 }
 
 func (r *chargedReader) Read(data []byte) (int, error) {
+	// The parser recurses, by up to 64 MB for a few KB of brackets.
+	const fewFrames, bytesPerFrame = 2048, 256
+	for r.Len() > 0 && int64(r.Len()) < r.Size() && runtime.Callers(r.frames+fewFrames, make([]uintptr, 1)) > 0 {
+		r.sh.Hold(bytesPerFrame * (r.frames + fewFrames))
+		r.frames += r.frames + fewFrames
+	}
+	r.sh.Burn(4 * r.frames)
 	n, err := r.Reader.Read(data)
 	r.sh.Hold(treeBytes * n)
 	r.sh.Burn(10 * n)
@@ -271,5 +281,5 @@ func (r *chargedReader) Read(data []byte) (int, error) {
 const treeBytes = 48
 
 func (sh *shell) sourceOf(text string) io.Reader {
-	return &chargedReader{sh, *strings.NewReader(text)}
+	return &chargedReader{sh: sh, Reader: *strings.NewReader(text)}
 }

@@ -139,21 +139,20 @@ func (v *variable) clear() {
 // store copies text, which may be a small part of something large.
 func (v *variable) store(at subscript, text string) {
 	v.set = true
-	v.owner.Scan(len(text))
 	if !v.isArray() {
 		v.resize(len(text) - len(v.text))
-		v.text = strings.Clone(text)
+		v.text = v.owner.Clone(text)
 		return
 	}
 	position, found := v.find(at)
 	if found {
 		v.resize(len(text) - len(v.values[position]))
-		v.values[position] = strings.Clone(text)
+		v.values[position] = v.owner.Clone(text)
 		return
 	}
 	v.resize(elementSize + len(text))
 	v.owner.Scan(24 * (len(v.values) - position))
-	if v.values = slices.Insert(v.values, position, strings.Clone(text)); v.is(indexed) {
+	if v.values = slices.Insert(v.values, position, v.owner.Clone(text)); v.is(indexed) {
 		v.indexes = slices.Insert(v.indexes, position, at.index)
 		return
 	}
@@ -245,6 +244,10 @@ func (sh *shell) computed(name string) *variable {
 		return number(proc.UserID)
 	case "HOSTNAME":
 		return text(proc.User)
+	case "BASH_VERSION":
+		return text("5.2.0(1)-release")
+	case "BASH_VERSINFO":
+		return listVariable([]string{"5", "2", "0", "1", "release"})
 	case "OSTYPE":
 		return text("linux-gnu")
 	case "LINENO":

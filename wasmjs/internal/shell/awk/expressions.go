@@ -231,9 +231,9 @@ func (a *program) join(parts []value, separator string) value {
 	joined := make([]byte, 0, size)
 	for i, part := range parts {
 		if i > 0 {
-			joined = append(joined, separator...)
+			joined = a.Append(joined, separator)
 		}
-		joined = append(joined, part.s...)
+		joined = a.Append(joined, part.s)
 	}
 	return value{kind: isText, whole: true, s: proc.View(joined)}
 }

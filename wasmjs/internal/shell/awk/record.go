@@ -168,8 +168,7 @@ func (a *program) setField(index int, v value) {
 		change -= len(old.s)
 	}
 	a.Keep(change)
-	a.Scan(len(v.s))
 	a.assigned += change
-	v.s, v.whole = strings.Clone(v.s), true
+	v.s, v.whole = a.Clone(v.s), true
 	*old = v
 }

@@ -148,8 +148,8 @@ func (a *program) assign(c *cell, v value) {
 		a.Keep(change)
 	}
 	if v.s != "" && !v.whole {
-		a.Scan(len(v.s) + 64)
-		v.s, v.whole = strings.Clone(v.s), true
+		a.Burn(4)
+		v.s, v.whole = a.Clone(v.s), true
 	}
 	c.value = v
 }

@@ -293,7 +293,9 @@ func (e *engine) indexing(subject filter, index *gojq.Index, optional bool, s *s
 	case index.IsSlice:
 		bounds := []filter{e.optional(index.Start, constant(nil), s), e.optional(index.End, constant(nil), s)}
 		keys = func(in item, env *binding, emit func(item)) {
-			e.product(bounds, in.value, env, func(v []any) { emit(item{value: e.objectOf("start", v[0], "end", v[1])}) })
+			e.product(bounds, in.value, env, func(v []any) {
+				emit(item{value: e.objectOf("start", v[0], "end", v[1])})
+			})
 		}
 	default:
 		keys = e.compile(index.Start, s)
@@ -472,7 +474,9 @@ func (e *engine) pattern(p *gojq.Pattern, s *scope) (binder, *scope) {
 		earlier := bind
 		inner, s = e.pattern(part, s)
 		bind = func(v any, env *binding, next func(*binding)) {
-			earlier(v, env, func(env *binding) { each(keys, v, env, func(key any) { inner(e.index(v, key), env, next) }) })
+			earlier(v, env, func(env *binding) {
+				each(keys, v, env, func(key any) { inner(e.index(v, key), env, next) })
+			})
 		}
 	}
 	for i, part := range p.Array {

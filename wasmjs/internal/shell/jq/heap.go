@@ -2,7 +2,6 @@ package jq
 
 import (
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
@@ -142,7 +141,7 @@ func (e *engine) nest(depth int) {
 // text returns a copy of a string as a value.
 func (e *engine) text(s string) any {
 	e.charge(len(s) + 16)
-	return e.root(strings.Clone(s))
+	return e.root(e.Clone(s))
 }
 
 // take frees a buffer, and returns its content as a value.

@@ -75,10 +75,11 @@ var library = map[string]string{
 	"test/1":    `def test($re): if $re | type == "array" then test($re[0]; $re[1]) else test($re; null) end;`,
 	"match/1":   `def match($re): if $re | type == "array" then match($re[0]; $re[1]) else match($re; null) end;`,
 	"capture/1": `def capture($re): capture($re; null);`,
-	"capture/2": `def capture($re; $flags): [match($re; $flags).captures] | .[] | map(select(.name) | {(.name): .string})
+	"capture/2": `def capture($re; $flags): match($re; $flags).captures | map(select(.name) | {(.name): .string})
 		| add // {};`,
-	"scan/1":            `def scan($re): scan($re; null);`,
-	"scan/2":            `def scan($re; $flags): match($re; "g" + $flags) | (select(.captures[0]).captures | map(.string)) // .string;`,
+	"scan/1": `def scan($re): scan($re; null);`,
+	"scan/2": `def scan($re; $flags): match($re; "g" + $flags)
+		| (select(.captures[0]).captures | map(.string)) // .string;`,
 	"splits/1":          `def splits($re): split($re; null)[];`,
 	"splits/2":          `def splits($re; $flags): split($re; $flags)[];`,
 	"sub/2":             `def sub($re; f): sub($re; f; null);`,

@@ -171,7 +171,8 @@ func (e *engine) compareAt(a, b any, depth int) int {
 	case *object:
 		defer e.drop(len(e.roots))
 		x, y := e.sorted(a), e.sorted(b.(*object))
-		if order := slices.CompareFunc(x, y, func(x, y entry) int { return strings.Compare(x.key, y.key) }); order != 0 {
+		byKey := func(x, y entry) int { return strings.Compare(x.key, y.key) }
+		if order := slices.CompareFunc(x, y, byKey); order != 0 {
 			return order
 		}
 		return slices.CompareFunc(x, y, func(x, y entry) int { return e.compareAt(x.value, y.value, depth+1) })
@@ -241,8 +242,9 @@ func (e *engine) add(a, b any, edit int) any {
 	case typeOf(a) == "number":
 		return e.mustNumber(a) + e.mustNumber(b)
 	case typeOf(a) == "string":
-		e.charge(len(a.(string)) + len(b.(string)) + 16)
-		return e.root(a.(string) + b.(string))
+		size := len(a.(string)) + len(b.(string))
+		e.charge(size + 16)
+		return e.root(proc.View(e.Append(e.Append(make([]byte, 0, size), a.(string)), b.(string))))
 	case typeOf(a) == "array":
 		sum := e.ownArray(a.(*array), edit)
 		e.push(sum, b.(*array).items...)

@@ -143,6 +143,21 @@ func Times(a, b int) int {
 	return a * b
 }
 
+// Append copies text a piece at a time, so that it can be stopped. The caller has made, and charged, the room.
+func (b *Budget) Append(to []byte, text string) []byte {
+	for ; len(text) > workSlice; text = text[workSlice:] {
+		b.Scan(workSlice)
+		to = append(to, text[:workSlice]...)
+	}
+	b.Scan(len(text))
+	return append(to, text...)
+}
+
+// Clone copies text as Append does. The caller charges for the memory.
+func (b *Budget) Clone(text string) string {
+	return View(b.Append(make([]byte, 0, len(text)), text))
+}
+
 // Buffer is a growing run of bytes whose room is charged to a budget until Free.
 type Buffer struct {
 	Budget *Budget
@@ -156,15 +171,15 @@ func (b *Buffer) Grow(more int) {
 	}
 	size := max(len(b.Bytes)+min(more, hugeSize), cap(b.Bytes)+cap(b.Bytes)/2, 64)
 	b.Budget.Keep(size - cap(b.Bytes))
-	b.Budget.Scan(len(b.Bytes))
-	b.Bytes = append(make([]byte, 0, size), b.Bytes...)
+	old := b.View()
+	b.Bytes = make([]byte, 0, size) // From here on Free gives back what has been kept.
+	b.Bytes = b.Budget.Append(b.Bytes, old)
 }
 
 // Add appends text.
 func (b *Buffer) Add(text string) {
 	b.Grow(len(text))
-	b.Budget.Scan(len(text))
-	b.Bytes = append(b.Bytes, text...)
+	b.Bytes = b.Budget.Append(b.Bytes, text)
 }
 
 // AddByte appends one byte.

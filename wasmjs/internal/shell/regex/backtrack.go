@@ -61,7 +61,7 @@ func wordCheckHolds(kind slotKind, before, after context) bool {
 	return true
 }
 
-// choice is something to come back to: pc at each position from high down to low, or else, if pc is
+// choice is something to come back to: pc at each character from high down to low, or else, if pc is
 // negative, the old value low of the register ^pc.
 type choice struct{ pc, low, high int }
 
@@ -157,6 +157,15 @@ func (b *backtracker) set(register, value int) {
 	b.registers[register] = value
 }
 
+// previous returns where the character before a position starts.
+func previous(text string, at int) int {
+	if at == 0 || text[at-1] < utf8.RuneSelf {
+		return at - 1
+	}
+	_, size := utf8.DecodeLastRuneInString(text[:at])
+	return at - size
+}
+
 // run looks for a match that starts at start, and ends at end unless that is negative.
 func (b *backtracker) run(text string, start, end int) (matched bool) {
 	for i := range b.registers {
@@ -174,7 +183,8 @@ func (b *backtracker) run(text string, start, end int) (matched bool) {
 				break
 			}
 			// The choices that a loop such as .* leaves behind share one entry.
-			if top := len(b.stack) - 1; top >= 0 && b.stack[top].pc == int(inst.Arg) && b.stack[top].high == at-1 {
+			top := len(b.stack) - 1
+			if top >= 0 && b.stack[top].pc == int(inst.Arg) && b.stack[top].high == previous(text, at) {
 				b.stack[top].high = at
 			} else {
 				b.push(choice{int(inst.Arg), at, at})
@@ -217,7 +227,7 @@ func (b *backtracker) run(text string, start, end int) (matched bool) {
 			} else {
 				b.registers[^top.pc] = top.low
 			}
-			if top.high--; !ok || top.high < top.low {
+			if top.high = previous(text, top.high); !ok || top.high < top.low {
 				b.stack = b.stack[:len(b.stack)-1]
 			}
 		}

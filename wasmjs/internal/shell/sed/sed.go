@@ -120,8 +120,8 @@ func (e *editor) editInPlace(name, suffix string, follow bool) {
 	if e.Stdout, e.Status = stdout, max(e.Status, status); unread {
 		return
 	}
-	if real, err := e.FS().Realpath(e.Path(name)); follow && err == nil {
-		name = real
+	if resolved, err := e.FS().Realpath(e.Path(name)); follow && err == nil {
+		name = resolved
 	}
 	switch own, _ := e.Lstat(name); {
 	case strings.Contains(suffix, "*"):
