@@ -21,7 +21,9 @@ func TestCommandsWithoutAJudge(t *testing.T) {
 			"9007199254740992",
 		`jq -c '., .[1] + 1' <<< '[12345678901234567890, 1.10]'`:           "[12345678901234567890,1.10]\n2.1",
 		`jq -nc '{a: {b: 1, c: 2}} | pick(.a.c), (.a[] |= select(. > 1))'`: `{"a":{"c":2}}` + "\n" + `{"a":{"c":2}}`,
-		`jq -n '0 - 1 | if . < 0 then abs end, (" a " | trim)'`:               "1\n\"a\"",
+		`jq -n '0 - 1 | if . < 0 then abs end, (" a " | trim)'`:            "1\n\"a\"",
+		`printf 'ab\0word\1more' | strings`:                                "word\nmore",
+		`df -h . | awk 'END {print $2, $NF}'`:                              "256M /",
 		`printf abc | shasum -a 256 | cut -c-8`:                            "ba7816bf",
 		`printf 'abcdefghi\n' | hexdump -C`: "00000000  61 62 63 64 65 66 67 68  69 0a                    " +
 			"|abcdefghi.|\n0000000a",

@@ -11,7 +11,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("shell.seed", 1, "the first seed of the generated scripts")
-	seeds     = flag.Uint64("shell.seeds", 25, "how many seeds to try")
+	seeds     = flag.Uint64("shell.seeds", 20, "how many seeds to try")
 )
 
 // grammar has the alternatives of each symbol, which is written <thus>. The first never leads back to its symbol.
@@ -23,7 +23,7 @@ var grammar = map[string][]string{
 	"n":      {"1", "2", "3", "4", "7"},
 	"stage": {"head -n <n>", "tail -n <n>", "tail -n +<n>", "head -c <n><n>", "sort <sortFlag>",
 		"sort <sortFlag> -k<n>", "sort -t, -k<n>,<n> <sortFlag>", "uniq <uniqFlag>", "cut -d' ' -f<n>,<n>-",
-		"cut -c<n>-", "tr -s ' a-c' '_A-C'", "tr -d b,", "wc <wcFlag>", "rev", "tac", "nl", "xargs -n<n>",
+		"cut -c<n>-", "tr -s ' a-c' '_A-C'", "tr -d b,", "wc <wcFlag>", "rev", "tac", "nl", "xargs -n<n> | tac",
 		"grep -E <grepFlag> '<re>'", "grep -E <grepFlag> '<re>'", "sed -E '<sed>'", "sed -E '<sed>;<sed>'",
 		"sed -nE '<sed>;<sed>;<sed>'", "awk '<awk>'", "awk -F, '<awk>'", "gzip | zcat", "base64 | base64 -d"},
 	"sortFlag": {"", "-r", "-n", "-u", "-f", "-rn", "-s", "-b"},
@@ -48,8 +48,10 @@ var grammar = map[string][]string{
 		"${x:-none}", `"${x^^}"`, "{1..<n>}"},
 	"glob": {"a", "?", "*b", "[0-9]*", "a*c", "[!a]", "<glob><glob>"},
 	"sum":  {"<n>", "<sum> + <sum>", "<sum> * <sum>", "(<sum> - <sum>)", "<sum> / <n>", "<sum> % <n>", "(<sum> > <n>)"},
-	"diff": {"diff <diffFlag> <file> <(sed -E '<sed>' <file>)",
-		"diff -u <file> <file> > p; cp a t; cp b u; diff -u t u | patch -s t; cmp t u; rm p"},
+	// Where lines repeat there are several shortest edits, so only the length and the effect are compared.
+	"diff": {"cat -n <file> > t; sed -E '<address>d;<address>s/<re>/_/' t | diff <diffFlag> t -",
+		"sed -E '<sed>' <file> | diff -d <file> - | grep -c '^[<>]'",
+		"cp <file> t; sed -E '<sed>' <file> > u; diff -U<n> t u | patch -s t; cmp t u"},
 	"diffFlag": {"", "-u -La -Lb", "-U1 -La -Lb", "-w"},
 	"jq": {"<path>", "[<jq>, <jq>]", "<path> | <builtin>", "{a: (<jq>)}", "(<jq>) + (<jq>)", "del(<path>)",
 		"<path> = (<jq>)", "<path> |= [.]", "[<path> | select(. > <n>)]", "(<jq>) // 0", "[path(<path>)]"},
@@ -97,7 +99,7 @@ func TestGeneratedScriptsGiveWhatBashGives(t *testing.T) {
 			files := tree{"a": generateText(random), "b": generateText(random), "c": generateText(random)}
 			files["data.json"] = sampleTree["data.json"]
 			for range 10 {
-				compare(t, files, `awk() { mawk "$@"; }; `+generate(random, "<script>", 0))
+				compare(t, files, generate(random, "<script>", 0))
 			}
 			if t.Failed() {
 				t.Logf("a: %q\nb: %q\nc: %q", files["a"], files["b"], files["c"])

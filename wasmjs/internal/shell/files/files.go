@@ -20,7 +20,7 @@ func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
 		"ls": ls, "tree": tree, "stat": stat, "du": du, "find": find, "mkdir": mkdir, "rmdir": rmdir, "rm": rm,
 		"unlink": rm, "touch": touch, "truncate": truncate, "chmod": chmod, "mktemp": mktemp, "cp": cp, "mv": mv,
-		"ln":  ln,
+		"ln": ln, "df": df,
 		"pwd": pwd, "basename": basename, "dirname": dirname, "realpath": realpath, "readlink": readlink,
 	}
 }

@@ -23,16 +23,17 @@ type listed struct {
 
 type lister struct {
 	*proc.Process
-	o       *proc.Options
-	long    bool
-	started bool
+	o         *proc.Options
+	long      bool
+	started   bool
+	wildcards regex.Cache
 }
 
 func ls(p *proc.Process) {
 	p.Failure = 2
 	o := p.Options("1 a|all A|almost-all l g o n|numeric-uid-gid G|no-group d|directory R|recursive r|reverse " +
 		"t S X v U h|human-readable F|classify p i|inode L|dereference color? " +
-		"group-directories-first full-time time-style=")
+		"group-directories-first full-time time-style= I|ignore=")
 	if o.Value("color", "") == "always" {
 		p.LacksFlag("--color=always")
 	}
@@ -115,7 +116,9 @@ func (l *lister) folder(dir string, titled bool) {
 	var list []listed
 	total, detailed := int64(0), l.long || l.o.Has("t", "S", "F", "i", "L")
 	for _, entry := range entries {
-		if entry.Name[0] == '.' && !l.o.Has("a", "A") {
+		if entry.Name[0] == '.' && !l.o.Has("a", "A") || slices.ContainsFunc(l.o.All("I"), func(w string) bool {
+			return l.wildcards.Matches(l.Budget, regex.Wildcard{Pattern: w}, entry.Name)
+		}) {
 			continue
 		}
 		item := listed{entry.Name, proc.Join(dir, entry.Name), workspace.Info{Mode: entry.Type}}

@@ -156,3 +156,18 @@ func du(p *proc.Process) {
 		p.Println(sizeText(total, unit, o.Has("h")) + "\ttotal")
 	}
 }
+
+// df describes the job's limit on disk as one file system.
+func df(p *proc.Process) {
+	o := p.Options("h|human-readable k P|portability")
+	free, _ := p.FS().Free()
+	total, human := max(p.Machine.Limits.Disk, free, 1), o.Has("h")
+	const layout = "%-10s %10s %10s %10s %4s %s\n"
+	p.Printf(layout, "Filesystem", map[bool]string{true: "Size", false: "1K-blocks"}[human], "Used", "Available",
+		"Use%", "Mounted on")
+	for _, name := range append(o.Operands, "/")[:max(len(o.Operands), 1)] {
+		mustStat(p, name)
+		p.Printf(layout, proc.User, sizeText(total, 1024, human), sizeText(total-free, 1024, human),
+			sizeText(free, 1024, human), sizeText(100*(total-free), total, false)+"%", "/")
+	}
+}

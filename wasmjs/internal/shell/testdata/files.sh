@@ -1,5 +1,5 @@
 # The commands on files. The scripts are model-written, and GNU's programs are the judge.
-ls; ls -a src; ls -A; ls -r src; ls src nums void; ls -d src s*; ls -R src; ls -F; ls -p src; ls -S *.txt *.csv nums; ls shortcut; ls -X; ls --group-directories-first; ls nope nums; echo $?; ls dangling
+ls; ls -a src; ls -A; ls -r src; ls src nums void; ls -d src s*; ls -R src; ls -F; ls -p src; ls -S *.txt *.csv nums; ls shortcut; ls -X; ls -I '*.*'; ls --group-directories-first; ls nope nums; echo $?; ls dangling
 ls -go nums script.sh people.csv; ls -goh --time-style=long-iso data.json; ls -go --full-time open; touch -d 2021-01-01 open; ls -t nums open; ls -tr nums open; ls -l src/lib | grep -o 'link.*'
 mkdir a b; mkdir a; mkdir -p c/d/e a src/lib/; mkdir x/y; mkdir -m 700 p; mkdir -pv m/n; mkdir -p nums/x; rmdir b void; rmdir src; rmdir -p c/d/e; rmdir nums
 rm nums; rm nope; rm -f nope; rm src; rm -d void; rm -rv src/lib/c.js; rm shortcut dangling; rm -rf src/; rm -r .; unlink open; rm -f; rm

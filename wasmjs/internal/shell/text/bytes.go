@@ -75,6 +75,30 @@ func expand(p *proc.Process) {
 	})
 }
 
+func printableRuns(p *proc.Process) {
+	o := p.Options("# n|bytes= a|all")
+	least, run := max(p.Int(o.Value(o.Last("#", "n"), "4")), 1), proc.Buffer{Budget: p.Budget}
+	finish := func() {
+		if len(run.Bytes) >= least {
+			p.Println(run.View())
+		}
+		run.Reset()
+	}
+	p.EachInput(o.Operands, func(file *proc.File) {
+		for chunk := range file.Chunks {
+			p.Burn(len(chunk))
+			for _, c := range proc.BytesOf(chunk) {
+				if c == '\t' || c >= ' ' && c <= '~' {
+					run.AddByte(c)
+				} else {
+					finish()
+				}
+			}
+		}
+		finish()
+	})
+}
+
 // dd reads whole blocks, as with iflag=fullblock.
 func dd(p *proc.Process) {
 	settings := map[string]string{"if": "-", "of": "/dev/stdout", "bs": "512", "skip": "0", "seek": "0"}

@@ -28,7 +28,7 @@ func Commands() map[string]proc.Command {
 		"grep": grep, "egrep": grep, "fgrep": grep, "base64": encode64, "od": od, "xxd": xxd,
 		"md5sum": checksum(md5.New), "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New),
 		"sha224sum": checksum(sha256.New224), "sha384sum": checksum(sha512.New384), "sha512sum": checksum(sha512.New),
-		"shasum": shasum, "hexdump": hexdump, "expand": expand, "dd": dd,
+		"shasum": shasum, "hexdump": hexdump, "expand": expand, "dd": dd, "strings": printableRuns,
 	}
 }
 
