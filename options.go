@@ -63,7 +63,9 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-const defaultQuickFuel = 50_000_000
+// defaultQuickFuel and the start of a warm container together stay below half a second, which is then the most that
+// trying the embedded engine first can cost a job.
+const defaultQuickFuel = 30_000_000
 
 // config fills in the defaults. The backends and the installer are left to the caller.
 func (o Options) config() router.Config {

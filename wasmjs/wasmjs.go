@@ -60,7 +60,19 @@ func (e *Engine) Warm(ctx context.Context) error {
 	}
 }
 
+// Slowness says why the engine is far slower on this machine than it should be, and what to do. It is usually empty.
+func Slowness() string {
+	if !quickjs.IsInterpreted() {
+		return ""
+	}
+	return "wazero cannot make machine code here, so it interprets the engine, which takes some 30 times as long. " +
+		"It needs arm64, or amd64 with SSE4.1, and a security policy that lets the process make memory executable."
+}
+
 func (e *Engine) compile() {
+	if slowness := Slowness(); slowness != "" && e.options.Logger != nil {
+		e.options.Logger.Warn("the embedded engine is slow", "reason", slowness)
+	}
 	var cache *diskcache.Cache
 	if e.options.CacheDir != "" {
 		var err error

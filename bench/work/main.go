@@ -37,7 +37,7 @@ func jsandbox(name, binary string, isSlow bool) peer {
 		if isSlow && w.isLarge {
 			return nil
 		}
-		command := []string{binary, "run", "--backend", "wasm", "--timeout", "5m", "--memory", "2g"}
+		command := []string{binary, "run", "--backend", "wasm"}
 		for _, spec := range w.packages() {
 			command = append(command, "--dep", spec)
 		}

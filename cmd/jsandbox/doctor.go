@@ -17,6 +17,7 @@ import (
 	"github.com/jsandbox/jsandbox"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
 	"github.com/jsandbox/jsandbox/job"
+	"github.com/jsandbox/jsandbox/wasmjs"
 )
 
 func newDoctorCommand(c *config) *cobra.Command {
@@ -70,6 +71,9 @@ func diagnose(c *config, cmd *cobra.Command, _ []string) error {
 }
 
 func (c *config) checkEngine(ctx context.Context, r *report) {
+	if slowness := wasmjs.Slowness(); slowness != "" {
+		r.add(gradeWarn, "engine", "%s", slowness)
+	}
 	options := c.sandbox
 	options.Route = job.RouteWasm
 	sandbox, err := jsandbox.New(options)

@@ -13,10 +13,12 @@ const (
 	// A program waits for others to join it, for a slice for each function that has a record, up to mostGathering. A
 	// job with few hot functions thus has each at once, and one with many loses a small part of its time.
 	mostGathering = 160
+	// A slice that ends in a function which is waiting counts for impatience.
+	impatience = 24
 	// mostInBatch is in bytes. It bounds the work that goes on after a job has ended.
 	mostInBatch = 48 << 10
 	// A batch is due after slicesToCompile, and one more for every bytesPerSlice.
-	slicesToCompile, bytesPerSlice = 2, 300
+	slicesToCompile, bytesPerSlice = 2, 160
 )
 
 // order is a program that a record is to get.

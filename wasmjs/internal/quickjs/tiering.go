@@ -29,7 +29,7 @@ const (
 const (
 	// A function gets a record after firstSamples slices have ended in it, and one more for every bytesPerSample of its
 	// code, up to mostSamples.
-	firstSamples, bytesPerSample, mostSamples = 2, 64, 24
+	firstSamples, bytesPerSample, mostSamples = 2, 128, 12
 	// A function is compiled once the stepper has run firstSteps, and stepsPerInstruction for each distinct one.
 	firstSteps, stepsPerInstruction = 2000, 24
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
@@ -115,10 +115,13 @@ func (in *Instance) afford(size int) bool {
 // onSample is called between two instructions of the interpreter, where it is safe to allocate.
 func (in *Instance) onSample(stack []uint64) {
 	body, t := uint32(stack[0]), &in.tiering
+	record := in.recordOf(body)
+	if t.profiles[record].size > 0 {
+		t.startIn -= impatience
+	}
 	if in.Fuel() < 0 {
 		in.onRefuel(nil)
 	}
-	record := in.recordOf(body)
 	p := t.profiles[record]
 	if in.booting || t.mode == CompileNever || record != 0 && !p.isOnTrial {
 		return
