@@ -26,6 +26,8 @@ type share struct {
 	session *Session
 	// pace is set in a budget once it has more than one process.
 	pace atomic.Pointer[pace]
+	// awake counts, in a budget, the later scripts that are not waiting.
+	awake atomic.Int32
 	// stride is that of the meter's script.
 	stride stride
 }

@@ -98,6 +98,10 @@ func (m *meter) throttle() {
 
 // idle leaves the time of a wait out of the CPU share.
 func (m *meter) idle(wait func()) {
+	if m.root != nil {
+		m.root.awake.Add(-1)
+		defer m.root.awake.Add(1)
+	}
 	start := time.Now()
 	wait()
 	waited := time.Since(start)

@@ -68,6 +68,7 @@ func (s *script) join(c *child) {
 		return
 	}
 	s.child, s.root, s.ownLimit = c, c.budget, c.memoryLimit
+	s.root.awake.Add(1)
 	_ = s.charge(instanceCost) // If that fails, so does the script's first step.
 	if c.channel != nil {
 		c.command.Channel, _ = s.job.Keep(c.channel) // The table of handles is still empty.
@@ -82,6 +83,7 @@ func (s *script) leave() {
 		return
 	}
 	s.child.process.Trap(nil)
+	s.root.awake.Add(-1)
 	s.Release(math.MaxInt64)
 }
 

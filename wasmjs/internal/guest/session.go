@@ -222,7 +222,7 @@ func (s *Session) Exec(ctx context.Context, given *backend.Attempt, text string)
 // awaitCalm gives what a command has left in the background a moment to start. A server then listens by the next
 // call, and a program that only Docker has can still move the session.
 func (c *call) awaitCalm(timeLeft time.Duration) {
-	const step, longest, calmFuel = 20 * time.Millisecond, 500 * time.Millisecond, 50_000
+	const step, longest, calmFuel = 20 * time.Millisecond, time.Second, 50_000
 	for deadline := time.Now().Add(min(longest, timeLeft/4)); time.Until(deadline) > step; {
 		before := c.budget.burned.Load()
 		select {
@@ -230,7 +230,7 @@ func (c *call) awaitCalm(timeLeft time.Duration) {
 			return
 		case <-time.After(step):
 		}
-		if c.budget.burned.Load()-before < calmFuel {
+		if c.budget.burned.Load()-before < calmFuel && c.budget.awake.Load() == 0 {
 			return
 		}
 	}
