@@ -94,6 +94,26 @@ func TestNpmEndsWithTheNetwork(t *testing.T) {
 		"ended when this session read", "word 2.0.0")
 }
 
+func TestTheUsualToolsOfAProjectRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it installs some hundred packages")
+	}
+	session := openSession(t, sandboxWithRealRegistry(t), jsandbox.SessionOptions{})
+	mustExec(t, session, "npm init -y && npm install -D jest@29 prettier@3 eslint@9 execa@9", "added")
+	mustExec(t, session, `echo 'test("adds", () => expect([1 + 1]).toEqual([2]))' > a.test.js; npx jest 2>&1`,
+		"1 passed")
+	mustExec(t, session, "echo 'let  a={b:1}' > b.js; npx prettier b.js", "let a = { b: 1 };")
+	mustExec(t, session, `echo 'module.exports = [{ rules: { "no-unused-vars": 1 } }]' > eslint.config.js
+		npx eslint b.js`, "'a' is assigned a value but never used")
+	mustExec(t, session, `echo 'import * as e from "execa"; await e.sendMessage(await e.getOneMessage() + 1)' > c.mjs
+		echo 'import { execa, execaNode } from "execa";
+			const child = execaNode("c.mjs");
+			await child.sendMessage(41);
+			console.log(await child.getOneMessage(), (await execa("echo", ["a"]).pipe("tr", ["a", "b"])).stdout)' > d.mjs
+		node d.mjs`,
+		"42 b")
+}
+
 func sandboxWithDockerAndNpm(t *testing.T, route job.Route) *jsandbox.Sandbox {
 	installer, err := npm.New(projectRegistry(t))
 	if err != nil {

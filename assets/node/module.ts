@@ -17,7 +17,15 @@ const wrapper = [`${wrapperStart} `, '\n});'];
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
 
 Object.defineProperties(Module, {
-  builtinModules: { get: builtinNames, enumerable: true },
+  // The names are not known yet as this loads. Jest assigns to the property, in a subclass.
+  builtinModules: {
+    get: builtinNames,
+    set(value: unknown) {
+      Object.defineProperty(this, 'builtinModules', { value, writable: true, enumerable: true, configurable: true });
+    },
+    enumerable: true,
+    configurable: true,
+  },
   wrapper: { value: wrapper },
   wrap: { value: (code: string): string => wrapper[0] + code + wrapper[1] },
 });

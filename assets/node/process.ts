@@ -250,8 +250,10 @@ const properties = {
 
 type Process = EventEmitter & typeof properties & { exitCode?: number; noDeprecation?: boolean; mainModule?: object };
 
-const Process = Object.defineProperty(class extends EventEmitter {}, 'name', { value: 'process' });
-const process: Process = Object.assign(new Process(), properties);
+// The constructor is no class, since code that copies `process` calls it without new.
+const { prototype } = Object.defineProperty(function () {}, 'name', { value: 'process' });
+Object.setPrototypeOf(prototype, EventEmitter.prototype);
+const process: Process = Object.assign(Object.setPrototypeOf(new EventEmitter(), prototype), properties);
 
 Object.defineProperties(process, {
   exitCode: {

@@ -65,3 +65,10 @@ console.log(spawnSync(process.execPath, ['-v'], { encoding: 'utf8' }).stdout ===
 const allowed = process.allowedNodeEnvironmentFlags;
 const flags = ['--inspect', 'no_warnings', '--max-old-space-size=9', 'r', '-r', '--test', '-e', 'title=x', '---title'];
 console.log(flags.filter((flag) => allowed.has(flag)), allowed.add('a').has('a'), allowed instanceof Set);
+
+// Test runners give each file a deep copy of `process`.
+for (const value of Object.values(process)) if (Object(value) === value) Object.getOwnPropertyDescriptors(value);
+process.constructor.call({});
+console.log(process.constructor.name, process.report.signal);
+const { Module } = require('node:module');
+console.log(Object.assign(class extends Module {}, Module).builtinModules.includes('fs'));
