@@ -116,10 +116,14 @@ func (m *maker) begin() error {
 }
 
 func (m *maker) addBitmap(ctx context.Context, file *job.File, mimeType string) (note string, err error) {
-	size, _, err := bitmap.Size(file.Content)
+	content := file.Content
+	if mimeType == "image/png" {
+		content = withoutDamagedExtras(content)
+	}
+	size, _, err := bitmap.Size(content)
 	isAccepted := max(size.X, size.Y) <= longestAccepted
 	switch {
-	case err != nil || isAccepted && len(file.Content) > m.Bytes:
+	case err != nil || isAccepted && len(content) > m.Bytes:
 		return "", err
 	case !isAccepted:
 		err = m.begin()
@@ -129,12 +133,12 @@ func (m *maker) addBitmap(ctx context.Context, file *job.File, mimeType string) 
 	if err != nil {
 		return "", err
 	}
-	decoded, err := bitmap.Decode(ctx, file.Content, m.reserve)
+	decoded, err := bitmap.Decode(ctx, content, m.reserve)
 	if err != nil {
 		return "", err
 	}
 	if isAccepted {
-		file.Picture = &job.Picture{MIMEType: mimeType, Content: file.Content}
+		file.Picture = &job.Picture{MIMEType: mimeType, Content: content}
 		return "", nil
 	}
 	file.Picture, err = m.encode(ctx, decoded)

@@ -64,6 +64,24 @@ func TestOnlyWholeImagesAreShown(t *testing.T) {
 	}
 }
 
+func TestAPNGOutlivesDamageOnlyToItsExtras(t *testing.T) {
+	whole, _, _ := noise(40, 30)
+	const afterHeader, endSize = 33, 12
+	extra, beforeEnd := []byte("\x00\x00\x00\x03iCCPabc\x00\x00\x00\x00"), len(whole)-endSize
+	marred := slices.Concat(whole[:afterHeader], extra, whole[afterHeader:beforeEnd], extra, whole[beforeEnd:])
+	ruined := slices.Clone(whole)
+	ruined[beforeEnd-1]++
+	sizes, notes := add(t.Context(), t, roomy, "a", marred, ruined)
+	if !slices.Equal(sizes, []image.Point{{40, 30}}) || strings.Count(notes, "truncated or damaged") != 1 {
+		t.Errorf("got %v, %s", sizes, notes)
+	}
+	for size := range marred {
+		if got := withoutDamagedExtras(marred[:size]); len(got) > size {
+			t.Fatalf("%d bytes became %d", size, len(got))
+		}
+	}
+}
+
 func TestLargeImagesAreScaled(t *testing.T) {
 	accepted, _, _ := noise(8000, 2)
 	wide, _, _ := noise(8001, 2)
