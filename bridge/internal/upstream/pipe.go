@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"sync"
@@ -64,6 +65,12 @@ func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
+	}
+	// JSON allows these in a string, but Node's readline ends a line at them.
+	for separator, escape := range map[string]string{"\u2028": `\u2028`, "\u2029": `\u2029`} {
+		if bytes.Contains(line, []byte(separator)) {
+			line = bytes.ReplaceAll(line, []byte(separator), []byte(escape))
+		}
 	}
 	select {
 	case p.outgoing <- append(line, '\n'):
