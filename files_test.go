@@ -238,7 +238,7 @@ func BenchmarkRename(b *testing.B) {
 		name  string
 		count int
 		bytes int64
-	}{{"3 GB", 600, 5e6}, {"100,000 files", 100_000, 0}} {
+	}{{"one file of 3 GB", 1, 3e9}, {"3 GB", 600, 5e6}, {"100,000 files", 100_000, 0}} {
 		b.Run(size.name, func(b *testing.B) {
 			dir := usersFolder(b, "mkdir a")
 			for i := range size.count {

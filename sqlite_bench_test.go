@@ -3,6 +3,8 @@
 package jsandbox_test
 
 import (
+	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,4 +38,26 @@ func BenchmarkSQLite(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours.Seconds()/nodes.Seconds(), "ours/node")
+}
+
+// BenchmarkOneRowOf1GB reports the time and the memory that it takes to change one row of a large database.
+func BenchmarkOneRowOf1GB(b *testing.B) {
+	dir := b.TempDir()
+	fill := sqliteProgram(b, filepath.Join(dir, "large.db"), `PRAGMA synchronous = off; CREATE TABLE t (a, b);
+		INSERT INTO t SELECT value, zeroblob(10000) FROM generate_series(1, 100000)`)
+	if said, err := fill.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, said)
+	}
+	j := job.Job{FilesDir: dir, Code: withSQLite + `new DatabaseSync('files/large.db')
+		.exec('PRAGMA synchronous = off; UPDATE t SET a = a + 1 WHERE rowid = 50000')`}
+	run(b, jsandbox.Job{Code: inMemory})
+	var before, after runtime.MemStats
+	var peak int64
+	runtime.ReadMemStats(&before)
+	for b.Loop() {
+		peak = max(peak, mustSucceed(b, sandbox, j).PeakMemory)
+	}
+	runtime.ReadMemStats(&after)
+	b.ReportMetric(float64(peak)/1e6, "MB-job")
+	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6/float64(b.N), "MB-host")
 }

@@ -25,7 +25,7 @@ const (
 	inMemory = withSQLite + `const db = new DatabaseSync(':memory:');`
 )
 
-func sqliteProgram(t *testing.T, database string, arguments ...string) *exec.Cmd {
+func sqliteProgram(t testing.TB, database string, arguments ...string) *exec.Cmd {
 	t.Helper()
 	if _, err := exec.LookPath("sqlite3"); err != nil && os.Getenv("JSANDBOX_TEST_ALL") != "1" {
 		t.Skip("needs the sqlite3 program")

@@ -5,17 +5,7 @@ import { plainCodedError } from '../errors.ts';
 import { type HostArgument, hostSync } from '../host.ts';
 import { settle } from './callbacks.ts';
 import { defineGetters, exposeMethods } from './shape.ts';
-import {
-  bigIntToHost,
-  expect,
-  fitsInt64,
-  fromHost,
-  isObject,
-  isPlain,
-  type Received,
-  stateError,
-  typeError,
-} from './values.ts';
+import { bigIntToHost, expect, fitsInt64, fromHost, isPlain, type Received, stateError, typeError } from './values.ts';
 
 export interface Behaviour {
   readBigInts: boolean;
@@ -39,8 +29,10 @@ type Op<Args extends HostArgument[], Result> = (id: number, ...args: Args) => Re
 const op = <Args extends HostArgument[], Result>(name: string): Op<Args, Result> =>
   hostSync<[number, ...Args], Result | false>(`sqlite.${name}`);
 
-const run = op<[outcome: Float64Array, ...values: HostArgument[]], [Digits, Digits] | undefined>('run');
-const bind = op<HostArgument[], undefined>('bind');
+type Start<Result> = Op<[outcome: Float64Array, ...values: HostArgument[]], Result>;
+
+const run: Start<[Digits, Digits] | undefined> = op('run');
+const bind: Start<undefined> = op('bind');
 const rows = op<[most: number, asBigInts: boolean, stop: boolean], Batch>('rows');
 const reset = op<[], undefined>('reset');
 const columns = op<[], Name[][]>('columns');
@@ -51,7 +43,16 @@ const prepare = hostSync<[db: number, sql: string, folder: string], [id: number,
 
 /** The host writes the outcome of run() here, which is quicker than making an array. */
 const outcome = new Float64Array(2);
+/** The arguments of the latest run or bind: the statement, the outcome and the values. */
+const startArguments: HostArgument[] = [0, outcome];
 const rowsInBatch = 1000;
+
+function bigIntParameter(value: unknown, place: number): HostArgument[] {
+  if (typeof value !== 'bigint') throw typeError(`Provided value cannot be bound to SQLite parameter ${place + 1}.`);
+  if (!fitsInt64(value))
+    throw plainCodedError(TypeError, 'ERR_INVALID_ARG_VALUE', 'BigInt value is too large to bind.');
+  return bigIntToHost(value);
+}
 
 /** The working parts of a statement. */
 export class Prepared {
@@ -65,6 +66,7 @@ export class Prepared {
   readonly #sql: string;
   readonly #parameters: Name[];
   readonly #allAnonymous: boolean;
+  readonly #nulls: unknown[];
   #id: number;
   #columns: string[] = [];
   #places: { exact: Map<string, number>; bare?: Map<string, number> } | undefined;
@@ -75,6 +77,7 @@ export class Prepared {
     this.#connection = connection;
     this.#sql = sql;
     this.#allAnonymous = this.#parameters.every((name) => name === null || name[0] === '?');
+    this.#nulls = this.#parameters.map(() => null);
     this.behaviour = behaviour;
   }
 
@@ -124,48 +127,48 @@ export class Prepared {
 
   /** Puts a call's arguments in the order of the statement's parameters. */
   #place(args: unknown[]): unknown[] {
+    const first = args[0];
+    const hasNamed = (typeof first === 'object' || typeof first === 'function') && !isPlain(first);
+    if (this.#allAnonymous && !hasNamed) return args;
     const parameters = this.#parameters;
-    const placed: unknown[] = new Array(parameters.length).fill(null);
-    const hasNamed = isObject(args[0]) && !ArrayBuffer.isView(args[0]);
-    if (hasNamed) this.#placeByName(args[0] as Record<string, unknown>, placed);
-    for (let i = Number(hasNamed), place = 0; i < args.length; i++, place++) {
+    const placed = this.#nulls.slice();
+    if (hasNamed) this.#placeByName(first as Record<string, unknown>, placed);
+    for (let i = hasNamed ? 1 : 0, place = 0; i < args.length; i++, place++) {
       while ((parameters[place] ?? '?')[0] !== '?') place++;
       placed[place] = args[i];
     }
     return placed;
   }
 
-  #values(args: unknown[]): HostArgument[] {
+  /** Calls run or bind. Inserting rows is little but this, so it makes no list and few calls. */
+  private start<Result>(op: Start<Result>, args: unknown[]): Result {
+    if (this.#connection.closed || this.source === null) this.check();
     this.generation++;
-    let plain = this.#allAnonymous;
-    for (let i = 0; plain && i < args.length; i++) plain = isPlain(args[i]);
-    if (plain) return args as HostArgument[];
-    const placed = this.#place(args);
-    const values: HostArgument[] = [];
+    const inOrder = this.#allAnonymous && (typeof args[0] === 'number' || typeof args[0] === 'string');
+    const placed = inOrder ? args : this.#place(args);
+    let count = 2;
     for (let i = 0; i < placed.length; i++) {
       const value = placed[i];
-      if (isPlain(value)) values.push(value);
-      else if (typeof value !== 'bigint')
-        throw typeError(`Provided value cannot be bound to SQLite parameter ${i + 1}.`);
-      else if (fitsInt64(value)) values.push(...bigIntToHost(value));
-      else throw plainCodedError(TypeError, 'ERR_INVALID_ARG_VALUE', 'BigInt value is too large to bind.');
+      if (typeof value === 'number' || typeof value === 'string' || isPlain(value)) startArguments[count++] = value;
+      else for (const part of bigIntParameter(value, i)) startArguments[count++] = part;
     }
-    return values;
+    if (startArguments.length > count) startArguments.length = count;
+    startArguments[0] = this.#id;
+    outcome[0] = this.behaviour.readBigInts ? 1 : 0;
+    const reply: Result | false = Reflect.apply(op, undefined, startArguments);
+    if (reply === false) return this.#call(op, outcome, ...startArguments.slice(2));
+    return reply && settle(reply);
   }
 
   run(args: unknown[]): { changes: number | bigint; lastInsertRowid: number | bigint } {
-    const values = this.#values(args);
-    const { readBigInts } = this.behaviour;
-    outcome[0] = readBigInts ? 1 : 0;
-    const direct = run(this.#id, outcome, ...values);
-    const digits = direct === false ? this.#call(run, outcome, ...values) : direct && settle(direct);
+    const digits = this.start(run, args);
     if (!digits) return { changes: outcome[0], lastInsertRowid: outcome[1] };
-    const convert = readBigInts ? BigInt : Number;
+    const convert = this.behaviour.readBigInts ? BigInt : Number;
     return { changes: convert(digits[0][0]), lastInsertRowid: convert(digits[1][0]) };
   }
 
   bind(args: unknown[]): void {
-    this.#call(bind, ...this.#values(args));
+    this.start(bind, args);
   }
 
   reset(): void {
@@ -271,19 +274,19 @@ export class StatementSync {
   });
 
   iterate(...args: unknown[]): object {
-    return this.#prepared.check().iterate(args);
+    return this.#prepared.iterate(args);
   }
 
   all(...args: unknown[]): unknown[] {
-    return this.#prepared.check().all(args);
+    return this.#prepared.all(args);
   }
 
   get(...args: unknown[]): unknown {
-    return this.#prepared.check().get(args);
+    return this.#prepared.get(args);
   }
 
   run(...args: unknown[]): object {
-    return this.#prepared.check().run(args);
+    return this.#prepared.run(args);
   }
 
   columns(): object[] {

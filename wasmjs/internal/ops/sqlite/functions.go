@@ -38,6 +38,7 @@ func (m *machine) define(db int32, name string, kind functionKind, arity, flags,
 func defineOp(m *machine, c *hostcall.Call, db *connection) task {
 	name, kind, arity, id := c.String(1), functionKind(c.String(2)), int32(c.Int(3)), max(int32(c.Int(4)), 1)
 	flags := toInt(c.Bool(5))*deterministic | toInt(c.Bool(6))*directOnly
+	m.callsBack = true
 	return func() (any, error) {
 		return nil, m.check(db.address, m.define(db.address, name, kind, arity, flags, id))
 	}
@@ -130,6 +131,7 @@ func (*machine) Xgo_destroy(int32) {}
 
 // authorize(db, on) turns the script's authorizer on or off.
 func authorize(m *machine, c *hostcall.Call, db *connection) task {
+	m.callsBack = true
 	on := toInt(c.Bool(1))
 	return func() (any, error) { return nil, m.check(db.address, m.c.Xsqlite3_set_authorizer_go(db.address, on)) }
 }

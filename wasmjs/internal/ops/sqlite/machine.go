@@ -29,6 +29,8 @@ type machine struct {
 	// workers[:depth] are in the middle of a task: each but the last waits for the script's callback.
 	workers []*worker
 	depth   int
+	// callsBack is set once the script has given a function or an authorizer. Until then tasks need no worker.
+	callsBack bool
 	// broken is set once a task has been cut short, which leaves SQLite's memory in no usable state.
 	broken error
 
@@ -84,6 +86,11 @@ func (m *machine) run(work task) (any, error) {
 		return nil, m.broken
 	case m.depth == deepest:
 		return nil, &hostcall.Error{Name: "RangeError", Message: "Maximum call stack size exceeded"}
+	case !m.callsBack:
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // See memory.revoke.
+		m.now = time.Time{}
+		r := m.guard(work)
+		return r.result, r.err
 	case m.depth == len(m.workers):
 		m.workers = append(m.workers, m.newWorker())
 	}

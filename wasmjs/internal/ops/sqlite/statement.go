@@ -151,9 +151,9 @@ func run(m *machine, c *hostcall.Call, s *statement) task {
 	}
 }
 
-// bindOp(statement, ...values) makes it ready for rows.
+// bindOp(statement, outcome, ...values) makes it ready for rows. It takes run's arguments, and ignores outcome.
 func bindOp(m *machine, c *hostcall.Call, s *statement) task {
-	m.arguments = readValues(m.arguments[:0], c, 1)
+	m.arguments = readValues(m.arguments[:0], c, 2)
 	values := m.arguments
 	return func() (any, error) { return nil, m.restart(s, values) }
 }
