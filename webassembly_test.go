@@ -202,6 +202,17 @@ func TestMissingProposalsAreSignalled(t *testing.T) {
 	wantCode(t, result, job.CodeUnsupported, "relaxed SIMD")
 }
 
+func TestObjectsAreNeverClonedAsEmptyOnes(t *testing.T) {
+	const module = `new WebAssembly.Module(Buffer.from('0061736d01000000', 'hex'))`
+	for _, clone := range []string{"structuredClone", "require('node:v8').serialize"} {
+		for _, value := range []string{module, `new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true })`} {
+			wantCode(t, run(t, jsandbox.Job{Code: clone + "([" + value + "])"}), job.CodeUnsupported, "cloning a Web")
+		}
+		result := run(t, jsandbox.Job{Code: clone + "(new WebAssembly.Memory({ initial: 1 }))"})
+		wantCode(t, result, job.CodeException, "#<Memory> could not be cloned.")
+	}
+}
+
 func TestCompiledModulesAreKeptOnDisk(t *testing.T) {
 	cache := t.TempDir()
 	code := assembler + fmt.Sprintf(`

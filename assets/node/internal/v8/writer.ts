@@ -4,7 +4,7 @@
 import { Buffer } from '../buffer/buffer.ts';
 import { natives } from '../natives.ts';
 import { isIndex, keyBrands, namedKeys, unbox } from '../types.ts';
-import { uncloneableMessage } from '../web/clone.ts';
+import { refuseWebAssembly, uncloneableMessage } from '../web/clone.ts';
 import { ByteWriter } from './bytes.ts';
 import { errorClasses, errorTags, regExpFlags, tagOf, tags, viewClasses, viewFlags } from './format.ts';
 
@@ -94,6 +94,7 @@ export class ValueWriter extends ByteWriter {
     if (isView && !this.viewsAreHostObjects) this.#reference(value.buffer);
     this.#ids.set(value, this.#ids.size);
     const kind = natives.classOf(value);
+    if (kind === 'Object' && Symbol.toStringTag in value) refuseWebAssembly(value);
     const isForHost = isView ? this.viewsAreHostObjects : kind === 'Object' && isHostObject(value);
     if (isForHost || this.#host.isHostObject?.(value)) {
       this.byte(tags.hostObject);

@@ -162,11 +162,21 @@ function copyMemory(buffer: ArrayBuffer): ArrayBuffer {
   return copy;
 }
 
+/** Node clones a module and a shared memory, and refuses the other objects. None may pass for a plain object. */
+export function refuseWebAssembly(value: object): void {
+  const kind = /^WebAssembly\.(\w+)$/.exec(String(tagOf(value)))?.[1];
+  if (kind === undefined) return;
+  const isShared = kind === 'Memory' && natives.classOf(Reflect.get(value, 'buffer')) === 'SharedArrayBuffer';
+  if (kind === 'Module' || isShared) unsupported(`cloning a WebAssembly.${kind}`);
+  throw uncloneable(value, kind);
+}
+
 function platformCopy(value: object): object | undefined {
   if (value instanceof File)
     return new File([value], value.name, { type: value.type, lastModified: value.lastModified });
   if (value instanceof Blob) return value.slice(0, value.size, value.type);
   if (keyBrands.keyObjects.has(value) || keyBrands.cryptoKeys.has(value)) return cloneKey(value);
+  refuseWebAssembly(value);
   if (transferOnly.has(tagOf(value)))
     throw cloneError('Object that needs transfer was found in message but not listed in transferList');
   if (unserializable.has(tagOf(value))) throw cloneError('Cannot clone object of unsupported type.');
