@@ -227,7 +227,9 @@ func runResult(result *job.Result, text string) *mcp.CallToolResult {
 func (s *Server) executionResult(result *job.Result, text string) *mcp.CallToolResult {
 	rendered := runResult(result, text)
 	if len(result.Files) > 0 {
-		rendered.Content = append(rendered.Content, s.renderFiles(result.Files, s.roomForFiles([]string{text}))...)
+		left := s.roomForFiles([]string{text})
+		sounds := audioBlocks(result.Files, &left)
+		rendered.Content = append(append(rendered.Content, s.renderFiles(result.Files, left)...), sounds...)
 	}
 	return rendered
 }

@@ -98,7 +98,7 @@ func binaryType(extension string) string {
 		return "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 	case "mp3":
 		return "audio/mpeg"
-	case "wav", "ogg":
+	case "wav", "ogg", "flac", "aac":
 		return "audio/" + extension
 	case "mp4", "webm":
 		return "video/" + extension

@@ -103,13 +103,14 @@ func endOf(text string, limit int) string {
 	return text[start:]
 }
 
-// dropLinks is for clients of a protocol that has no resource links. The text names each URI too.
-func dropLinks(result *mcp.CallToolResult, request *mcp.CallToolRequest) {
-	const firstWithLinks = "2025-06-18"
+// dropNewerBlocks is for clients of a protocol that has no resource links, or no audio. The text names each URI too.
+func dropNewerBlocks(result *mcp.CallToolResult, request *mcp.CallToolRequest) {
+	const firstWithAudio, firstWithLinks = "2025-03-26", "2025-06-18"
 	if request.ProtocolVersion() < firstWithLinks {
 		result.Content = slices.DeleteFunc(result.Content, func(content mcp.Content) bool {
 			_, isLink := content.(*mcp.ResourceLink)
-			return isLink
+			_, isAudio := content.(*mcp.AudioContent)
+			return isLink || isAudio && request.ProtocolVersion() < firstWithAudio
 		})
 	}
 }

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"fmt"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -79,5 +80,20 @@ func TestPicturesAreTheSameInDocker(t *testing.T) {
 	embedded, docker := client.on("wasm", "run_js_ephemeral", args), client.on("docker", "run_js_ephemeral", args)
 	if wantSame(t, embedded, docker); len(docker.images()) != 1 {
 		t.Errorf("got %d images", len(docker.images()))
+	}
+}
+
+func TestCodeModeReturnsAudioAsABlockWhileItFits(t *testing.T) {
+	result := newTestClient(t, codeModeOptions(t)).call("execute_code_with_wrappers", object{"code": `
+		return [2e6, 8].map((size) => ({ type: 'audio', mimeType: 'audio/mpeg', data: 'A'.repeat(size) }))`}).
+		want("", "returned-1.mp3 (1500000 bytes) is at")
+	var sounds []string
+	for _, block := range result.Content {
+		if audio, ok := block.(*mcp.AudioContent); ok {
+			sounds = append(sounds, fmt.Sprint(audio.MIMEType, audio.Data))
+		}
+	}
+	if len(sounds) != 1 || sounds[0] != "audio/mpeg[0 0 0 0 0 0]" {
+		t.Errorf("got %.100q", sounds)
 	}
 }

@@ -118,6 +118,21 @@ func picture(file job.File, uri string) []mcp.Content {
 	return append(blocks, &mcp.EmbeddedResource{Resource: resource})
 }
 
+// audioBlocks returns a block for each sound among the files that there is room for.
+func audioBlocks(files []job.File, left *room) (blocks []mcp.Content) {
+	for _, file := range files {
+		if file.Size == 0 || int64(len(file.Content)) != file.Size {
+			continue
+		}
+		mimeType, _ := classify(file.Path, file.Content)
+		block := &mcp.AudioContent{Data: file.Content, MIMEType: mimeType}
+		if strings.HasPrefix(mimeType, "audio/") && left.take([]mcp.Content{block}) {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
 // inline returns the block that holds a small text, and nil for any other file.
 func (s *Server) inline(file job.File, uri string) []mcp.Content {
 	if int64(len(file.Content)) != file.Size || !s.isSmall(file) {

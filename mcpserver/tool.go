@@ -89,7 +89,7 @@ func (s *Server) dispatch(
 	c.args = args
 	result = t.handle(ctx, c)
 	addNotes(result, c.notes)
-	dropLinks(result, request)
+	dropNewerBlocks(result, request)
 	s.fit(result)
 	return result
 }
