@@ -37,6 +37,19 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 		`function f() { console.log(1); } f()`:          "",
 		`let unused;`:                                   "",
 	}
+	caught := func(name, handler string) string { return "try { " + read(name) + " } catch (e) { " + handler + " }" }
+	for _, code := range []string{
+		read("/mnt/data/people.json"),
+		caught("people.json", "console.error(e)"),
+		caught("people.json", "console.log(e.message); process.exit(1)"),
+		`require('child_process').spawnSync('cat', ['people.json'], { stdio: 'inherit' })`,
+	} {
+		cases[code] = "Did you mean files/raw/people.json?"
+	}
+	cases[caught("unheard-of.txt", "console.error(e)")] = ""
+	cases[`const n = 1; function go() { console.log(n); }`] = "defines go but never calls it"
+	cases[`Deno.readTextFile('a')`] = "node:fs"
+	cases[`new (require('node:sqlite').DatabaseSync)('a/b.db')`] = "The folder must exist"
 	if filepath.Separator == '/' {
 		cases[read(filepath.Join(dir, "raw", "people.json"))] = "files/raw/people.json"
 		result := run(t, jsandbox.Job{Code: read("/srv/absent/a.csv"), FilesDir: "/srv/absent"})

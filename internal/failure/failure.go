@@ -163,6 +163,10 @@ func hintFor(thrown *backend.Thrown) string {
 		return "This script is an ES module: use import.meta.dirname or import.meta.filename."
 	case "ReferenceError: window is not defined", "ReferenceError: document is not defined":
 		return "Scripts run on Node's API, not in a browser."
+	case "ReferenceError: Deno is not defined", "ReferenceError: Bun is not defined":
+		return "Scripts run on Node's API: use node:fs, process.env and the like."
+	case "Error: unable to open database file":
+		return "The folder must exist, and with readOnly the file too. The user's files are under files/."
 	case "RangeError: " + stackOverflow:
 		return "Look for recursion that never ends. Calls nest about 5,000 deep in the embedded engine, " +
 			"and twice that in Docker: for more, use a loop."

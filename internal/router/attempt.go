@@ -208,6 +208,9 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		script.Cells = a.run.earlierCells()
 		result.Error = failure.Of(outcome, script)
 		result.Error = a.withHint(result.Error)
+		if note := a.explainCaught(result); note != "" {
+			result.Notes = append(result.Notes, note)
+		}
 	}
 	var err error
 	if rolledBack := a.finishCell(outcome.Cell, result); !rolledBack {

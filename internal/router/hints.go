@@ -30,6 +30,50 @@ func (a *attempt) withHint(failed *job.Error) *job.Error {
 	return failed
 }
 
+// reportedMissing matches how Node and the shell's commands word a missing file.
+var reportedMissing = regexp.MustCompile(
+	`ENOENT: no such file or directory, \w+ '([^'\n]+)'|([^:'"\n]+)['"]?: No such file or directory`)
+
+// explainCaught returns a note for a missing file that the script or a command reported by itself, as
+// main().catch(console.error) does. That may be no mistake, so it speaks only of a near match.
+func (a *attempt) explainCaught(result *job.Result) (note string) {
+	const reach = 1100
+	if result.Error != nil && result.Error.Code != job.CodeExit {
+		return ""
+	}
+	for _, output := range []string{result.Stderr, result.Stdout} {
+		at := strings.LastIndex(output, "such file or directory")
+		if at < 0 {
+			continue
+		}
+		around := output[max(0, at-reach):min(len(output), at+reach)]
+		if match := reportedMissing.FindStringSubmatch(around); match != nil {
+			name := strings.TrimSpace(match[1] + match[2])
+			if near := a.nearMatch(name); near != "" {
+				return fmt.Sprintf("%.200s was not found. Did you mean %s?", name, near)
+			}
+		}
+	}
+	return ""
+}
+
+// nearMatch returns the file that a script may have meant by a name which still leads nowhere.
+func (a *attempt) nearMatch(name string) (near string) {
+	a.FS.Unguarded(func() {
+		if _, err := a.FS.Stat(absolute(name)); err != nil {
+			near = relative(a.nearestFile(absolute(name)))
+		}
+	})
+	return near
+}
+
+func absolute(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(workspace.Dir, name)
+}
+
 var missing = regexp.MustCompile(`^(?:ENOENT: no such file or directory, \w+|Cannot find module) '([^']+)'`)
 
 func missingFile(message string) string {
@@ -41,10 +85,7 @@ func missingFile(message string) string {
 
 // suggestFile says where a file that the script did not find may be.
 func (a *attempt) suggestFile(name string) (hint string) {
-	wanted := name
-	if !path.IsAbs(wanted) {
-		wanted = path.Join(workspace.Dir, name)
-	}
+	wanted := absolute(name)
 	// The names go to the caller and never to the script, so listing them costs it nothing.
 	a.FS.Unguarded(func() {
 		_, noFolder := a.FS.Stat(path.Dir(wanted))
@@ -93,7 +134,8 @@ func (a *attempt) nearestFile(wanted string) (nearest string) {
 
 var refusedPath = regexp.MustCompile(`^Requires \w+ access to "([^"]+)"`)
 
-// suggestFilesDir helps a script that names one of the user's files by its path on the host.
+// suggestFilesDir helps a script that names one of the user's files by its path on the host, or by that of
+// another sandbox, such as /mnt/data.
 func (a *attempt) suggestFilesDir(message string) string {
 	match := refusedPath.FindStringSubmatch(message[:min(len(message), 1100)])
 	if match == nil || a.run.job.FilesDir == "" {
@@ -102,11 +144,14 @@ func (a *attempt) suggestFilesDir(message string) string {
 	if inside, err := filepath.Rel(a.run.job.FilesDir, match[1]); err == nil && filepath.IsLocal(inside) {
 		return fmt.Sprintf("A script sees that folder as files/: use %s.", path.Join("files", filepath.ToSlash(inside)))
 	}
+	if near := a.nearMatch(path.Base(match[1])); near != "" {
+		return fmt.Sprintf("Did you mean %s?", near)
+	}
 	return ""
 }
 
 var topLevelFunction = regexp.MustCompile(
-	`(?m)^(?:export\s+)?(?:default\s+)?` +
+	`(?m)(?:^|; *)(?:export\s+)?(?:default\s+)?` +
 		`(?:(?:async\s+)?function\s+([\w$]+)|const\s+([\w$]+)\s*=\s*(?:async\b|function\b|\(.*\)\s*=>))`)
 
 // explainSilence returns a note for a script that succeeded and left nothing to see. A job that
