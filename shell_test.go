@@ -32,7 +32,10 @@ func TestRunawayCommandsEndWithTheUsualErrors(t *testing.T) {
 		result, _ := session.Exec(t.Context(), command)
 		wantCode(t, result, want)
 	}
-	mustExec(t, session, "yes 2>&1 > full; rm full; ps | wc -l", "write error", "\n2\n")
+	mustExec(t, session, "yes 2>&1 > full; rm full", "write error")
+	if left := mustExec(t, session, "ps").Stdout; strings.Count(left, "\n") != 2 {
+		t.Errorf("more than the shell itself is running:\n%s", left)
+	}
 }
 
 func TestAnUnknownCommandOrFlagMovesTheSessionOnce(t *testing.T) {
