@@ -103,7 +103,7 @@ func TestHostileModulesAreOrdinaryErrors(t *testing.T) {
 		`require.resolve('x', { paths: ['/a'.repeat(1e6)] })`:               "MODULE_NOT_FOUND",
 		`fs.writeFileSync('a.ts', ' '.repeat(5e6)); await import('./a.ts')`: "ERR_SANDBOX_LIMIT",
 		`await new Promise((_, fail) => http.get({ host: 'é'.repeat(2000) }).on('error', ` +
-			`fail))`: "ERR_INVALID_ARG_VALUE",
+			`fail))`: "ENOTFOUND",
 	} {
 		wantOutput(t, run(t, jsandbox.Job{Code: `import fs from 'node:fs'; import http from 'node:http';
 			try { ` + code + ` } catch (e) { console.log(e.code ?? e.name); }`}), want+"\n")

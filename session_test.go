@@ -30,7 +30,7 @@ func TestSessionsWithoutDocker(t *testing.T) {
 	_, err = s.OpenSession(t.Context(), jsandbox.SessionOptions{})
 	wantRefusal(t, err, job.CodeBusy, "1 sessions")
 	_, err = s.Session(strings.TrimSuffix(session.ID(), "a") + "b")
-	wantRefusal(t, err, job.CodeNotFound, "another replica, b")
+	wantRefusal(t, err, job.CodeNotFound, "belongs to the replica b")
 
 	result, _ := session.Exec(t.Context(), jsandbox.Command{Text: "ls"})
 	wantOutput(t, result, "files\n")
