@@ -65,7 +65,7 @@ type Options struct {
 
 // defaultQuickFuel and the start of a warm container together stay below half a second, which is then the most that
 // trying the embedded engine first can cost a job.
-const defaultQuickFuel = 30_000_000
+const defaultQuickFuel = 25_000_000
 
 // config fills in the defaults. The backends and the installer are left to the caller.
 func (o Options) config() router.Config {

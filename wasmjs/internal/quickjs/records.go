@@ -36,6 +36,7 @@ func (in *Instance) prepareTier() {
 	in.store64(abi.UndefinedSlot, uint64(Undefined))
 	in.store32(abi.TheRuntime, in.roots.Runtime)
 	in.store32(abi.CharacterTable, in.allocate(4*tier.Characters))
+	in.store32(abi.SharedCaches, in.allocate(tier.EntrySize*tier.SharedCaches))
 	in.store32(abi.AtomHints, in.allocate(4*tier.AtomHints))
 }
 

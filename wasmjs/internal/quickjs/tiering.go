@@ -38,8 +38,9 @@ const (
 	fuelPerByte = 20
 	// lastVersion makes no assumptions, and so never needs another. The versions after lastWithLeaves make every call.
 	lastVersion, lastWithLeaves = 10, 5
-	// mostInstructions bounds a compilation to a fraction of a second.
-	mostInstructions = 6000
+	// mostInstructions bounds a compilation to a fraction of a second. Translating also takes time for each variable at
+	// each call, so mostWork bounds their product.
+	mostInstructions, mostWork = 6000, 1 << 20
 	// nativePerByte is about how much memory outside the instance a byte of a program takes once it is compiled.
 	nativePerByte = 12
 	// shareOfMemory is the part of a job's memory that records and code may take.
@@ -221,7 +222,8 @@ func (in *Instance) onCompile(stack []uint64) {
 		feedback, size = nil, len(code)/2
 	}
 	in.giveBudget(record, &p, (firstSteps+size*stepsToRecompile)<<min(p.version-1, lastVersion))
-	if size > mostInstructions || !in.compile(record, body, &p, feedback) {
+	variables := int(in.load16(body+abi.BodyArgumentCount) + in.load16(body+abi.BodyLocalCount))
+	if size > mostInstructions || size*variables > mostWork || !in.compile(record, body, &p, feedback) {
 		// Calls that are under way go on in the stepper, or in the code that there is.
 		if p.version = lastVersion; p.size == 0 {
 			in.store32(record+tier.RecordIsResting, tier.Resting)

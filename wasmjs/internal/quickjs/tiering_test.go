@@ -220,6 +220,27 @@ func TestOnlyHotCodeIsCompiled(t *testing.T) {
 	}
 }
 
+func TestAFunctionWithThousandsOfVariablesStaysInterpreted(t *testing.T) {
+	t.Parallel()
+	const code = `
+		const names = Array.from({ length: 5000 }, (_, i) => 'v' + i);
+		const wide = Function('f', 'var ' + names + '; return ' + 'f() + '.repeat(500) + 1);
+		let sum = 0;
+		for (let i = 0; i < 2000; i++) sum += wide(Number);
+		console.log(sum)`
+	largest := 0
+	run := runIn(t, CompileHot, plentyOfFuel, code, func(h *tierHost) {
+		h.onRefuel = func() {
+			for _, p := range h.tiering.profiles {
+				largest = max(largest, p.size)
+			}
+		}
+	})
+	if run.output != "2000" || largest > 5000 {
+		t.Errorf("got %+v, and a program of %d bytes", run, largest)
+	}
+}
+
 func TestShortFunctionsTakeThePlaceOfTheirCalls(t *testing.T) {
 	t.Parallel()
 	const code = `

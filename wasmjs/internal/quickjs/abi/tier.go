@@ -4,6 +4,8 @@ package abi
 const (
 	// FunctionShapes holds the shapes of a new arrow function and of a new constructor, once there has been one.
 	FunctionShapes = 176
+	// SharedCaches points to a table of caches for inherited properties.
+	SharedCaches = 184
 	// UncountedSlot takes the place of the reference count of a value that has none.
 	UncountedSlot = 188
 	// TheRuntime is the address of the one JSRuntime, once a function has a record.

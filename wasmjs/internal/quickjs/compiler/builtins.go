@@ -18,6 +18,8 @@ func canInline(name string, isMethod bool, count int, seen tier.Feedback) bool {
 		return isMethod && count == 0 && !seen.Missed
 	case name == tier.BuiltInCharCodeAt:
 		return isMethod && count == 1 && seen.Old == tier.String && seen.Top == tier.Int
+	case name == "js_math_min_max" && count == 3:
+		return isMethod && (seen.Top | seen.Second).Within(tier.Number) && !seen.Missed
 	case name == "js_math_min_max", name == "js_math_imul", name == tier.BuiltInBinary:
 		return count == 2 && (seen.Top | seen.Second).Within(tier.Number)
 	}
@@ -48,6 +50,13 @@ func (c *compiler) builtIn(n instruction, seen tier.Feedback) bool {
 		return true
 	case name == tier.BuiltInCharCodeAt:
 		result = c.charCodeAt(c.peek(3), c.index(c.peek(1), tier.Int), seen.Result)
+	case count == 3:
+		first := tier.Int
+		if seen.Irregular {
+			first = tier.Number
+		}
+		result = c.mathOfTwo(name, seen, c.number(c.peek(2), seen.Second), c.number(c.peek(1), seen.Top))
+		result = c.mathOfTwo(name, seen, c.number(c.peek(3), first), result)
 	case count == 2:
 		result = c.mathOfTwo(name, seen, c.number(c.peek(2), seen.Second), c.number(c.peek(1), seen.Top))
 	default:

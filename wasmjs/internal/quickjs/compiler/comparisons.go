@@ -103,6 +103,10 @@ func (c *compiler) compare(op abi.Op, a, b *value, seen tier.Feedback) bool {
 		if op == abi.OpNeq {
 			result = result.Not()
 		}
+	case seen.Top|seen.Second == tier.String:
+		c.narrow(a, tier.String)
+		c.narrow(b, tier.String)
+		result = comparisons[op](c.Let(c.helper(tier.Order, wasm.I32, c.low(a), c.low(b))), asm.Int(0))
 	default:
 		return false
 	}
@@ -127,10 +131,13 @@ func (c *compiler) strictEqual(a, b *value, seen tier.Feedback) expr {
 	case (seen.Top | seen.Second).Within(simple):
 		c.narrow(a, simple)
 		c.narrow(b, simple)
-	case b.atom != 0 && seen.Second == tier.String:
-		// Most strings that are compared with a literal are atoms too, or have another length.
-		lengths := c.stringLength(a).Xor(c.stringLength(b))
-		result, isUnsure := c.Let(c.low(a).Eq(c.low(b))), lengths.Or(tier.IsAtom(a.low)).Is(0)
+	case seen.Second|seen.Top == tier.String:
+		// Most strings that are compared are atoms, or differ in length.
+		lengths, areAtoms := c.stringLength(a).Xor(c.stringLength(b)), tier.IsAtom(c.low(a))
+		if b.atom == 0 {
+			areAtoms = areAtoms.And(tier.IsAtom(c.low(b)))
+		}
+		result, isUnsure := c.Let(a.low.Eq(b.low)), lengths.Or(areAtoms).Is(0)
 		x, y := c.boxed(a), c.boxed(b)
 		c.If(isUnsure, func() { c.Set(result, c.helper(tier.StrictEqual, wasm.I32, x, y)) })
 		return result

@@ -44,12 +44,23 @@ func (c *compiler) element(n *node, seen tier.Feedback) bool {
 		return false
 	case isInline:
 		result = c.getElement(c.elementAddress(c.peek(2), c.peek(1), seen.Top, class), class, seen.Result)
+	case seen.Second|seen.Result == tier.String && seen.Top == tier.Int:
+		result = c.character(c.peek(2), c.index(c.peek(1), tier.Int))
 	default:
 		result = &value{kinds: tier.Any, boxed: c.pure(tier.GetElement, c.boxed(c.peek(2)), c.boxed(c.peek(1)))}
 	}
 	c.expect(result, seen.Result)
 	c.replace(3-n.Pushes, result)
 	return true
+}
+
+// character takes a string from the table of those of one character. The stepper adds one that is missing.
+func (c *compiler) character(text *value, index expr) *value {
+	unit := c.low(c.charCodeAt(text, index, tier.Int))
+	c.guard(unit.Below(tier.Characters))
+	found := c.Let(asm.Int(0).Load(abi.CharacterTable).Add(unit.Left(2)).Load(0))
+	c.guard(found.IsNot(0))
+	return &value{kinds: tier.String, low: found, boxed: c.Let(found.Box(abi.TagString))}
 }
 
 // index guards that a key is an integer, even if it is stored as a float.

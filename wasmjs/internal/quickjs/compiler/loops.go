@@ -155,7 +155,7 @@ func (c *compiler) findHomes(r *region) {
 				bytecode.Get: seen.Result, bytecode.Put: seen.Old | seen.Top, bytecode.Set: seen.Old | seen.Top,
 				bytecode.Uninitialize: tier.Any, bytecode.Update: seen.Old | seen.Result,
 			}[access.Action]
-			if n.Op == abi.OpAddLoc && !seen.Top.Within(tier.Number) {
+			if n.Op == abi.OpAddLoc && !isNumeric(seen.Top) {
 				kinds[i] = tier.Any
 			}
 		}

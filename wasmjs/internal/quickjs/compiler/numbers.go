@@ -23,14 +23,27 @@ func (c *compiler) truncate(float expr) (whole, isWhole expr) {
 	return whole, whole.ToFloat().Bits().Eq(float.Bits())
 }
 
-// number narrows an operand to what was seen, which must be numbers.
+// isNumeric reports whether what was seen is all numbers, or all booleans.
+func isNumeric(seen tier.Kinds) bool { return seen.Within(tier.Number) || seen == tier.Bool }
+
+// number narrows an operand to what was seen, which must be numeric.
 func (c *compiler) number(v *value, seen tier.Kinds) *value {
+	if seen == tier.Bool {
+		c.narrow(v, tier.Bool)
+		return c.newInt(c.low(v))
+	}
 	if seen == tier.Int && v.kinds != tier.Float {
 		c.narrow(v, tier.Int)
 	} else {
 		c.narrow(v, tier.Number)
 	}
 	return v
+}
+
+// isInteger reports whether a value is a certain constant.
+func (v *value) isInteger(n int64) bool {
+	known, ok := v.low.Constant()
+	return ok && known == n && v.kinds == tier.Int
 }
 
 // isWhole reports whether a number has the form that [compiler.wide] needs.
@@ -166,8 +179,11 @@ func (c *compiler) arithmetic(op abi.Op, seen tier.Feedback) bool {
 	switch {
 	case isUnary && seen.Top.Within(tier.Number):
 		c.unary(op, c.number(c.peek(1), seen.Top), seen.Result)
-	case op >= abi.OpMul && op <= abi.OpOr && (seen.Top | seen.Second).Within(tier.Number):
+	case op >= abi.OpMul && op <= abi.OpOr && isNumeric(seen.Top) && isNumeric(seen.Second):
 		c.replace(2, c.binary(op, c.number(c.peek(2), seen.Second), c.number(c.peek(1), seen.Top), seen.Result))
+	case op == abi.OpPow && c.peek(1).isInteger(2) && seen.Second.Within(tier.Number):
+		base := c.number(c.peek(2), seen.Second)
+		c.replace(2, c.product(base, base, seen.Result))
 	default:
 		return false
 	}

@@ -94,7 +94,7 @@ func (c *compiler) access(n *node, access bytecode.Access, seen tier.Feedback) b
 		} else if n.Op == abi.OpAddLoc {
 			operand, operandSeen = c.peek(1), seen.Top
 		}
-		if !(seen.Old | operandSeen).Within(tier.Number) {
+		if !seen.Old.Within(tier.Number) || !isNumeric(operandSeen) {
 			return false
 		}
 		sum := c.sum(op, c.number(c.read(access, seen.Old), seen.Old), c.number(operand, operandSeen), seen.Result)

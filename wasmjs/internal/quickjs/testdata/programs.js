@@ -14,7 +14,7 @@ const oneOf = (...choices) => pick(choices)();
 const integers = words('0 1 2 3 5 7 31 32 255 256 -1 -2 65536 46341 2147483647 2147483646 -2147483648 1073741824');
 const floats = words('.5 -.5 1.5 2.5 -0 NaN Infinity -Infinity 4294967296 4294967295 2147483648 1e21 9007199254740991');
 const others = words(`'' 'a' 'ab' '7' 'é€' 'x' true false null undefined 3n [] ({}) long ints`);
-const texts = words(`'a' 'x' '' 'abc'`);
+const texts = words(`'a' 'x' '' 'abc' text text[1] '€'`);
 const arrays = words('ints ints mixed u8 i8 u16 i16 i32 u32 f32 f64 clamped text');
 const objects = words('p p q child plain this');
 const keys = words('x x y z shared length');
@@ -59,7 +59,7 @@ function generate() {
       () => `!${number(depth)}`,
       () => oneOf(() => `${pick(objects)} instanceof Point`, () => `${key()} in ${pick(objects)}`),
       () => oneOf(() => `Array.isArray(${pick(arrays)})`, () => `${pick(objects)}.hasOwnProperty(${key()})`),
-      () => `${oneOf(key, () => `text[${index(depth)}]`)} ${pick(words('=== !== =='))} ${pick(texts)}`,
+      () => `${oneOf(key, () => `text[${index(depth)}]`)} ${pick(words('=== !== == < >='))} ${pick(texts)}`,
       () => `0 ${pick(words('< <= > >='))} ${pick(['text.length', `(${number(depth)} & 6)`])}`,
       () => number(depth),
     );
@@ -89,6 +89,9 @@ function generate() {
       () => (kind === 'generator' ? `yield ${inner()}` : kind === 'async' ? `await ${inner()}` : inner()),
       () => (wildness ? test(depth) : inner()),
       leafCall, leafCall, leafCall,
+      () => oneOf(() => `Math.${pick(['min', 'max'])}(${inner()}, ${inner()}, ${inner()})`, () => `${inner()} ** 2`),
+      () => `${inner()} ${pick(words('+ - * |'))} (${inner()} < 2)`,
+      () => `kinds[(calls + ${random(3)}) % 5].${pick(keys)}`,
     )})`;
   }
   function block(depth, declared = [], label = undefined) {
@@ -157,6 +160,7 @@ const world = (code) => `
   let twice = (n) => n + n;
   const pair = (x) => ({ y: 2, x, method, leaf: leaf1 });
   let p = new Point(1, 2), q = new Point(3, 4.5), child = Object.create(p), plain = { x: 1, y: 2, method };
+  const kinds = [0, 1, 2, 3, 4].map((x) => ({ __proto__: { __proto__: Point.prototype, x } }));
   let ints = [1, 2, 3, 4], mixed = [1, 0.5, 3, 4];
   const [u8, i8, u16, i16, i32, u32, f32, f64, clamped] = [Uint8Array, Int8Array, Uint16Array, Int16Array, Int32Array,
     Uint32Array, Float32Array, Float64Array, Uint8ClampedArray].map((Kind) => Kind.of(1, -2, 300, 2 ** 31));
@@ -178,6 +182,7 @@ const world = (code) => `
     () => Object.setPrototypeOf(child, plain),
     () => Object.freeze(q),
     () => delete p.x,
+    () => (pick(kinds).__proto__.shared = calls),
     () => (plain = new Proxy(plain, {})),
     () => (Math.floor = Math.ceil),
     () => (Math.min = Math.max),

@@ -193,6 +193,8 @@ const (
 	IsTruthy    = helperPrefix + "is_truthy"
 	StrictEqual = helperPrefix + "strict_equal"
 	Remainder   = helperPrefix + "remainder"
+	// Order takes the addresses of two flat strings, and returns a number whose sign says which comes first.
+	Order = helperPrefix + "order"
 )
 
 // These helpers return the address of a value that compiled code is then to overwrite, or zero if the work needs the

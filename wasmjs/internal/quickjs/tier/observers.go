@@ -194,11 +194,16 @@ func (o observer) observeLeaf(body, detail expr) {
 	})
 }
 
-// observeMethod also notes the receiver as Old.
+// observeMethod also notes the receiver as Old, and in the flags whether the first of three arguments is a number.
 func (b *builder) observeMethod(o observer) {
 	count := o.Let(o.pc.Load16(1))
 	receiver, detail := o.Let(o.top.Sub(count.Plus(2).Left(3)).Load64(0)), o.observeCallee(count)
 	o.old(receiver)
+	o.If(count.Is(3), func() {
+		first := o.operand(3)
+		o.flagIf(feedbackIrregular, first.HasTag(abi.TagInt).Not())
+		o.flagIf(feedbackMissed, first.IsNumber().Not())
+	})
 	o.ReturnIf(detail.Is(Many).Or(count.GeU(asm.Int(2))))
 	when := func(name string, observe func()) { o.If(detail.Is(int64(b.slotOf(name))), observe) }
 	when(BuiltInPush, func() { o.flagIf(feedbackMissed, o.Call(hasPushSlot, o.activation, receiver).Not()) })

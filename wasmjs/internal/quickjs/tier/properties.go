@@ -22,6 +22,9 @@ const (
 	fillCache        = "fill_cache"
 )
 
+// SharedCaches is how many caches the table at abi.SharedCaches has.
+const SharedCaches = 512
+
 // mostCachedProperties bounds the shapes that caches hold. An object must copy a shared shape in order to grow.
 const mostCachedProperties = 128
 
@@ -192,7 +195,7 @@ func (b *builder) addGetField() {
 		})
 		f.Return(asm.Long(Miss))
 	})
-	f.If(cache.IsNot(0), func() { f.If(b.isDue(f, cache), func() { f.Do(f.Call(fillCache, value, cache, address)) }) })
+	f.If(cache.IsNot(0), func() { f.Do(f.Call(fillCache, value, cache, address)) })
 	f.Return(address.Load64(0))
 
 	f = b.New(GetField, "iIi:I")
@@ -213,6 +216,16 @@ func (b *builder) addGetField() {
 		})
 		f.Return(cache.Load(EntryTarget).Load64(0))
 	})
+	f.ReturnIf(b.isDue(f, cache), f.Call(getField, activation, value, atom, cache))
+	f.ReturnIf(value.HasTag(abi.TagObject).Not(), f.Call(getField, activation, value, atom, asm.Int(0)))
+
+	// A place that meets many shapes, as a call of a method on the nodes of a tree does, shares a table of caches.
+	shape := f.Let(value.Low().Load(abi.ObjectShape))
+	index := shape.Right(4).Xor(atom).Mask(SharedCaches - 1)
+	f.Set(cache, asm.Int(0).Load(abi.SharedCaches).Add(index.Mul(asm.Int(EntrySize))))
+	f.ReturnIf(b.hits(cache, shape).And(cache.Load(EntryAtom).Eq(atom)), cache.Load(EntryTarget).Load64(0))
+	f.Store(cache, EntryAtom, atom)
+	f.Store(cache, EntryEpoch, asm.Int(0))
 	f.Return(f.Call(getField, activation, value, atom, cache))
 }
 

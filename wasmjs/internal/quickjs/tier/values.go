@@ -18,6 +18,7 @@ func (b *builder) addValueHelpers() {
 
 	b.addIsTruthy()
 	b.addStrictEqual()
+	b.addOrder()
 	b.addTypeOf()
 	b.addRemainder()
 }
@@ -46,6 +47,20 @@ func (b *builder) addStrictEqual() {
 	}
 	f.ReturnIf(hasOneForm(x).Or(hasOneForm(y)).Or(x.Or(y).HasTag(abi.TagInt)), asm.Int(0))
 	f.Return(f.Call("js_strict_eq2", x, y, asm.Int(0)))
+}
+
+func (b *builder) addOrder() {
+	f := b.New(Order, "ii:i")
+	x, y := f.Params[0], f.Params[1]
+	xLength, yLength := f.Let(x.Load(abi.StringLength).Mask(1<<31-1)), f.Let(y.Load(abi.StringLength).Mask(1<<31-1))
+	xUnits, yUnits := Units(f, x), Units(f, y)
+	index, shorter := f.Let(asm.Int(0)), f.Let(asm.Select(xLength.Lt(yLength), xLength, yLength))
+	f.While(index.Lt(shorter), func() {
+		difference := f.Let(CodeUnit(f, x, xUnits, index).Sub(CodeUnit(f, y, yUnits, index)))
+		f.ReturnIf(difference.IsNot(0), difference)
+		f.Set(index, index.Plus(1))
+	})
+	f.Return(xLength.Sub(yLength))
 }
 
 func (b *builder) addTypeOf() {
