@@ -81,6 +81,9 @@ func TestOverrunALimitAndGoOn(t *testing.T) {
 		object{"timeout_ms": 200}).want("timeout", "Note: The cell was rolled back").hasState(job.StateRolledBack)
 	session.run(`queue.sort(); queue.nothing()`).want("exception", "cell-3.js:1:").hasState(job.StateKept)
 	session.answers(`queue + ' ' + require('fs').readFileSync('files/out.txt')`, "1,2,3 good")
+	if text := session.run(`queue.length`).text(); text != outputMarker+"3\n" {
+		t.Errorf("a plain answer is %q", text)
+	}
 }
 
 func TestForkAndDiverge(t *testing.T) {

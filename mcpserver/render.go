@@ -59,17 +59,16 @@ func (s *Server) renderRun(result *job.Result) *mcp.CallToolResult {
 	if len(result.SessionFiles) > 0 {
 		texts = append(texts, listChanges(sessionFilesMarker, result.SessionFiles))
 	}
-	closing := telemetry(result)
 
 	content := textBlocks(texts)
 	if len(result.Files) > 0 {
 		content = append(content, s.renderFiles(result.Files, s.roomForFiles(texts))...)
 	}
-	return &mcp.CallToolResult{
-		Meta:    resultMeta(result),
-		Content: append(content, textBlock(closing)),
-		IsError: result.Error != nil,
+	// Most cells answer in one line, which the telemetry would outweigh several times.
+	if result.State == "" || result.InstallOutput != "" {
+		content = append(content, textBlock(telemetry(result)))
 	}
+	return &mcp.CallToolResult{Meta: resultMeta(result), Content: content, IsError: result.Error != nil}
 }
 
 // withShownOutput applies a limit on output that the operator has set, since jobs keep more than that.
