@@ -30,8 +30,8 @@ var (
 
 	errOverflow      = &Error{"RangeError", "Maximum call stack size exceeded"}
 	errUnknownObject = &Error{
-		"TypeError", "the WebAssembly object was lost when the session was restored; compile and instantiate it again. " +
-			"If a package keeps it, start a new session",
+		"TypeError", "the WebAssembly object was lost when the session was restored; compile and instantiate it " +
+			"again. If a package keeps it, start a new session",
 	}
 )
 
