@@ -194,9 +194,11 @@ func (s *script) Refuel() {
 	// The end of a slice is also a sample of where the time goes. Slices of one length could keep step with a loop.
 	s.slice = min(s.nextSlice(), fuelSlice-s.slices%61*17)
 	s.in.SetFuel(s.slice)
-	const slicesInTurn = 8
-	if s.slices++; s.slices%slicesInTurn == 0 {
-		runtime.Gosched() // A busy script takes turns with new ones.
+	// A busy script takes turns with new ones. That wakes a thread, and a slice of compiled code can be very short.
+	const slicesInTurn, shortestTurn = 8, 2 * time.Millisecond
+	if s.slices++; s.slices%slicesInTurn == 0 && time.Since(s.turnBegan) > shortestTurn {
+		runtime.Gosched()
+		s.turnBegan = time.Now()
 	}
 }
 

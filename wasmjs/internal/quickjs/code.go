@@ -92,8 +92,8 @@ type program struct {
 
 // newProgram gives a program a name of its own, outside tests. Code is shaped by the job's data, and how long compiling
 // takes would otherwise tell another job that the same code had run here.
-func (in *Instance) newProgram(binary []byte) program {
-	if in.tiering.mode != CompileHot {
+func newProgram(binary []byte, mode Tiering) program {
+	if mode != CompileHot {
 		return program{binary, true}
 	}
 	name := rand.Text()
@@ -114,9 +114,9 @@ type Waiter interface {
 	Await(done <-chan struct{})
 }
 
-// startCompiling has another goroutine compile a program.
-func (in *Instance) startCompiling(p program) *compilation {
-	c := &compilation{program: p, done: make(chan struct{})}
+// startCompiling has another goroutine make a program and compile it.
+func (in *Instance) startCompiling(makeProgram func() program) *compilation {
+	c := &compilation{done: make(chan struct{})}
 	if in.tiering.unlinked = append(in.tiering.unlinked, c); in.linked == nil {
 		in.linked = []api.Module{} // The instance must now end through unlink.
 	}
@@ -130,7 +130,8 @@ func (in *Instance) startCompiling(p program) *compilation {
 		}()
 		var runtime wazero.Runtime
 		if runtime, c.err = cache.start(types); c.err == nil {
-			c.compiled, c.err = runtime.CompileModule(context.Background(), p.binary)
+			c.program = makeProgram()
+			c.compiled, c.err = runtime.CompileModule(context.Background(), c.binary)
 		}
 	})
 	return c
@@ -167,7 +168,8 @@ func (in *Instance) link(c *compilation) uint32 {
 
 // install compiles and links a module at once, and returns its slot.
 func (in *Instance) install(binary []byte) uint32 {
-	return in.link(in.startCompiling(in.newProgram(binary)))
+	p := newProgram(binary, in.tiering.mode)
+	return in.link(in.startCompiling(func() program { return p }))
 }
 
 // unlink closes the programs. Closing one frees the memory that it imports, so this is only for an instance that ends.

@@ -38,7 +38,7 @@ type deliveries struct {
 
 type batch struct {
 	*compilation
-	records []uint32
+	orders []order
 }
 
 func (in *Instance) order(record uint32, program compiler.Program) {
@@ -53,43 +53,46 @@ func (in *Instance) order(record uint32, program compiler.Program) {
 func (in *Instance) onRefuel([]uint64) {
 	in.host.Refuel()
 	t := &in.tiering
-	if t.batch.records == nil && len(t.waiting) == 0 {
+	if t.batch.orders == nil && len(t.waiting) == 0 {
 		return
 	}
-	if t.startIn, t.dueIn, t.saved = t.startIn-1, t.dueIn-1, nil; t.batch.records != nil && t.dueIn <= 0 {
+	if t.startIn, t.dueIn, t.saved = t.startIn-1, t.dueIn-1, nil; t.batch.orders != nil && t.dueIn <= 0 {
 		in.deliver(&t.batch)
 	}
-	if t.batch.records == nil && len(t.waiting) > 0 && t.startIn <= 0 {
+	if t.batch.orders == nil && len(t.waiting) > 0 && t.startIn <= 0 {
 		count, size := 0, 0
 		for ; count < len(t.waiting) && size < mostInBatch; count++ {
 			size += t.waiting[count].program.Size
 		}
-		t.batch, t.dueIn = in.startBatch(0, count), slicesToCompile+size/bytesPerSlice
+		t.batch, t.dueIn = in.startBatch(t.take(0, count)), slicesToCompile+size/bytesPerSlice
 	}
 }
 
-// startBatch starts to compile the waiting programs from one index up to another.
-func (in *Instance) startBatch(start, end int) (b batch) {
-	t := &in.tiering
-	var programs []compiler.Program
-	for _, o := range t.waiting[start:end] {
-		programs, b.records = append(programs, o.program), append(b.records, o.record)
+// take removes the waiting programs from one index up to another.
+func (d *deliveries) take(start, end int) []order {
+	taken := slices.Clone(d.waiting[start:end])
+	d.waiting = slices.Delete(d.waiting, start, end)
+	return taken
+}
+
+func (in *Instance) startBatch(orders []order) batch {
+	programs, mode := make([]compiler.Program, len(orders)), in.tiering.mode
+	for i, o := range orders {
+		programs[i] = o.program
 	}
-	t.waiting = slices.Delete(t.waiting, start, end)
-	b.compilation = in.startCompiling(in.newProgram(compiler.Link(programs)))
-	return b
+	return batch{in.startCompiling(func() program { return newProgram(compiler.Link(programs), mode) }), orders}
 }
 
 // deliver gives a batch's code to its records, and empties it.
 func (in *Instance) deliver(b *batch) {
 	t, first := &in.tiering, in.link(b.compilation)
-	for i, record := range b.records {
-		p := t.profiles[record]
-		in.store32(record+tier.RecordSlot, first+uint32(i))
-		in.store32(record+tier.RecordData, p.data)
-		in.store32(record+tier.RecordIsResting, 0)
-		in.giveBudget(record, &p, p.patience())
-		t.profiles[record] = p
+	for i, o := range b.orders {
+		p := t.profiles[o.record]
+		in.store32(o.record+tier.RecordSlot, first+uint32(i))
+		in.store32(o.record+tier.RecordData, p.data)
+		in.store32(o.record+tier.RecordIsResting, 0)
+		in.giveBudget(o.record, &p, p.patience())
+		t.profiles[o.record] = p
 	}
 	*b = batch{}
 }
@@ -97,14 +100,14 @@ func (in *Instance) deliver(b *batch) {
 // hasten takes a record's program at once, and reports whether it was waiting for one. A long loop cannot go back to
 // the interpreter, and the stepper is too slow to be worth running meanwhile.
 func (in *Instance) hasten(record uint32) bool {
-	t := &in.tiering
-	if slices.Contains(t.batch.records, record) {
+	t, isItsOwn := &in.tiering, func(o order) bool { return o.record == record }
+	if slices.ContainsFunc(t.batch.orders, isItsOwn) {
 		in.deliver(&t.batch)
 		return true
 	}
-	at := slices.IndexFunc(t.waiting, func(o order) bool { return o.record == record })
+	at := slices.IndexFunc(t.waiting, isItsOwn)
 	if at >= 0 {
-		in.deliver(new(in.startBatch(at, at+1)))
+		in.deliver(new(in.startBatch(t.take(at, at+1))))
 	}
 	return at >= 0
 }

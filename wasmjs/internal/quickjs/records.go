@@ -129,17 +129,20 @@ func (in *Instance) restoreTier(saved *tierState) {
 	t.spent, t.leaves, t.deliveries = saved.spent, saved.leaves, saved.deliveries
 	t.waiting = slices.Clone(saved.waiting)
 	in.epoch.Set(saved.epoch)
-	start := func(p program) *compilation {
-		if !in.host.Grow(int64(nativePerByte * len(p.binary))) {
+	charge := func(size int) {
+		if !in.host.Grow(int64(nativePerByte * size)) {
 			in.Abort(ErrMemory)
 		}
-		return in.startCompiling(p)
 	}
 	for _, p := range saved.programs {
-		in.link(start(p))
+		charge(len(p.binary))
+		in.link(in.startCompiling(func() program { return p }))
 	}
-	if t.batch.records != nil {
-		t.batch.compilation = start(t.batch.program)
+	for _, o := range slices.Concat(t.batch.orders, t.waiting) {
+		charge(o.program.Size)
+	}
+	if t.batch.orders != nil {
+		t.batch = in.startBatch(t.batch.orders)
 	}
 	t.saved = saved
 }

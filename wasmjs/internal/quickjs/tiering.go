@@ -31,7 +31,7 @@ const (
 	// code, up to mostSamples.
 	firstSamples, bytesPerSample, mostSamples = 2, 128, 12
 	// A function is compiled once the stepper has run firstSteps, and stepsPerInstruction for each distinct one.
-	firstSteps, stepsPerInstruction = 2000, 24
+	firstSteps, stepsPerInstruction = 1500, 16
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
 	stepsToRecompile = 150
 	// fuelPerByte is what the job pays for a byte of a program.

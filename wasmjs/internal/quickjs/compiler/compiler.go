@@ -137,7 +137,6 @@ func Compile(function Function, engine tier.Engine) (Program, error) {
 		m = c.module()
 	}
 	c.limitNativeStack()
-	asm.Tune(m.Module, c.Function)
 	return newProgram(m.Module, c.entries), nil
 }
 
@@ -148,6 +147,8 @@ func (c *compiler) module() *asm.Module {
 	c.inlinedCount = 0
 	m := newModule()
 	c.Func = m.New("compiled", tier.CodeSignature)
+	const usualPerInstruction = 16
+	c.Function.Body = make([]wasm.Instruction, 0, usualPerInstruction*CountRun(c.function.Feedback))
 	c.body()
 	return m
 }

@@ -28,8 +28,8 @@ type Program struct {
 }
 
 func newProgram(m *wasm.Module, entries []Entry) Program {
-	const bytesPerInstruction, prime = 2, 0x100000001b3
-	p := Program{Entries: entries, Size: 100 + bytesPerInstruction*len(m.Functions[0].Body), module: m}
+	const prime = 0x100000001b3
+	p := Program{Entries: entries, Size: 100 + len(m.Functions[0].Body)*5/2, module: m}
 	for _, in := range m.Functions[0].Body {
 		p.Digest = ((p.Digest^uint64(in.Op))*prime ^ uint64(in.Value)) * prime
 	}
@@ -76,6 +76,7 @@ func Link(programs []Program) []byte {
 				in.Value = int64(indexes[in.Value])
 			}
 		}
+		asm.Tune(m.Module, m.Functions[indexes[0]])
 		reference := wasm.With(wasm.RefFunc, indexes[0])
 		install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
 		if references = append(references, reference); len(references) > 1 {
