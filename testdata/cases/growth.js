@@ -59,7 +59,7 @@ const cases = {
   setOfMultiples(n) { return fill(new Set(), range(n).map((i) => i * 65536)); },
   setOfFractions(n) { return fill(new Set(), range(n).map((i) => i / 4)); },
   setOfTimestamps(n) { return fill(new Set(), range(n).map((i) => 1.7e12 + i * 864e5)); },
-  setOfBigInts(n) { return fill(new Set(), range(n).flatMap((i) => [BigInt(i), BigInt(i) << 70n])); },
+  setOfBigInts(n) { return fill(new Set(), range(n).flatMap((i) => [BigInt(i), (BigInt(i) << 70n) + BigInt(i)])); },
   setOfObjects(n) { return fill(new Set(), range(n).map(() => ({}))) + fill(new WeakSet(), range(n).map(() => ({}))); },
   setOfPairs(n) { return fill(new Set(), range(n).map((i) => `${i >> 6},${i & 63}`)); },
   setMethods(n) { const a = new Set(range(n)); return a.union(new Set(words(n))).difference(a).size; },

@@ -205,7 +205,7 @@ func (c *compiler) repeat(index int) {
 		return
 	}
 	c.Set(c.extra, c.position)
-	isOneUnit := in.target == index+3 && c.code[index+1].consumes() && !(c.pairs() && c.accepts[index+1].high)
+	isOneUnit := in.target == index+3 && c.code[index+1].consumes() && (!c.pairs() || !c.accepts[index+1].high)
 	if isOneUnit && least < 1<<29 {
 		limit := c.end
 		if most < 1<<30 {
