@@ -17,6 +17,7 @@ func (f *function) freeValues(runtime, start, end expr) {
 
 // addObjects makes and frees the commonest values without a call.
 func (b *builder) addObjects() {
+	b.define("collect_cycles", "i:", collectCycles)
 	b.front("JS_NewObjectFromShape", newObject)
 	b.front("free_gc_object", freeObject)
 	b.front("js_free_value_rt", func(f *function, p []expr) {
@@ -28,9 +29,25 @@ func (b *builder) addObjects() {
 	})
 }
 
+// collectCycles decides when the next search for cycles comes. Each visits the whole heap, so QuickJS's step of half
+// its size is too short for a small heap, and for one that only grows. The host brings it forward near the limit.
+func collectCycles(f *function, p []expr) {
+	const shortestStep, longestStep = 4 << 20, 128 << 20
+	runtime := p[0]
+	before := f.Let(runtime.Load(abi.RuntimeAllocated))
+	f.Do(f.Call("JS_RunGC", runtime))
+	after := f.Let(runtime.Load(abi.RuntimeAllocated))
+	foundLittle := before.Sub(after).Lt(before.Right(4))
+	step := asm.Select(foundLittle, f.least(after, asm.Int(longestStep/2)).Left(1), zero)
+	f.Store(runtime, abi.RuntimeCollectAt, after.Add(f.most(f.most(step, after.Right(1)), asm.Int(shortestStep))))
+}
+
 func newObject(f *function, p []expr) {
 	realm, shape, class, initial := p[0], p[1], p[2], p[3]
 	runtime := f.Let(runtimeOf(realm))
+	f.If(runtime.Load(abi.RuntimeAllocated).Plus(abi.ObjectSize).GeU(runtime.Load(abi.RuntimeCollectAt)), func() {
+		f.Do(f.Call("collect_cycles", runtime))
+	})
 	isArray := f.Let(class.Is(abi.ClassArray))
 	f.IfElse(isArray, func() { f.require(shape.Eq(realm.Load(abi.ContextArrayShape)).Or(initial)) }, func() {
 		f.If(class.IsNot(abi.ClassObject), func() {
@@ -39,7 +56,6 @@ func newObject(f *function, p []expr) {
 			f.refuse(classAt(runtime, class).Load(abi.ClassExotic))
 		})
 	})
-	f.require(runtime.Load(abi.RuntimeAllocated).Plus(abi.ObjectSize).LtU(runtime.Load(abi.RuntimeCollectAt)))
 	properties := f.allocate(runtime, shape.Load(abi.ShapeCapacity).Left(3))
 	object := f.allocate(runtime, asm.Int(abi.ObjectSize))
 	const arrayFlags = abi.ObjectIsExtensible | abi.ObjectIsExotic | abi.ObjectIsFastArray
