@@ -26,8 +26,13 @@ func ScanExports(code []byte, meter hostcall.Meter) (Exports, error) {
 		return Exports{}, err
 	}
 	s := scanner{tokens: tokens, required: map[string]string{}}
-	for s.at = 0; s.at < len(s.tokens); s.at++ {
-		if s.at == 0 || s.tokens[s.at-1] != "." || s.tokens[s.at] == "__exportStar" {
+	for s.at = 0; s.at < s.tokens.count; s.at++ {
+		if meter != nil && s.at%batch == batch-1 {
+			if err := meter.Burn(0); err != nil {
+				return Exports{}, err
+			}
+		}
+		if s.at == 0 || s.tokens.at(s.at-1) != "." || s.tokens.at(s.at) == "__exportStar" {
 			s.scanHere()
 		}
 	}
@@ -36,9 +41,28 @@ func ScanExports(code []byte, meter hostcall.Meter) (Exports, error) {
 	return s.found, nil
 }
 
+// batch is how many tokens are handled between two checks of the limits.
+const batch = 16 << 10
+
+// tokenList grows in batches, since copying one long slice could not be stopped at the deadline.
+type tokenList struct {
+	batches [][]string
+	count   int
+}
+
+func (l *tokenList) add(token string) {
+	if l.count%batch == 0 {
+		l.batches = append(l.batches, make([]string, 0, min(l.count, batch)))
+	}
+	l.batches[l.count/batch] = append(l.batches[l.count/batch], token)
+	l.count++
+}
+
+func (l *tokenList) at(i int) string { return l.batches[i/batch][i%batch] }
+
 // tokenize checks as it goes that the job has the time and the room. The tokens are freed soon afterwards.
-func tokenize(code []byte, meter hostcall.Meter) (tokens []string, err error) {
-	const batch, tokenSize = 16 << 10, 40
+func tokenize(code []byte, meter hostcall.Meter) (tokens tokenList, err error) {
+	const tokenSize = 40
 	var held int64
 	if meter != nil {
 		defer func() { meter.Release(held) }()
@@ -58,14 +82,15 @@ func tokenize(code []byte, meter hostcall.Meter) (tokens []string, err error) {
 			}
 		case js.WhitespaceToken, js.LineTerminatorToken, js.CommentToken, js.CommentLineTerminatorToken:
 		default:
-			tokens, previous = append(tokens, string(text)), kind
-			if meter != nil && len(tokens)%batch == 0 {
+			tokens.add(string(text))
+			previous = kind
+			if meter != nil && tokens.count%batch == 0 {
 				if err := meter.Reserve(batch * tokenSize); err != nil {
-					return nil, err
+					return tokenList{}, err
 				}
 				held += batch * tokenSize
 				if err := meter.Burn(0); err != nil {
-					return nil, err
+					return tokenList{}, err
 				}
 			}
 		}
@@ -83,7 +108,7 @@ func endsOperand(kind js.TokenType) bool {
 }
 
 type scanner struct {
-	tokens []string
+	tokens tokenList
 	at     int
 	found  Exports
 	// required maps variables to the specifiers that they were required from.
@@ -99,11 +124,11 @@ const (
 // match tries a pattern at a position, and returns the position after it and what the last
 // placeholder stood for.
 func (s *scanner) match(at int, pattern ...string) (next int, captured string, ok bool) {
-	if at+len(pattern) > len(s.tokens) {
+	if at+len(pattern) > s.tokens.count {
 		return at, "", false
 	}
 	for i, want := range pattern {
-		token := s.tokens[at+i]
+		token := s.tokens.at(at + i)
 		switch {
 		case want == token:
 		case want == anyName && js.AsIdentifierName([]byte(token)):
@@ -131,7 +156,7 @@ func (s *scanner) matchRequire(at int) (next int, specifier string, ok bool) {
 }
 
 func (s *scanner) scanHere() {
-	switch token := s.tokens[s.at]; token {
+	switch token := s.tokens.at(s.at); token {
 	case "exports", "module":
 		s.scanAssignment()
 	case "Object":
@@ -159,7 +184,7 @@ func (s *scanner) scanAssignment() {
 		s.found.Names = append(s.found.Names, name)
 	} else if _, name, ok := s.match(at, "[", anyString, "]", "="); ok {
 		s.found.Names = append(s.found.Names, name)
-	} else if at, _, ok := s.match(at, "="); ok && s.tokens[s.at] == "module" {
+	} else if at, _, ok := s.match(at, "="); ok && s.tokens.at(s.at) == "module" {
 		s.found.Reexports = nil
 		if _, specifier, ok := s.matchRequire(at); ok {
 			s.found.Reexports = []string{specifier}
@@ -197,9 +222,12 @@ func (s *scanner) scanLiteral(at int) {
 
 func (s *scanner) scanObjectCall() {
 	if _, variable, ok := s.match(s.at, "Object", ".", "keys", "(", anyName, ")", ".", "forEach"); ok {
-		body := s.tokens[s.at:min(s.at+80, len(s.tokens))]
-		if specifier, ok := s.required[variable]; ok && slices.Contains(body, "exports") {
-			s.found.Reexports = append(s.found.Reexports, specifier)
+		specifier, isRequired := s.required[variable]
+		for at := s.at; isRequired && at < min(s.at+80, s.tokens.count); at++ {
+			if s.tokens.at(at) == "exports" {
+				s.found.Reexports = append(s.found.Reexports, specifier)
+				break
+			}
 		}
 		return
 	}

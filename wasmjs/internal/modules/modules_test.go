@@ -39,3 +39,12 @@ func FuzzScanners(f *testing.F) {
 		_, _ = parseManifest("/p", []byte(text))
 	})
 }
+
+func TestExportsAreFoundAcrossBatches(t *testing.T) {
+	for padding := 2*batch - 5; padding <= 2*batch; padding++ {
+		found, err := ScanExports([]byte(strings.Repeat(";", padding)+"exports.late = 1"), nil)
+		if err != nil || !slices.Equal(found.Names, []string{"late"}) {
+			t.Errorf("after %d tokens: got %v, %v", padding, found.Names, err)
+		}
+	}
+}
