@@ -90,7 +90,7 @@ func TestCodeModeReturnsAudioAsABlockWhileItFits(t *testing.T) {
 	var sounds []string
 	for _, block := range result.Content {
 		if audio, ok := block.(*mcp.AudioContent); ok {
-			sounds = append(sounds, fmt.Sprint(audio.MIMEType, audio.Data))
+			sounds = append(sounds, fmt.Sprintf("%s%d", audio.MIMEType, audio.Data))
 		}
 	}
 	if len(sounds) != 1 || sounds[0] != "audio/mpeg[0 0 0 0 0 0]" {

@@ -21,12 +21,6 @@ const (
 	previewLines, previewSize = 5, 600
 )
 
-// encodedSize is what a block that holds text takes on the wire.
-func encodedSize(text string) int {
-	quoted, _ := json.Marshal(text) // A string always marshals.
-	return len(quoted) + blockOverhead
-}
-
 // room is what is left of a result, in bytes: of its text, and of all of it on the wire.
 type room struct{ text, wire int }
 

@@ -87,7 +87,7 @@ func closeOp(m *machine, _ *hostcall.Call, db *connection) task {
 func (m *machine) closeConnection(db *connection) {
 	for b := range m.backups {
 		if b.source == db {
-			m.endBackup(b)
+			_ = m.endBackup(b) // Closing cannot fail.
 		}
 	}
 	m.finalize(func(s *statement) bool { return s.db == db })

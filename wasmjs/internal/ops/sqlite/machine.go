@@ -114,7 +114,9 @@ func (m *machine) newWorker() *worker {
 	w := &worker{}
 	w.next, w.stop = iter.Pull(func(yield func(reply) bool) {
 		debug.SetPanicOnFault(true) // See memory.revoke. The setting belongs to this goroutine.
-		for w.yield = yield; yield(m.guard(w.task)); {
+		w.yield = yield
+		for more := true; more; {
+			more = yield(m.guard(w.task))
 		}
 	})
 	return w
