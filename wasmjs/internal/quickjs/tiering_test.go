@@ -61,7 +61,8 @@ func runIn(t testing.TB, mode Tiering, limit int, code string, prepare ...func(*
 			in.Interrupt(false)
 			in.Call(in.eval("(error) => console.log('uncaught', error)"), thrown)
 		}
-		for in.HasMicrotask() && in.RunMicrotask() {
+		for goesOn := true; goesOn && in.HasMicrotask(); {
+			goesOn = in.RunMicrotask()
 		}
 		run.output, _ = in.AsString(in.eval("logged.join('\\n')"))
 		host.Refuel()

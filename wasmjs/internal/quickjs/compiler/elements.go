@@ -108,12 +108,12 @@ func (c *compiler) getElement(address expr, class uint16, seen tier.Kinds) *valu
 
 func (c *compiler) putNumber(address expr, v *value, class uint16) {
 	var bits expr
-	switch {
-	case class == abi.ClassFloat64Array:
+	switch class {
+	case abi.ClassFloat64Array:
 		bits = c.float(v)
-	case class == abi.ClassFloat32Array:
+	case abi.ClassFloat32Array:
 		bits = c.float(v).Apply(wasm.F32DemoteF64, wasm.F32)
-	case class == abi.ClassUint8ClampedArray:
+	case abi.ClassUint8ClampedArray:
 		var whole expr
 		if v.kinds == tier.Int {
 			whole = c.low(v)

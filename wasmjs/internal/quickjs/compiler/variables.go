@@ -91,7 +91,8 @@ func (c *compiler) access(n *node, access bytecode.Access, seen tier.Feedback) b
 		op, operand, operandSeen := abi.OpAdd, integer(1), tier.Int
 		if n.Op == abi.OpDecLoc {
 			op = abi.OpSub
-		} else if n.Op == abi.OpAddLoc {
+		}
+		if n.Op == abi.OpAddLoc {
 			operand, operandSeen = c.peek(1), seen.Top
 		}
 		if !seen.Old.Within(tier.Number) || !isNumeric(operandSeen) {

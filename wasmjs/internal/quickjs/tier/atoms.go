@@ -18,7 +18,7 @@ const AtomHints = 512
 func atomType(text expr) expr { return text.Load(abi.StringKind).Right(abi.StringAtomShift) }
 
 // IsAtom tests whether the string at an address is the only one of its text that passes this test.
-func IsAtom(text expr) expr { return atomType(text).Is(abi.StringIsAtom) }
+func IsAtom(text asm.Expr) asm.Expr { return atomType(text).Is(abi.StringIsAtom) }
 
 // isShort tests for a string of 1 to 16 bytes that lie within it.
 func isShort(text expr) expr {

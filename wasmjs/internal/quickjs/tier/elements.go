@@ -40,7 +40,7 @@ func (b *builder) addElementHelpers() {
 }
 
 // Units returns a variable that holds the address of a string's code units.
-func Units(f *asm.Func, text expr) expr {
+func Units(f *asm.Func, text asm.Expr) asm.Expr {
 	kind := f.Let(text.Load(abi.StringKind).Right(abi.StringKindShift).Mask(3))
 	return f.Let(asm.Select(kind, text.Load(abi.StringData).Add(
 		asm.Select(kind.Is(abi.StringSlice), text.Load(abi.SliceStart).Plus(abi.StringData), asm.Int(0))),
@@ -48,7 +48,7 @@ func Units(f *asm.Func, text expr) expr {
 }
 
 // CodeUnit reads a string at an index within it.
-func CodeUnit(f *asm.Func, text, units, index expr) expr {
+func CodeUnit(f *asm.Func, text, units, index asm.Expr) asm.Expr {
 	isWide := f.Let(text.Load(abi.StringLength).Right(31))
 	return units.Add(index.Shl(isWide)).Load16(0).And(asm.Select(isWide, asm.Int(0xffff), asm.Int(0xff)))
 }

@@ -88,8 +88,11 @@ func SplitBuiltIn(detail uint16) (slot, magic uint32) {
 
 const magicShift, firstLeaf = 14, 2 << 14
 
-// MostLeaves and MostLeafBytes bound the number and the bytecode of the functions that a Detail can name.
-const MostLeaves, MostLeafBytes = 4096, 128
+// These bound the number and the bytecode of the functions that a Detail can name.
+const (
+	MostLeaves    = 4096
+	MostLeafBytes = 128
+)
 
 // Leaf is the Detail of a call of the short function that the host has given a number.
 func Leaf(number int) uint16 { return uint16(firstLeaf + number) }

@@ -58,7 +58,8 @@ const CodeSignature = "iiiiiiIF:I"
 
 const (
 	// Fresh stands for the position of a new call, whose locals are still to be set to undefined.
-	Fresh      = -1
+	Fresh = -1
+	// Unfinished says that the call is to go on from its position.
 	Unfinished = abi.ValueException
 )
 
@@ -210,9 +211,10 @@ const (
 )
 
 const (
-	// Release gives up a reference to a value that has a count, and Free takes one whose count has fallen to zero.
+	// Release gives up a reference to a value that has a count.
 	Release = helperPrefix + "release"
-	Free    = helperPrefix + "free"
+	// Free takes a value whose count has fallen to zero.
+	Free = helperPrefix + "free"
 	// ReleaseValues takes the start and the end of some values.
 	ReleaseValues = helperPrefix + "release_values"
 	// StartCall takes the activation of a [Fresh] call, and brings it to position zero.

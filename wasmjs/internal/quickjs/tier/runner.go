@@ -122,7 +122,7 @@ func (b *builder) addHandOver() {
 
 // HandOver returns code for the interpreter to run between two opcodes. Wanted says whether the running function has a
 // record, or is to get one at once. Leave refuels if it must, and then finishes the call in the second tier if it can.
-func HandOver(m *asm.Module) (wanted expr, leave []wasm.Instruction) {
+func HandOver(m *asm.Module) (wanted asm.Expr, leave []wasm.Instruction) {
 	local := func(index int) expr { return asm.Op(wasm.I32, wasm.With(wasm.LocalGet, index)) }
 	value := func(index int) expr { return asm.Op(wasm.I64, wasm.With(wasm.LocalGet, index)) }
 	body, activation := local(abi.LocalBody), local(abi.LocalCFrame)

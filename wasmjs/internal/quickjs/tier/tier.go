@@ -98,7 +98,7 @@ func programCounter(activation, position expr) expr {
 var theRuntime = asm.Int(0).Load(abi.TheRuntime)
 
 // CountOf returns the address of a value's reference count. A value that has none gets a dummy, which spares a branch.
-func CountOf(value expr) expr {
+func CountOf(value asm.Expr) asm.Expr {
 	return asm.Select(value.IsCounted(), value.Low(), asm.Int(abi.UncountedSlot))
 }
 
@@ -107,6 +107,6 @@ func retain(f *asm.Func, value expr) { f.Retain(f.Let(CountOf(value))) }
 func release(f *asm.Func, value expr) { f.Free(theRuntime, value) }
 
 // RecordOf returns the record of a JSFunctionBytecode, or zero.
-func RecordOf(body expr) expr {
+func RecordOf(body asm.Expr) asm.Expr {
 	return body.Load16(abi.BodyRecordLow).Or(body.Load16(abi.BodyRecordHigh).Left(16))
 }
