@@ -85,6 +85,13 @@ func programs(t testing.TB, first, count uint32, exact bool) string {
 	return fmt.Sprintf(settings, count, first, exact, generator)
 }
 
+// skipIfHuge is for the rare program that doubles a string or a BigInt in a loop.
+func skipIfHuge(t *testing.T, interpreted tierRun) {
+	if errors.Is(interpreted.err, ErrMemory) || errors.Is(interpreted.err, errOutOfFuel) {
+		t.Skip("a program is too large for the interpreter too:", interpreted.err)
+	}
+}
+
 // FuzzTiersAgree compares values, messages, stack traces and the moments at which objects are freed. To see a program
 // and all that it noted, run testdata/programs.js with globalThis.verbose set.
 func FuzzTiersAgree(f *testing.F) {
@@ -96,7 +103,7 @@ func FuzzTiersAgree(f *testing.F) {
 		t.Parallel()
 		code := programs(t, first, batch, true)
 		want := runIn(t, CompileNever, plentyOfFuel, code)
-		if want.err != nil || strings.Count(want.output, "\n") != batch-1 {
+		if skipIfHuge(t, want); want.err != nil || strings.Count(want.output, "\n") != batch-1 {
 			t.Fatalf("the interpreter gave %q, %v", want.output, want.err)
 		}
 		for name, mode := range compilingModes {
@@ -124,6 +131,7 @@ func FuzzCompiledCodeAgreesWithNode(f *testing.F) {
 			t.Fatal(err)
 		}
 		if got := runIn(t, CompileEarly, plentyOfFuel, code); got.output+"\n" != string(want) {
+			skipIfHuge(t, runIn(t, CompileNever, plentyOfFuel, code))
 			t.Errorf("got %v\n%s\nnot\n%s", got.err, got.output, want)
 		}
 	})
