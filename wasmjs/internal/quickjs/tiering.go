@@ -30,6 +30,8 @@ const (
 	// A function gets a record after firstSamples slices have ended in it, and one more for every bytesPerSample of its
 	// code, up to mostSamples.
 	firstSamples, bytesPerSample, mostSamples = 2, 128, 12
+	// Where time is spread over many functions, a few samples are mostly chance, so each of those needs more.
+	recordsPerSample, mostFurtherSamples = 96, 4
 	// A function is compiled once the stepper has run firstSteps, and stepsPerInstruction for each distinct one.
 	firstSteps, stepsPerInstruction = 1500, 16
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
@@ -134,7 +136,11 @@ func (in *Instance) onSample(stack []uint64) {
 	if !ok && t.mode == CompileHot {
 		lacking = samplesFor(in.codeOf(body))
 	}
-	if t.samples[body] = lacking - 1; lacking > 1 {
+	further := 0
+	if t.mode == CompileHot {
+		further = min(len(t.profiles)/recordsPerSample, mostFurtherSamples)
+	}
+	if t.samples[body] = lacking - 1; lacking+further > 1 {
 		return
 	}
 	delete(t.samples, body)
