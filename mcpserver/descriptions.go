@@ -95,7 +95,7 @@ func (s *Server) describeRuntime(docker bool) string {
 	}
 	return "Runtime: an embedded engine with fs, crypto, stream, fetch, http, net, child_process, " +
 		"worker_threads and the like. This server has no Docker now, so native programs and other images " +
-		"are unavailable, and heavy computing is about ten times slower than in Node."
+		"are unavailable, and heavy computing is two to eight times slower than in Node."
 }
 
 func (s *Server) describePackages(docker bool) string {
