@@ -4,6 +4,8 @@
 //
 // An Expr is code, not a value. It is evaluated each time that it is used, so keep a costly one in a local with
 // [Func.Let].
+//
+// The basic functions are marked noinline: they have thousands of callers, and copies would add megabytes to the binary.
 package asm
 
 import (
@@ -20,6 +22,8 @@ type Expr struct {
 }
 
 // Op applies an instruction to its operands.
+//
+//go:noinline
 func Op(result wasm.ValueType, in wasm.Instruction, operands ...Expr) Expr {
 	size := 1
 	for _, operand := range operands {
@@ -33,20 +37,30 @@ func Op(result wasm.ValueType, in wasm.Instruction, operands ...Expr) Expr {
 }
 
 // Int is a 32-bit constant.
+//
+//go:noinline
 func Int[N ~int | ~int32 | ~uint32 | ~uint16 | ~uint8](n N) Expr {
 	return Op(wasm.I32, wasm.With(wasm.I32Const, int64(int32(n))))
 }
 
 // Long is a 64-bit constant.
+//
+//go:noinline
 func Long(n int64) Expr { return Op(wasm.I64, wasm.With(wasm.I64Const, n)) }
 
 // Float is a constant double.
+//
+//go:noinline
 func Float(f float64) Expr { return Op(wasm.F64, wasm.With(wasm.F64Const, int64(math.Float64bits(f)))) }
 
 // Global is a 32-bit global variable.
+//
+//go:noinline
 func Global(index uint32) Expr { return Op(wasm.I32, wasm.With(wasm.GlobalGet, index)) }
 
 // Select evaluates all three of its operands.
+//
+//go:noinline
 func Select(condition, then, otherwise Expr) Expr {
 	return Op(then.Type, wasm.Op(wasm.Select), then, otherwise, condition)
 }
@@ -69,8 +83,11 @@ func (a Expr) Constant() (value int64, ok bool) {
 }
 
 // Apply applies an instruction that has one operand.
+//
+//go:noinline
 func (a Expr) Apply(op wasm.Opcode, result wasm.ValueType) Expr { return Op(result, wasm.Op(op), a) }
 
+//go:noinline
 func (a Expr) like(n int64) Expr {
 	if a.Type == wasm.I64 {
 		return Long(n)

@@ -44,6 +44,8 @@ func (m *Module) Call(name string, args ...Expr) Expr {
 }
 
 // CallIndex calls the function that has this index.
+//
+//go:noinline
 func (m *Module) CallIndex(index uint32, args ...Expr) Expr {
 	return Op(resultOf(m.Types[m.Functions[index].Type]), wasm.With(wasm.Call, index), args...)
 }
@@ -86,6 +88,8 @@ func (m *Module) Edit(index uint32) *Func {
 }
 
 // Emit appends instructions.
+//
+//go:noinline
 func (f *Func) Emit(code ...wasm.Instruction) { f.Function.Body = append(f.Function.Body, code...) }
 
 func (f *Func) apply(in wasm.Instruction, operands ...Expr) {
@@ -103,11 +107,15 @@ func (f *Func) Do(e Expr) {
 }
 
 // Var declares a variable, which is zero when the function starts.
+//
+//go:noinline
 func (f *Func) Var(t wasm.ValueType) Expr {
 	return Op(t, wasm.With(wasm.LocalGet, f.AddLocal(f.Function, t)))
 }
 
 // Let declares a variable and assigns to it.
+//
+//go:noinline
 func (f *Func) Let(value Expr) Expr {
 	variable := f.Var(value.Type)
 	f.Set(variable, value)
@@ -133,22 +141,30 @@ func (f *Func) Store(address Expr, offset int, value Expr) {
 }
 
 // Store8 writes the low byte of 32 bits.
+//
+//go:noinline
 func (f *Func) Store8(address Expr, offset int, value Expr) {
 	f.apply(wasm.With(wasm.I32Store8, offset), address, value)
 }
 
 // Store16 writes the low half of 32 bits.
+//
+//go:noinline
 func (f *Func) Store16(address Expr, offset int, value Expr) {
 	f.apply(wasm.With(wasm.I32Store16, offset), address, value)
 }
 
 // Copy moves bytes. The two ranges may overlap.
+//
+//go:noinline
 func (f *Func) Copy(to, from, length Expr) { f.apply(wasm.Op(wasm.MemoryCopy), to, from, length) }
 
 // Label is the end of a block or the start of a loop.
 type Label int
 
 // Open starts a block or a loop, which [Func.Close] ends.
+//
+//go:noinline
 func (f *Func) Open(op wasm.Opcode) Label {
 	f.Emit(wasm.With(op, wasm.Void))
 	f.depth++
@@ -156,6 +172,8 @@ func (f *Func) Open(op wasm.Opcode) Label {
 }
 
 // Close ends the innermost construct.
+//
+//go:noinline
 func (f *Func) Close() {
 	f.depth--
 	f.Emit(wasm.Op(wasm.End))
@@ -198,6 +216,8 @@ func (f *Func) IfElse(condition Expr, then, otherwise func()) {
 }
 
 // Br branches.
+//
+//go:noinline
 func (f *Func) Br(to Label) { f.Emit(wasm.With(wasm.Br, f.depth-int(to))) }
 
 // BrIf branches if the condition is not zero.
@@ -215,6 +235,8 @@ func (f *Func) Switch(index Expr, labels []Label) {
 }
 
 // Return leaves the function.
+//
+//go:noinline
 func (f *Func) Return(result ...Expr) { f.apply(wasm.Op(wasm.Return), result...) }
 
 // ReturnIf leaves the function if the condition is not zero.

@@ -147,15 +147,23 @@ func (a Expr) Bits() Expr { return a.Apply(wasm.I64ReinterpretF64, wasm.I64) }
 func (a Expr) FromBits() Expr { return a.Apply(wasm.F64ReinterpretI64, wasm.F64) }
 
 // Load reads 32 bits at an offset from the address a.
+//
+//go:noinline
 func (a Expr) Load(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load, offset), a) }
 
 // Load8 reads a byte without a sign.
+//
+//go:noinline
 func (a Expr) Load8(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load8U, offset), a) }
 
 // Load16 reads 16 bits without a sign.
+//
+//go:noinline
 func (a Expr) Load16(offset int) Expr { return Op(wasm.I32, wasm.With(wasm.I32Load16U, offset), a) }
 
 // Load64 reads 64 bits.
+//
+//go:noinline
 func (a Expr) Load64(offset int) Expr { return Op(wasm.I64, wasm.With(wasm.I64Load, offset), a) }
 
 // Item is the address of a value in the array of values at a.
