@@ -55,6 +55,9 @@ func traceOf(t *testing.T, variables ...string) (edges []string, sent string) {
 	for _, batch := range received.ResourceSpans {
 		for _, scope := range batch.ScopeSpans {
 			for _, span := range scope.Spans {
+				if span.Kind == 0 || span.StartTimeUnixNano == 0 || span.EndTimeUnixNano < span.StartTimeUnixNano {
+					t.Errorf("incomplete span: %v", span)
+				}
 				if id := hex.EncodeToString(span.SpanId); hex.EncodeToString(span.TraceId) == traceID {
 					names[id], parents[id] = span.Name, hex.EncodeToString(span.ParentSpanId)
 				}
@@ -81,7 +84,7 @@ func TestTracesHoldTheCallAndItsSteps(t *testing.T) {
 	}; !slices.Equal(edges, want) {
 		t.Errorf("the spans are %q", edges)
 	}
-	if wantAll(t, sent, "traced-service", "exception"); strings.Contains(sent, "private words") {
+	if wantAll(t, sent, "traced-service", "exception", "STATUS_CODE_ERROR", "SPAN_KIND_SERVER"); strings.Contains(sent, "private words") {
 		t.Error("a span holds the script's text")
 	}
 	if _, sent := traceOf(t, "OTEL_TRACES_EXPORTER=none"); sent != "" {

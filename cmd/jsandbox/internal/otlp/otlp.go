@@ -1,5 +1,5 @@
 // Package otlp posts spans to an OpenTelemetry collector, as the standard variables configure it.
-// The SDK's own HTTP client links gRPC, which would add 9 MB to the program.
+// The SDK's own exporter links gRPC and protobuf's reflection, which would add 11 MB to the program.
 package otlp
 
 import (
@@ -18,8 +18,7 @@ import (
 	"strings"
 	"time"
 
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 )
 
 // Setting returns one of the exporter's variables, such as ENDPOINT. Its form for traces wins.
@@ -27,7 +26,7 @@ func Setting(name string) string {
 	return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 }
 
-// Client is an otlptrace.Client for the protocol http/protobuf.
+// Client is a span exporter for the protocol http/protobuf.
 type Client struct {
 	endpoint string
 	header   http.Header
@@ -76,20 +75,15 @@ func readTLS() (*tls.Config, error) {
 	return config, nil
 }
 
-// Start implements otlptrace.Client.
-func (*Client) Start(context.Context) error { return nil }
+// Shutdown implements sdktrace.SpanExporter.
+func (*Client) Shutdown(context.Context) error { return nil }
 
-// Stop implements otlptrace.Client.
-func (*Client) Stop(context.Context) error { return nil }
-
-// UploadTraces sends one batch, once.
-func (c *Client) UploadTraces(ctx context.Context, spans []*tracepb.ResourceSpans) error {
-	// By the protocol's design, this message has the same encoding as the export request.
-	body, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: spans})
-	if err != nil {
-		return err
+// ExportSpans sends one batch, once.
+func (c *Client) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
+	if len(spans) == 0 {
+		return nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(encodeRequest(spans)))
 	if err != nil {
 		return err
 	}
