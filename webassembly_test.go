@@ -60,6 +60,29 @@ func runAssembled(t *testing.T, code string, limits jsandbox.Limits) *jsandbox.R
 	return run(t, jsandbox.Job{Code: assembler + code, Limits: limits, Value: job.IgnoreValue})
 }
 
+func TestBranchesOnAMaskBesideZero(t *testing.T) {
+	const code = `
+		const orders = [(a, b) => a < b, (a, b) => a > b, (a, b) => a <= b, (a, b) => a >= b];
+		let tried = 0;
+		for (const [constant, load, and, less] of [[0x41, 0x28, 0x71, 0x48], [0x42, 0x29, 0x83, 0x53]]) {
+			const masked = [0x41, 0, load, 0, 0, constant, 0x7e, and], zero = [constant, 0];
+			for (let i = 0; i < 16; i++) {
+				const operands = i < 8 ? [...masked, ...zero] : [...zero, ...masked];
+				let taken;
+				const body = [0, ...operands, less + (i % 8), 0x04, 0x40, 0x10, 0, 11];
+				const { f, m } = link(new WebAssembly.Module(assemble([body])), () => (taken = true));
+				for (const value of [-2n, 0n, 2n]) {
+					new BigInt64Array(m.buffer)[0] = value;
+					taken = false, f(), tried++;
+					const seen = i % 2 ? BigInt.asUintN(64, value) : value, holds = orders[(i % 8) >> 1];
+					if (taken !== (i < 8 ? holds(seen, 0n) : holds(0n, seen))) console.log('wrong:', less, i, value);
+				}
+			}
+		}
+		console.log(tried)`
+	wantOutput(t, runAssembled(t, code, jsandbox.Limits{}), "96\n")
+}
+
 func TestEndlessModulesAreStopped(t *testing.T) {
 	for name, code := range map[string]string{
 		"loop":       `build(forever()).f()`,

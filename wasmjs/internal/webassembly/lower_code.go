@@ -6,8 +6,18 @@ func (l *lowering) lowerBodies() {
 	var out code
 	for index, body := range l.Bodies() {
 		out = out[:0]
+		afterAnd := false
 		for at := range body {
-			out = l.lowerInstruction(out, &body[at], &body[max(at-1, 0)])
+			in, previous := &body[at], &body[max(at-1, 0)]
+			out = l.lowerInstruction(out, in, previous)
+			switch {
+			case in.Op == wasm.I32And || in.Op == wasm.I64And:
+				afterAnd = true
+			case in.Op == wasm.If || in.Op == wasm.BrIf || in.Op == wasm.Call:
+				afterAnd = false // wazero fuses nothing across these.
+			case afterAnd && mayBeFusedWrongly(in, previous):
+				out = append(out, op(wasm.I32Eqz), op(wasm.I32Eqz))
+			}
 		}
 		l.Functions[index].SetBody(out)
 	}
@@ -42,6 +52,21 @@ func (l *lowering) lowerInstruction(out code, in, previous *wasm.Instruction) co
 	default:
 	}
 	return append(out, *in)
+}
+
+// mayBeFusedWrongly reports a comparison that must not feed a branch directly if an `and` may be one of its operands.
+// wazero 1.12 fuses the three when the other operand is zero, as if the zero stood on the right and the order were
+// signed.
+func mayBeFusedWrongly(in, previous *wasm.Instruction) bool {
+	first := wasm.I32LtS
+	if in.Op >= wasm.I64LtS {
+		first = wasm.I64LtS
+	}
+	if in.Op < first || in.Op > first+(wasm.I32GeU-wasm.I32LtS) {
+		return false
+	}
+	isSigned := (in.Op-first)%2 == 0
+	return previous.Op != wasm.I32Const && previous.Op != wasm.I64Const || previous.Value == 0 && !isSigned
 }
 
 func isSafeDivisor(in *wasm.Instruction) bool {
