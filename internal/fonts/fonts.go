@@ -5,7 +5,6 @@ package fonts
 
 import (
 	"codeberg.org/go-fonts/dejavu/dejavusans"
-	"codeberg.org/go-fonts/dejavu/dejavusansbold"
 	"codeberg.org/go-fonts/dejavu/dejavusansmono"
 	"codeberg.org/go-fonts/liberation/liberationsansbold"
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
@@ -19,15 +18,14 @@ type Font string
 
 // Sans has Arial's widths, which chart libraries assume when they lay out labels. DejaVu has more characters.
 const (
-	Sans       Font = "truetype/liberation/LiberationSans-Regular.ttf"
-	SansBold   Font = "truetype/liberation/LiberationSans-Bold.ttf"
-	DejaVu     Font = "truetype/dejavu/DejaVuSans.ttf"
-	DejaVuBold Font = "truetype/dejavu/DejaVuSans-Bold.ttf"
-	Mono       Font = "truetype/dejavu/DejaVuSansMono.ttf"
+	Sans     Font = "truetype/liberation/LiberationSans-Regular.ttf"
+	SansBold Font = "truetype/liberation/LiberationSans-Bold.ttf"
+	DejaVu   Font = "truetype/dejavu/DejaVuSans.ttf"
+	Mono     Font = "truetype/dejavu/DejaVuSansMono.ttf"
 )
 
 // All lists the fonts.
-func All() []Font { return []Font{DejaVuBold, DejaVu, Mono, SansBold, Sans} }
+func All() []Font { return []Font{DejaVu, Mono, SansBold, Sans} }
 
 // Bytes returns the font's file, which the caller must not change.
 func (f Font) Bytes() []byte {
@@ -38,8 +36,6 @@ func (f Font) Bytes() []byte {
 		return liberationsansbold.TTF
 	case DejaVu:
 		return dejavusans.TTF
-	case DejaVuBold:
-		return dejavusansbold.TTF
 	case Mono:
 		return dejavusansmono.TTF
 	}

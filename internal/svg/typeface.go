@@ -40,12 +40,10 @@ func (s *style) candidates() []fonts.Font {
 	switch {
 	case s.family == monospace:
 		return []fonts.Font{fonts.Mono, fonts.DejaVu}
-	case s.family == dejaVu && s.bold:
-		return []fonts.Font{fonts.DejaVuBold, fonts.DejaVu}
+	case s.bold:
+		return []fonts.Font{fonts.SansBold, fonts.DejaVu}
 	case s.family == dejaVu:
 		return []fonts.Font{fonts.DejaVu, fonts.Sans}
-	case s.bold:
-		return []fonts.Font{fonts.SansBold, fonts.DejaVuBold, fonts.DejaVu}
 	}
 	return []fonts.Font{fonts.Sans, fonts.DejaVu}
 }
