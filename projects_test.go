@@ -109,7 +109,8 @@ func TestTheUsualToolsOfAProjectRun(t *testing.T) {
 		echo 'import { execa, execaNode } from "execa";
 			const child = execaNode("c.mjs");
 			await child.sendMessage(41);
-			console.log(await child.getOneMessage(), (await execa("echo", ["a"]).pipe("tr", ["a", "b"])).stdout)' > d.mjs
+			console.log(await child.getOneMessage(),
+				(await execa("echo", ["a"]).pipe("tr", ["a", "b"])).stdout)' > d.mjs
 		node d.mjs`,
 		"42 b")
 }

@@ -34,6 +34,12 @@ func (s stalled) Install(ctx context.Context, _ []job.Dependency, _ deps.Platfor
 	return nil, s.wait(ctx)
 }
 
+func (s stalled) InstallLocked(
+	ctx context.Context, _ []job.Dependency, _ deps.Lock, _ deps.Platform, _ func(job.Progress),
+) (*deps.Tree, error) {
+	return nil, s.wait(ctx)
+}
+
 func (s stalled) Acquire(ctx context.Context, _ backend.Spec) (backend.Instance, error) {
 	return nil, s.wait(ctx)
 }

@@ -84,7 +84,8 @@ func TestTracesHoldTheCallAndItsSteps(t *testing.T) {
 	}; !slices.Equal(edges, want) {
 		t.Errorf("the spans are %q", edges)
 	}
-	if wantAll(t, sent, "traced-service", "exception", "STATUS_CODE_ERROR", "SPAN_KIND_SERVER"); strings.Contains(sent, "private words") {
+	wantAll(t, sent, "traced-service", "exception", "STATUS_CODE_ERROR", "SPAN_KIND_SERVER")
+	if strings.Contains(sent, "private words") {
 		t.Error("a span holds the script's text")
 	}
 	if _, sent := traceOf(t, "OTEL_TRACES_EXPORTER=none"); sent != "" {

@@ -5,7 +5,7 @@
 // An Expr is code, not a value. It is evaluated each time that it is used, so keep a costly one in a local with
 // [Func.Let].
 //
-// The basic functions are marked noinline: they have thousands of callers, and copies would add megabytes to the binary.
+// The basic functions are marked noinline: they have thousands of callers, and copies would add 2 MB to the binary.
 package asm
 
 import (
