@@ -37,6 +37,8 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 		`function f() { console.log(1); } f()`:          "",
 		`let unused;`:                                   "",
 	}
+	cases[`require('http2').createServer()`] = "Use node:http or fetch"
+	cases[`require('child_process').execSync('python3 a.py')`] = "Write that step in JavaScript"
 	caught := func(name, handler string) string { return "try { " + read(name) + " } catch (e) { " + handler + " }" }
 	for _, code := range []string{
 		read("/mnt/data/people.json"),
@@ -55,6 +57,8 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 		result := run(t, jsandbox.Job{Code: read("/srv/absent/a.csv"), FilesDir: "/srv/absent"})
 		wantCode(t, result, job.CodePermission, "use files/a.csv")
 	}
+	early := run(t, jsandbox.Job{Code: `await fetch('http://localhost:3000')`})
+	wantCode(t, early, job.CodePermission, "nothing in the sandbox listens on that port")
 	for code, want := range cases {
 		result := run(t, jsandbox.Job{Code: code, FilesDir: dir, Value: job.IgnoreValue})
 		got := strings.Join(result.Notes, "\n")

@@ -3,6 +3,7 @@ package router
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
@@ -61,7 +62,8 @@ func (r *run) runEmbedded(
 	}
 	result := a.finish(timed, outcome)
 	if result.Error != nil && result.Error.Code == job.CodeUnsupported {
-		result.Error = result.Error.WithHint(p.remedy())
+		hint := failure.Substitute(result.Error.Message) + " " + p.remedy()
+		result.Error = result.Error.WithHint(strings.TrimSpace(hint))
 	}
 	switch {
 	case p.wasPinned:

@@ -1,0 +1,43 @@
+package failure
+
+import "strings"
+
+const (
+	inJavaScript = "Write that step in JavaScript or in the shell, which has awk, sed and jq."
+	withPackages = "There is no system package manager: use npm packages."
+)
+
+// substitutes is keyed by a module, a global or a command.
+var substitutes = map[string]string{
+	"http2":      "Use node:http or fetch, which speak HTTP/1.1.",
+	"dgram":      "There is no UDP: use node:net, or node:dns for look-ups.",
+	"cluster":    "Use worker_threads or child_process.fork, and pass messages.",
+	"domain":     "Use AsyncLocalStorage from node:async_hooks, and try with catch.",
+	"inspector":  "Time the code with performance.now().",
+	"repl":       "Evaluate code with node:vm.",
+	"URLPattern": "Match the parts of a URL with a regular expression.",
+	"git":        "Fetch a repository as an archive, with curl and tar. For changes, use diff and patch.",
+	"sqlite3":    "Use node:sqlite from a script.",
+	"openssl":    "Use node:crypto from a script.",
+	"yarn":       "Use npm.",
+	"pnpm":       "Use npm.",
+	"bun":        "Use node and npm.",
+	"deno":       "Use node, which runs .ts files.",
+	"python":     inJavaScript,
+	"python3":    inJavaScript,
+	"perl":       inJavaScript,
+	"ruby":       inJavaScript,
+	"pip":        withPackages,
+	"pip3":       withPackages,
+	"apt":        withPackages,
+	"apt-get":    withPackages,
+}
+
+// Substitute takes the message that refuses a feature, and names what the embedded engine has in its place.
+func Substitute(message string) string {
+	name := strings.TrimPrefix(message, "the command ")
+	if end := strings.IndexAny(name, ". "); end >= 0 {
+		name = name[:end]
+	}
+	return substitutes[name]
+}
