@@ -16,7 +16,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // So does this.
 )
 
 // mostPixels bounds the work that a decoder does after its last read, where it cannot be stopped.

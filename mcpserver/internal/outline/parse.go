@@ -50,7 +50,7 @@ func split(text string, depth int) (found []declaration) {
 		if body > 0 && depth < maxDepth && text[end-1] == '}' {
 			d.head, d.members = strings.TrimSpace(text[start:body-1]), split(text[body:end-1], depth+1)
 		}
-		if len(d.code) > 1 && !(d.name == "import" || strings.HasPrefix(d.code, "private ")) {
+		if len(d.code) > 1 && d.name != "import" && !strings.HasPrefix(d.code, "private ") {
 			found = append(found, d)
 		}
 		text = text[end:]
@@ -105,9 +105,10 @@ func continues(before, after string) bool {
 
 func endOfString(text string, start int) int {
 	for i := start + 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == text[start] {
+		case text[start]:
 			return i
 		}
 	}

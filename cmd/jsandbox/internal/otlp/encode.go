@@ -16,7 +16,9 @@ func (m message) bytes(field protowire.Number, value []byte) message {
 	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
 }
 
-func (m message) text(field protowire.Number, value string) message { return m.bytes(field, []byte(value)) }
+func (m message) text(field protowire.Number, value string) message {
+	return m.bytes(field, []byte(value))
+}
 
 func (m message) varint(field protowire.Number, value uint64) message {
 	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), value)
