@@ -197,8 +197,12 @@ func (s *script) Refuel() {
 	// A busy script takes turns with new ones. That wakes a thread, and a slice of compiled code can be very short.
 	const slicesInTurn, shortestTurn = 8, 2 * time.Millisecond
 	if s.slices++; s.slices%slicesInTurn == 0 && time.Since(s.turnBegan) > shortestTurn {
+		yielded := time.Now()
 		runtime.Gosched()
 		s.turnBegan = time.Now()
+		if pace := s.budget().pace.Load(); pace != nil {
+			pace.skip(&s.stride, s.turnBegan.Sub(yielded))
+		}
 	}
 }
 
