@@ -98,6 +98,6 @@ func TestFontsAreReadOnly(t *testing.T) {
 			() => fs.chmodSync(font, 0), () => fs.mkdirSync(folder + '/a'), () => fs.linkSync(font, '/tmp/a'),
 			() => fs.readFileSync(folder + '/Other.ttf'),
 		].map((change) => { try { change() } catch (error) { return error.code } }).join())`,
-	}), "00010000 3\nEROFS,EROFS,EROFS,EROFS,EROFS,EXDEV,ENOENT\n")
+	}), "00010000 2\nEROFS,EROFS,EROFS,EROFS,EROFS,EXDEV,ENOENT\n")
 	wantCode(t, run(t, job.Job{Code: `require('fs').readdirSync('/usr/share')`}), job.CodePermission)
 }
