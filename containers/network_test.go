@@ -98,7 +98,8 @@ func TestNodeReachesOut(t *testing.T) {
 		`PermissionDenied Requires net access to "private.example.com:80", which is not a public address: `+
 			`run again with "private.example.com:80" in Permissions.Net`,
 		`PermissionDenied Requires net access to "127.0.0.1:8125", which is not a public address: `+
-			`run again with "127.0.0.1:8125" in Permissions.Net`,
+			`run again with "127.0.0.1:8125" in Permissions.Net `+
+			`(nothing in the sandbox listens on that port; if your own server should, wait for it)`,
 		"PermissionDenied lookup", "TypeError ENOTFOUND", "TypeError ECONNREFUSED",
 		"TypeError DEPTH_ZERO_SELF_SIGNED_CERT")
 }

@@ -136,6 +136,13 @@ func TestWhatAGoneReplicaHeldIsRefused(t *testing.T) {
 	group.sites[2].drain()
 	<-group.sites[2].served
 	group.sites = group.sites[:2]
+	// A replica that has not yet seen its connection close cannot tell whether its first call arrived.
+	for range group.sites {
+		_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_js", Arguments: arguments})
+		if err != nil && !strings.Contains(err.Error(), "Replica-c stopped answering") {
+			t.Fatal(err)
+		}
+	}
 	client.call("run_js", arguments).want("not_found", "Replica-c, which is gone", "Start a new")
 	if _, err := client.read(uri); err == nil || !strings.Contains(err.Error(), "Replica-c, which is gone") {
 		t.Error(err)
