@@ -48,3 +48,27 @@ func TestMemoriesAreSeparateAndResetExactly(t *testing.T) {
 		t.Error("a memory that has grown claims to be reset")
 	}
 }
+
+func TestPinningKeepsTheBytesThatTheRuntimeHas(t *testing.T) {
+	const size = 1 << 16
+	image, err := NewImage(make([]byte, size))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer image.Close()
+	for _, grows := range []bool{false, true} {
+		memory, err := image.NewMemory(8 << 20)
+		if err != nil {
+			t.Fatal(err)
+		}
+		view := memory.Reallocate(size)
+		memory.Pin()
+		view[0] = 1
+		if grows && memory.Reallocate(2 * size)[0] != 1 {
+			t.Error("growing lost a write")
+		} else if !grows && memory.Reset() && view[0] != 0 {
+			t.Error("a reset left a write for the next job")
+		}
+		memory.Release()
+	}
+}

@@ -4,11 +4,9 @@ package linear
 
 // Pin makes sure that the memory never moves again, from its next Reallocate on. The system provides the pages of so
 // large an allocation only as they are written.
-func (m *Memory) Pin() {
-	if uint64(cap(m.content)) < m.capacity {
-		m.content = append(make([]byte, 0, m.capacity), m.content...)
-	}
-}
+//
+// It must not move the memory itself: until Reallocate returns, the runtime goes on using the bytes that it has.
+func (m *Memory) Pin() { m.pinned = true }
 
 // Discard zeroes whole pages beyond the image.
 func (m *Memory) Discard(pages []byte) { clear(pages) }

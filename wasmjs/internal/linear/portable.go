@@ -33,6 +33,8 @@ func (i *Image) read(into []byte, offset int) error {
 type region struct {
 	content  []byte
 	capacity uint64
+	// pinned makes the next resize the last that moves it.
+	pinned bool
 }
 
 const (
@@ -48,6 +50,7 @@ func (i *Image) newRegion(capacity uint64) (region, error) {
 
 func (i *Image) reset(r *region) bool {
 	copy(r.content, i.content)
+	r.pinned = false
 	return true
 }
 
@@ -55,7 +58,9 @@ func (r *region) resize(size uint64) []byte {
 	if size > r.capacity {
 		return nil
 	}
-	if size > uint64(cap(r.content)) {
+	if r.pinned && uint64(cap(r.content)) < r.capacity {
+		r.content = append(make([]byte, 0, r.capacity), r.content...)
+	} else if size > uint64(cap(r.content)) {
 		r.content = append(make([]byte, 0, min(2*size, r.capacity)), r.content...)
 	}
 	r.content = r.content[:max(size, uint64(len(r.content)))]
