@@ -20,22 +20,30 @@ func builtInChecks(t testing.TB, first, count uint32, areas string) string {
 	return fmt.Sprintf(settings, count, first, areas, generator)
 }
 
+// underNode returns what the code prints under Node 24. Other releases lack some of what it uses.
+func underNode(t *testing.T, code string) string {
+	t.Helper()
+	version, _ := exec.CommandContext(t.Context(), "node", "--version").Output()
+	if !strings.HasPrefix(string(version), "v24.") && os.Getenv("JSANDBOX_TEST_ALL") != "1" {
+		t.Skip("skipped: Node 24 is not on the PATH")
+	}
+	node := exec.CommandContext(t.Context(), "node", "--input-type=commonjs")
+	node.Stdin = strings.NewReader(code)
+	printed, err := node.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(printed)
+}
+
 // FuzzBuiltInsAgreeWithNode covers the fast paths. To see each result, run the script with globalThis.verbose set.
 func FuzzBuiltInsAgreeWithNode(f *testing.F) {
 	f.Add(uint16(1))
 	f.Fuzz(func(t *testing.T, first uint16) {
 		t.Parallel()
-		if _, err := exec.LookPath("node"); err != nil && os.Getenv("JSANDBOX_TEST_ALL") != "1" {
-			t.Skip("skipped: node is not on the PATH")
-		}
 		code := builtInChecks(t, uint32(first), 4, "null")
-		node := exec.CommandContext(t.Context(), "node", "--input-type=commonjs")
-		node.Stdin = strings.NewReader(code)
-		want, err := node.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := runIn(t, CompileHot, plentyOfFuel, code); got.output+"\n" != string(want) {
+		want := underNode(t, code)
+		if got := runIn(t, CompileHot, plentyOfFuel, code); got.output+"\n" != want {
 			t.Errorf("got %v\n%s\nnot\n%s", got.err, got.output, want)
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -120,17 +119,9 @@ func FuzzCompiledCodeAgreesWithNode(f *testing.F) {
 	f.Add(uint32(1000))
 	f.Fuzz(func(t *testing.T, first uint32) {
 		t.Parallel()
-		if _, err := exec.LookPath("node"); err != nil && os.Getenv("JSANDBOX_TEST_ALL") != "1" {
-			t.Skip("skipped: node is not on the PATH")
-		}
 		code := programs(t, first, 30, false)
-		node := exec.CommandContext(t.Context(), "node", "--input-type=commonjs")
-		node.Stdin = strings.NewReader(code)
-		want, err := node.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := runIn(t, CompileEarly, plentyOfFuel, code); got.output+"\n" != string(want) {
+		want := underNode(t, code)
+		if got := runIn(t, CompileEarly, plentyOfFuel, code); got.output+"\n" != want {
 			skipIfHuge(t, runIn(t, CompileNever, plentyOfFuel, code))
 			t.Errorf("got %v\n%s\nnot\n%s", got.err, got.output, want)
 		}
