@@ -108,9 +108,11 @@ func TestPackages(t *testing.T) {
 	_, err := docker.Prune(t.Context())
 	wantError(t, err, job.CodeBusy, "in use")
 	_ = docker.Close()
-	if removed, err := docker.Prune(t.Context()); !removed || err != nil {
-		t.Errorf("prune: %v, %v", removed, err)
-	}
+	// The engine may still be removing a container that has ended.
+	eventually(t, "the store is pruned", func() bool {
+		removed, err := docker.Prune(t.Context())
+		return removed && err == nil
+	})
 }
 
 func TestNpmInstallInAShell(t *testing.T) {
