@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,6 +21,7 @@ import (
 	"github.com/jsandbox/jsandbox/containers/internal/layout"
 	"github.com/jsandbox/jsandbox/internal/backend"
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/netpolicy"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -102,7 +102,7 @@ type Container struct {
 	lastRun   int
 	cellRun   int         // that of the latest cell
 	servers   map[int]int // run ids, by port
-	published map[int][]net.Listener
+	published map[int]*netpolicy.Publication
 	callBytes int64
 }
 
@@ -141,7 +141,7 @@ func attach(machine Machine, config Config) *Container {
 	c := &Container{
 		config: config, machine: machine, memory: Memory(config.Limits),
 		packageSizes: map[string]int64{}, live: map[int]*grant{}, servers: map[int]int{},
-		published: map[int][]net.Listener{},
+		published: map[int]*netpolicy.Publication{},
 	}
 	c.channel = channel.New(machine, c.serve)
 	go func() {
@@ -293,10 +293,8 @@ func (c *Container) release() {
 	for _, each := range c.live {
 		each.cancel()
 	}
-	for _, listeners := range c.published {
-		for _, listener := range listeners {
-			_ = listener.Close()
-		}
+	for _, publication := range c.published {
+		_ = publication.Close()
 	}
 	clear(c.live)
 	clear(c.published)

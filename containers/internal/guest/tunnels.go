@@ -21,7 +21,6 @@ import (
 const (
 	// maxCallBytes bounds the arguments of all calls in flight together.
 	maxCallBytes = 64 << 20
-	maxInbound   = 512
 	// streamMemory is what the host may hold for one stream: its window, and a buffer for each direction.
 	streamMemory = channel.NarrowWindow + 2*32<<10
 )
@@ -290,76 +289,26 @@ func (c *Container) Publish(port int, active func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case port < 1 || port > 65535:
-		return job.Errorf(job.CodeInvalidInput, "%d is not a port: use one from 1 to 65535", port)
 	case c.Lost():
 		return job.Errorf(job.CodeNotFound, "the container is gone").WithHint("Start a new sandbox.")
 	case c.published[port] != nil:
 		return nil
 	}
-	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
-	if err != nil {
-		if cause, ok := errors.AsType[*net.OpError](err); ok {
-			err = cause.Err
-		}
-		return job.Errorf(job.CodeInvalidInput, "port %d of the host is taken, or may not be used (%v)", port, err).
-			WithHint("Choose another port above 1023, or stop the program or sandbox that holds this one.")
+	publication, err := netpolicy.Publish(port, active, func(conn net.Conn) { c.serveInbound(conn, port) })
+	if err == nil {
+		c.published[port] = publication
 	}
-	listeners := []net.Listener{listener}
-	// Some clients try only ::1 for localhost, and some hosts lack it.
-	if second, err := net.Listen("tcp6", net.JoinHostPort("::1", strconv.Itoa(port))); err == nil {
-		listeners = append(listeners, second)
-	}
-	c.published[port] = listeners
-	for _, each := range listeners {
-		go c.acceptInbound(each, port, active)
-	}
-	return nil
+	return err
 }
 
-func (c *Container) acceptInbound(listener net.Listener, port int, active func()) {
-	slots := make(chan struct{}, maxInbound)
-	for {
-		slots <- struct{}{}
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+func (c *Container) serveInbound(conn net.Conn, port int) {
+	if granted := c.grantFor(0); granted != nil {
+		if !grow(granted.attempt, streamMemory) {
 			return
 		}
-		if err != nil { // out of descriptors, for now
-			time.Sleep(100 * time.Millisecond)
-			<-slots
-			continue
-		}
-		go func() {
-			defer func() { <-slots }()
-			if granted := c.grantFor(0); granted != nil {
-				if !grow(granted.attempt, streamMemory) {
-					_ = conn.Close()
-					return
-				}
-				defer shrink(granted.attempt, streamMemory)
-			}
-			stream := c.channel.OpenNarrow()
-			_ = channel.WriteMessage(stream, request{Op: "connect", Port: port})
-			splice(stream, watchedConn{conn, active})
-		}()
+		defer shrink(granted.attempt, streamMemory)
 	}
+	stream := c.channel.OpenNarrow()
+	_ = channel.WriteMessage(stream, request{Op: "connect", Port: port})
+	splice(stream, conn)
 }
-
-// watchedConn reports its traffic.
-type watchedConn struct {
-	net.Conn
-	active func()
-}
-
-func (w watchedConn) Read(p []byte) (int, error) {
-	defer w.active()
-	return w.Conn.Read(p)
-}
-
-func (w watchedConn) Write(p []byte) (int, error) {
-	w.active()
-	return w.Conn.Write(p)
-}
-
-func (w watchedConn) CloseWrite() error { return w.Conn.(*net.TCPConn).CloseWrite() }
