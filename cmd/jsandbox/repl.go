@@ -55,18 +55,12 @@ func (r *repl) run(c *config, cmd *cobra.Command, _ []string) error {
 	defer signal.Stop(r.signals)
 
 	const forever = 100_000 * time.Hour
-	c.docker.WarmFor, c.sandbox.SessionTTL = -1, forever
-	p, err := c.openParts()
+	c.sandbox.SessionTTL = forever
+	sandbox, closeAll, err := c.openOwnSandbox()
 	if err != nil {
 		return err
 	}
-	defer p.close()
-	c.hideUpstreamSecrets()
-	sandbox, err := jsandbox.New(c.sandboxOptions(p))
-	if err != nil {
-		return err
-	}
-	defer sandbox.Close()
+	defer closeAll()
 	r.session, err = sandbox.OpenSession(ctx, job.SessionOptions{
 		Stateful: true, Permissions: c.scriptPermissions(), FilesDir: c.filesDir,
 	})

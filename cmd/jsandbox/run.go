@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsandbox/jsandbox"
 	"github.com/jsandbox/jsandbox/internal/configfile"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -45,18 +44,11 @@ func (r *runCommand) run(c *config, cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	c.docker.WarmFor = -1
-	p, err := c.openParts()
+	sandbox, closeAll, err := c.openOwnSandbox()
 	if err != nil {
 		return err
 	}
-	defer p.close()
-	c.hideUpstreamSecrets()
-	sandbox, err := jsandbox.New(c.sandboxOptions(p))
-	if err != nil {
-		return err
-	}
-	defer sandbox.Close()
+	defer closeAll()
 
 	if !r.asJSON {
 		j.Stdout, j.Stderr, j.HoldOutput = cmd.OutOrStdout(), cmd.ErrOrStderr(), true

@@ -109,3 +109,21 @@ func (c *config) openServer(ctx context.Context) (_ *mcpserver.Server, closeAll 
 		flushTraces()
 	}, nil
 }
+
+// openOwnSandbox is for a command that runs scripts itself. It has no use for a spare container.
+func (c *config) openOwnSandbox() (sandbox *jsandbox.Sandbox, closeAll func(), err error) {
+	c.docker.WarmFor = -1
+	p, err := c.openParts()
+	if err != nil {
+		return nil, nil, err
+	}
+	c.hideUpstreamSecrets()
+	if sandbox, err = jsandbox.New(c.sandboxOptions(p)); err != nil {
+		p.close()
+		return nil, nil, err
+	}
+	return sandbox, func() {
+		_ = sandbox.Close()
+		p.close()
+	}, nil
+}
