@@ -75,6 +75,47 @@ func TestWhatIsNotOpenSurvivesANewHost(t *testing.T) {
 		[counted, total(5), decoder.decode(Uint8Array.of(0xa4))].join()`, "41000,1000,ä")
 }
 
+func TestDatabasesInMemorySurviveANewHost(t *testing.T) {
+	n := openNotebook(t, embeddedSandbox(t), jsandbox.SessionOptions{})
+	n.want(restoreImports+`const db = new DatabaseSync(':memory:'), one = (sql) => db.prepare(sql).get().n;
+		db.function('twice', (n) => 2 * n);
+		db.exec("create virtual table words using fts5(text); insert into words values ('a b');" +
+			"create table t(n, pad); with recursive c(n) as (select 1 union all select n + 1 from c limit 1000) " +
+			"insert into t select n, randomblob(1000) from c; begin; insert into t values (0, date(0, 'localtime'))");
+		const sum = db.prepare('select sum(twice(n)) as n from t');
+		const medians = db.prepare('select median(n) over (rows 2 preceding) as n from t').iterate(); medians.next();
+		const look = () => [sum.get().n, one("select count(*) as n from words('b')"), db.isTransaction,
+			one("select date(1, 'unixepoch', 'localtime') as n"),
+			one('select integrity_check as n from pragma_integrity_check')].join()`, "")
+	const asBefore, damage = "1001000,1,true,1970-01-01,ok", `db.exec('update t set n = 0; commit; delete from words')`
+	for i, name := range []string{"rollback", "fork", "sleep", "fork", "rollback"} {
+		var notes []string
+		if n, notes = restorers[name](n); len(notes) > 0 {
+			t.Errorf("after a %s, got the notes %q", name, notes)
+		}
+		n.want(`void 0`, "") // A cell without SQL hands the databases on too.
+		n.overrun(damage, func() {})
+		n.want(`look()`, asBefore)
+		n.want(`medians.next().value.n`, []string{"1.5", "2", "3", "4", "5"}[i])
+	}
+	first, second := n.fork(), n.fork()
+	n.want(damage+`; db.close()`, "")
+	_ = n.Close()
+	const draw = `one('select hex(randomblob(16)) as n')`
+	if first.try(jsandbox.Job{Code: draw}).Stdout == second.try(jsandbox.Job{Code: draw}).Stdout {
+		t.Error("two forks drew the same bytes")
+	}
+
+	// Only the connections that have a file are closed.
+	first.want(`const onDisk = new DatabaseSync('db'), attached = new DatabaseSync(':memory:');
+		onDisk.exec('pragma journal_mode = wal; create table t(n); insert into t values (1); begin; delete from t');
+		attached.exec("attach 'other' as other; create table other.t(n)")`, "")
+	wantState(t, first.overrun(damage, func() {}), job.StateRolledBack, "rolled back", "was closed")
+	first.want(`[await failure(() => onDisk.exec('')), await failure(() => attached.exec('')),
+		new DatabaseSync('db').prepare('select n from t').get().n, look()].join()`, "true,true,1,"+asBefore)
+	second.want(`look()`, asBefore)
+}
+
 func TestWhatIsOpenIsClosedByANewHost(t *testing.T) {
 	// make opens something, use gives "works" with it, and closed gives true for one that was left behind.
 	for kind, c := range map[string]struct{ make, use, closed string }{
@@ -90,7 +131,7 @@ func TestWhatIsOpenIsClosedByANewHost(t *testing.T) {
 			`it.threadId === -1`,
 		},
 		"database": {
-			`new DatabaseSync(':memory:').prepare("select 'works' as text")`,
+			`new DatabaseSync('db').prepare("select 'works' as text")`,
 			`it.get().text`,
 			`failure(() => it.get())`,
 		},

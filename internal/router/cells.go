@@ -41,7 +41,7 @@ type cellSetup struct {
 const (
 	rolledBackNote = "The cell was rolled back: the session's variables and files are as they were before it. " +
 		"Requests and tool calls that it made are not undone."
-	closedNote = "What the session had open (files, sockets, servers, databases, WebAssembly instances, child " +
+	closedNote = "What the session had open (files, sockets, servers, database files, WebAssembly instances, child " +
 		"processes, unfinished hashes and streams) was closed, as it cannot be copied or rolled back. Open it again."
 	lostNote       = "The session's variables are lost, though its files are not. Run the cells that made them again."
 	leavesWorkNote = "The cell did not wait for a timer, a server or I/O that is still pending. That goes on only " +

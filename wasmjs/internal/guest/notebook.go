@@ -147,12 +147,18 @@ func (n *Notebook) evaluate(isNew bool) (ending cellEnding, err error) {
 
 func (n *Notebook) save(hasHostWork bool) error {
 	k := n.kernel
-	if err := k.in.Save(n.heap); err != nil {
+	legacy, err := k.job.Legacy(n.layer.heaps)
+	if err == nil {
+		err = k.in.Save(n.heap)
+	}
+	if err != nil {
+		legacy.Release()
 		return errors.Join(job.Errorf(job.CodeLimit, "The session's variables could not be saved: %v.", err).
 			WithHint("Stop sessions that are no longer needed, or free some space on the server's disk."), err)
 	}
+	n.forgetHost()
 	n.host = &savedHost{
-		legacy: k.job.Legacy(), realms: slices.Clip(k.realms), started: hostcall.State[processState](k.job).started,
+		legacy: legacy, realms: slices.Clip(k.realms), started: hostcall.State[processState](k.job).started,
 		grown: k.grown, allocatedAtStart: k.allocatedAtStart, lastCompletion: k.completions.last,
 	}
 	if k.wasm != nil {
@@ -172,9 +178,17 @@ func (n *Notebook) rollBack(outcome backend.Outcome, cause error) backend.Outcom
 	outcome.Cell.Closed = outcome.Cell.Closed || n.hasLosses()
 	if errors.Is(cause, linear.ErrDamaged) {
 		n.heap.Release()
-		n.heap, n.host, outcome.Cell.State = quickjs.NewCheckpoint(n.layer.heaps), nil, backend.Lost
+		n.forgetHost()
+		n.heap, outcome.Cell.State = quickjs.NewCheckpoint(n.layer.heaps), backend.Lost
 	}
 	return outcome
+}
+
+func (n *Notebook) forgetHost() {
+	if n.host != nil {
+		n.host.legacy.Release()
+		n.host = nil
+	}
 }
 
 func (n *Notebook) hasLosses() bool { return n.host != nil && n.host.legacy.HasLosses }
@@ -185,6 +199,9 @@ func (n *Notebook) Fork() (fork *Notebook, closed bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	closed = n.owesNote || n.kernel != nil && n.hasLosses()
+	if n.host != nil {
+		n.host.legacy.Retain()
+	}
 	fork = &Notebook{
 		layer: n.layer, heap: n.heap.Clone(), host: n.host, owesNote: closed, followsRollback: n.followsRollback,
 	}
@@ -201,5 +218,6 @@ func (n *Notebook) Close() {
 	if n.stopKernel(); n.heap != nil {
 		n.heap.Release()
 		n.heap = nil
+		n.forgetHost()
 	}
 }

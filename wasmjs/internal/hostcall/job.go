@@ -86,7 +86,7 @@ func Handle[T any](c *Call, i int) T {
 	value, ok := c.handles[handle].(T)
 	c.mu.Unlock()
 	if handle > 0 && handle <= c.lastInherited {
-		panic(BadArgument("this object was closed when the session was rolled back or forked. Create it again"))
+		panic(ErrLeftBehind)
 	}
 	return check(i, "an open handle of the right kind", value, ok)
 }

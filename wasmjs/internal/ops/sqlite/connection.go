@@ -30,7 +30,12 @@ const (
 // must not do, and returns the task.
 func onConnection(read func(m *machine, c *hostcall.Call, db *connection) task) hostcall.Op {
 	return func(c *hostcall.Call) (any, error) {
-		m, db := machineOf(c), hostcall.Handle[*connection](c, 0)
+		m := machineOf(c)
+		db := m.connections[c.Int(0)]
+		if db == nil {
+			panic(hostcall.ErrLeftBehind)
+		}
+		m.user = db
 		work := read(m, c, db)
 		return m.run(func() (any, error) {
 			db.active++
@@ -61,16 +66,18 @@ func open(c *hostcall.Call) (any, error) {
 		flags = openReadOnly
 	}
 	return m.run(func() (any, error) {
+		db := &connection{}
+		m.user = db
 		address, err := m.openDatabase(path, flags)
 		if err != nil {
 			return nil, err
 		}
 		m.matchNode(address)
 		m.c.Xsqlite3_busy_timeout(address, timeout)
-		db := &connection{address: address}
-		m.connections[db] = true
-		db.id, err = m.job.Keep(db)
-		return db.id, err
+		m.lastConnection++
+		db.address, db.id = address, m.lastConnection
+		m.connections[db.id] = db
+		return db.id, nil
 	})
 }
 
@@ -92,8 +99,7 @@ func (m *machine) closeConnection(db *connection) {
 	}
 	m.finalize(func(s *statement) bool { return s.db == db })
 	m.c.Xsqlite3_close_v2(db.address)
-	m.job.Drop(db.id)
-	delete(m.connections, db)
+	delete(m.connections, db.id)
 	db.address = 0
 }
 
@@ -212,6 +218,7 @@ func stepBackup(c *hostcall.Call) (any, error) {
 			m.job.Drop(id)
 			return nil, invalidState("database is not open")
 		}
+		m.user = b.source
 		code := m.c.Xsqlite3_backup_step(b.address, pages)
 		total, left := m.c.Xsqlite3_backup_pagecount(b.address), m.c.Xsqlite3_backup_remaining(b.address)
 		progress := []any{int(total), int(left), code == codeDone}

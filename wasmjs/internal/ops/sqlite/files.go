@@ -27,6 +27,8 @@ type fileSystem struct {
 
 type file struct {
 	*workspace.File
+	// user is the connection that opened it.
+	user *connection
 	// database is nil for a journal or a temporary file.
 	database *database
 	level    lockLevel
@@ -116,7 +118,7 @@ func (m *machine) Xgo_open(_, name, address, flags, outFlags, outVersion int32) 
 	if err != nil {
 		return m.outcome(err, codeCantOpen)
 	}
-	f := &file{File: opened}
+	f := &file{File: opened, user: m.user}
 	if flags&openDeleteOnClose != 0 {
 		err = m.job.FS.Unlink(location)
 	} else if flags&openMainDatabase != 0 {

@@ -138,7 +138,7 @@ func authorize(m *machine, c *hostcall.Call, db *connection) task {
 
 func (m *machine) Xgo_authorizer(address, action, first, second, schema, inner int32) int32 {
 	const deny = 1
-	for db := range m.connections {
+	for _, db := range m.connections {
 		if db.address != address {
 			continue
 		}

@@ -29,8 +29,6 @@ type machine struct {
 	// workers[:depth] are in the middle of a task: each but the last waits for the script's callback.
 	workers []*worker
 	depth   int
-	// callsBack is set once the script has given a function or an authorizer. Until then tasks need no worker.
-	callsBack bool
 	// broken is set once a task has been cut short, which leaves SQLite's memory in no usable state.
 	broken error
 
@@ -39,13 +37,17 @@ type machine struct {
 	// now is the time that one op sees throughout, or zero until it asks.
 	now time.Time
 
-	connections map[*connection]bool
-	statements  statements
-	backups     map[*backup]bool
-	extensions  []extension
-	files       fileSystem
-	dates       dates
-	percentiles map[int32]*percentile
+	tables
+	lastConnection int
+	// user is the connection for which SQLite is working.
+	user       *connection
+	backups    map[*backup]bool
+	extensions []extension
+	files      fileSystem
+	stackGuard []byte
+	// saved is the state as of a session's last cell, and hasRun reports a task since.
+	saved  *saved
+	hasRun bool
 	// arguments is reused by every op that binds values.
 	arguments []value
 }
@@ -74,6 +76,9 @@ type halt struct{ error }
 
 func machineOf(c *hostcall.Call) *machine {
 	m := hostcall.State[machine](c.Job)
+	if m.job == nil {
+		m.adopt()
+	}
 	m.job, m.call = c.Job, c
 	return m
 }
@@ -136,7 +141,7 @@ func (m *machine) guard(work task) (r reply) {
 		}
 		r = reply{err: m.broken}
 	}()
-	if m.c == nil {
+	if m.hasRun = true; m.c == nil {
 		m.start()
 	}
 	r.result, r.err = work()
@@ -157,9 +162,12 @@ func (m *machine) start() {
 	m.c.X_initialize()
 	m.enlargeStack()
 	m.scratch = m.allocate(scratchSize)
-	m.connections, m.backups, m.percentiles = map[*connection]bool{}, map[*backup]bool{}, map[int32]*percentile{}
+	m.backups = map[*backup]bool{}
 	m.files.init()
 	m.linkExtensions()
+	if m.saved != nil {
+		m.restore()
+	}
 }
 
 // enlargeStack moves SQLite's stack to its heap, above pages that fault. The build's own 64 KiB overflow on SQL that
@@ -168,7 +176,8 @@ func (m *machine) enlargeStack() {
 	const guardSize, stackSize = 2 * pageSize, 16 * pageSize
 	// A spare page lies below the guard, since the search for a string's end reads some bytes past it.
 	bottom := (m.allocate(2*pageSize+guardSize+stackSize) + 2*pageSize - 1) &^ (pageSize - 1)
-	forbid(m.bytes(bottom, guardSize))
+	m.stackGuard = m.bytes(bottom, guardSize)
+	forbid(m.stackGuard)
 	*m.c.X__stack_pointer() = bottom + guardSize + stackSize
 }
 
@@ -183,11 +192,12 @@ var errClosed = errors.New("the job has ended")
 
 // ask stops the task until the guest has run a callback.
 func (m *machine) ask(request []any) answer {
-	w := m.workers[m.depth-1]
+	w, user := m.workers[m.depth-1], m.user
 	if !w.yield(reply{result: request, waiting: true}) {
 		m.must(errClosed)
 	}
 	m.must(m.broken)
+	m.user = user
 	return w.answer
 }
 
@@ -198,7 +208,7 @@ func (m *machine) Finish() {
 		return
 	}
 	_, _ = m.run(func() (any, error) {
-		for db := range m.connections {
+		for _, db := range m.connections {
 			m.closeConnection(db)
 		}
 		return nil, nil
@@ -213,12 +223,6 @@ func (m *machine) Close() error {
 	m.workers, m.broken = nil, errClosed
 	m.files.close()
 	return m.memory.close()
-}
-
-// Successor is the state for a copy of the script's heap, which has no connections. Its statements are numbered on
-// from ours, so that an old one is never taken for a new one.
-func (m *machine) Successor() any {
-	return &machine{statements: statements{lastID: m.statements.lastID}}
 }
 
 func (m *machine) Xmemory() wasm.Memory { return &m.memory }

@@ -40,7 +40,7 @@ func onStatement(read func(m *machine, c *hostcall.Call, s *statement) task) hos
 			return nil, invalidState("statement is already being executed")
 		}
 		m.statements.uses++
-		s.lastUse = m.statements.uses
+		s.lastUse, m.user = m.statements.uses, s.db
 		work := read(m, c, s)
 		return m.run(func() (any, error) {
 			s.db.active++
