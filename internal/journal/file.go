@@ -218,11 +218,17 @@ func (f *File) write(ctx context.Context, before *stamp, data []byte, offset int
 			return end, err
 		}
 	}
+	// The stored run includes this write, so that recovery can recognize the result.
+	earlier := t.state.Run
+	t.state.Run = earlier.extended(data)
 	if err := j.beginChange(t, before, before.Size, max(before.Size, end)); err != nil {
+		t.state.Run = earlier
 		return end, err
 	}
 	written, writeErr := f.writeHost(data, offset)
-	crashPoint()
+	if crashPoint(); written < len(data) {
+		t.state.Run = earlier.extended(data[:written])
+	}
 	after, err := f.describe()
 	if err != nil {
 		return end, cmp.Or(writeErr, err)
@@ -231,11 +237,11 @@ func (f *File) write(ctx context.Context, before *stamp, data []byte, offset int
 		// A program that does not take our lock wrote at the same moment.
 		t.state.Shared, f.Before.Modified = true, 0
 		if position, err := f.Host.Seek(0, io.SeekCurrent); err == nil && f.flag&os.O_APPEND != 0 {
+			t.state.Run = earlier
 			end, writeErr = position, cmp.Or(writeErr, j.startRun(t, position-int64(written)))
+			t.state.Run = t.state.Run.extended(data[:written])
 		}
 	}
-	t.state.Run.Length += int64(written)
-	t.state.Run.Sum = extendSum(t.state.Run.Sum, data[:written])
 	return end, cmp.Or(writeErr, j.endChange(t, after))
 }
 
@@ -256,7 +262,7 @@ func (j *Journal) startRun(t *trackedFile, offset int64) error {
 func (j *Journal) beginChange(t *trackedFile, before *stamp, minSize, maxSize int64) error {
 	t.state.Shared = t.state.Shared || !before.same(t.state.stamp())
 	t.state.setStamp(before)
-	t.state.Changed, t.state.Pending = true, time.Now().UnixNano()
+	t.state.Changed, t.state.Pending = true, changeClock().UnixNano()
 	t.state.MinSize, t.state.MaxSize = minSize, maxSize
 	return j.entry.writeState(t.number, &t.state)
 }

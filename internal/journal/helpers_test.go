@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -34,14 +35,30 @@ func must(t testing.TB, errs ...error) {
 func same(t testing.TB, got, want string) {
 	t.Helper()
 	if got != want {
-		t.Fatalf("got:\n%s\nwant:\n%s", got, want)
+		t.Fatal(difference(got, want))
 	}
+}
+
+// difference lists the lines that only one of two texts has, or else gives both whole.
+func difference(got, want string) string {
+	only := func(in, other string) string {
+		others := strings.Split(other, "\n")
+		return strings.Join(slices.DeleteFunc(strings.Split(in, "\n"), func(line string) bool {
+			return slices.Contains(others, line)
+		}), "\n")
+	}
+	if extra, missing := only(got, want), only(want, got); extra+missing != "" {
+		got, want = extra, missing
+	}
+	return fmt.Sprintf("got:\n%s\nwant:\n%s", got, want)
 }
 
 // site is a files folder and the store that serves it.
 type site struct {
 	dir, cache string
 	store      *journal.Store
+	// stall is added to the time that each change of a killed process seems to take.
+	stall time.Duration
 }
 
 // usersFiles are steps that fill a folder with a little of everything.
@@ -50,6 +67,7 @@ const usersFiles = `write a A; write b 9000*B; mkdir d; write d/a DA; write d/b 
 
 func newSite(t testing.TB, cache string, options journal.Options) *site {
 	s := &site{dir: workspace.RealPath(t.TempDir()), cache: cmp.Or(cache, t.TempDir())}
+	s.stall = -time.Hour // A loaded machine must not decide what recovery does.
 	options.CacheDir = s.cache
 	s.store = journal.NewStore(options)
 	s.edit(t, usersFiles)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jsandbox/jsandbox/internal/journal"
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -20,10 +21,11 @@ import (
 
 // TestMain turns the test binary into a server that kills itself at a given step.
 func TestMain(m *testing.M) {
-	if len(os.Args) != 6 || os.Args[1] != "victim" {
+	if len(os.Args) != 7 || os.Args[1] != "victim" {
 		os.Exit(m.Run())
 	}
 	dir, cache, work, left := os.Args[2], os.Args[3], os.Args[4], number(os.Args[5], 10)
+	journal.SetStall(time.Duration(number(os.Args[6], 10)))
 	journal.OnCrashPoint(func() {
 		if left--; left < 0 {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
@@ -63,6 +65,8 @@ func serve(dir string, store *journal.Store, work string) error {
 		case "die":
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {}
+		case "outsider":
+			_ = (&directJob{dir: dir}).step([]string{"append", step[1], step[2]})
 		case "promote":
 			if !view.Revert(context.Background(), nil) {
 				return errors.New("the job was not reverted")
@@ -75,10 +79,14 @@ func serve(dir string, store *journal.Store, work string) error {
 	return err
 }
 
+func (s *site) victim(step int, work string) *exec.Cmd {
+	return exec.Command(os.Args[0], "victim", s.dir, s.cache, work, fmt.Sprint(step), fmt.Sprint(int64(s.stall)))
+}
+
 // killAt does some work in a real process, and reports whether SIGKILL ended it before it was done.
 func (s *site) killAt(t *testing.T, step int, work string) bool {
 	t.Helper()
-	output, err := exec.Command(os.Args[0], "victim", s.dir, s.cache, work, fmt.Sprint(step)).CombinedOutput()
+	output, err := s.victim(step, work).CombinedOutput()
 	exit, failed := errors.AsType[*exec.ExitError](err)
 	if err != nil && (!failed || exit.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL) {
 		t.Fatalf("step %d: %v: %s", step, err, output)
@@ -118,11 +126,12 @@ func TestKillAtEachStepOfAJob(t *testing.T) {
 				t.Fatalf("step %d left a state that the script never had:\n%s", step, state)
 			}
 			s.store.Recover(t.Context(), "")
-			if s.snapshot(t) != start {
-				same(t, snapshot(t, s.dir, false), states[len(states)-1]) // The job had been committed.
-				s.undo(t)
+			if state == states[len(states)-1] && snapshot(t, s.dir, false) == state {
+				s.undo(t) // The job had been committed.
 			}
-			same(t, s.snapshot(t), start)
+			if got := s.snapshot(t); got != start {
+				t.Fatalf("after step %d and recovery, %s", step, difference(got, start))
+			}
 		}
 		for _, state := range states {
 			if !seen[state] {
@@ -130,6 +139,62 @@ func TestKillAtEachStepOfAJob(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A stall before a kill gives a file a time that a later edit could have given it too.
+func TestKillAfterAStall(t *testing.T) {
+	t.Parallel()
+	eachStep := func(name string, test func(t *testing.T, s *site, start string, step int) (killed bool)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for step, killed := 0, true; killed; step++ {
+				s := newSite(t, "", journal.Options{})
+				s.stall = time.Hour
+				t.Log("step", step)
+				killed = test(t, s, s.snapshot(t), step)
+			}
+		})
+	}
+	eachStep("whole files are known by their content", func(t *testing.T, s *site, start string, step int) bool {
+		s.killAt(t, step, "write a new; open write n; put N 0; put 5000*n 1; chmod n 600; die")
+		done := strings.Contains(s.snapshot(t), "n -rw-------")
+		s.store.Recover(t.Context(), "")
+		same(t, s.snapshot(t), start)
+		return !done
+	})
+	eachStep("an undo is finished", func(t *testing.T, s *site, start string, step int) bool {
+		s.run(t, "write a longer; append d/a +; open update b; put x 0; put y 8500; cut 8600; update c Z")
+		killed := s.killAt(t, step, "undo")
+		s.store.Recover(t.Context(), "")
+		same(t, s.snapshot(t), start)
+		return killed
+	})
+	const inPlace = "open write n; put N 0; append a +; open update b; put x 10; cut 100; remove c"
+	states := statesOf(t, inPlace)
+	eachStep("other jobs stay whole", func(t *testing.T, s *site, start string, step int) bool {
+		killed := s.killAt(t, step, inPlace)
+		left := s.snapshot(t)
+		if state := snapshot(t, s.dir, false); !slices.Contains(states, state) {
+			t.Fatalf("the script never had this state:\n%s", state)
+		}
+		if s.store.Recover(t.Context(), ""); s.snapshot(t) != left {
+			same(t, s.snapshot(t), start)
+		}
+		return killed
+	})
+	for name, work := range map[string]string{"job": "write b 9000*x", "undo": "undo"} {
+		eachStep("an edit after a killed "+name, func(t *testing.T, s *site, _ string, step int) bool {
+			if work == "undo" {
+				s.run(t, "write b 9000*x")
+			}
+			killed := s.killAt(t, step, work)
+			s.edit(t, "update b own")
+			edited := s.snapshot(t)
+			s.store.Recover(t.Context(), "")
+			same(t, s.snapshot(t), edited)
+			return killed
+		})
+	}
 }
 
 // A revert is itself killed: as an undo, as the recovery from an earlier kill, and before a move to Docker.
@@ -217,6 +282,21 @@ func TestRecoveryLeavesWhatItCannotSafelyRevert(t *testing.T) {
 	})
 }
 
+func TestAKilledJobsLinesAreTakenOutFromAmongOthers(t *testing.T) {
+	t.Parallel()
+	for step, killed := 0, true; killed; step++ {
+		s := newSite(t, "", journal.Options{})
+		killed = s.killAt(t, step, "append a 1; outsider a 2; append a 3")
+		want := strings.NewReplacer("1", "", "3", "").Replace(s.read("a"))
+		if s.store.Recover(t.Context(), ""); s.read("a") == "A123" {
+			s.undo(t) // The job had been committed.
+		}
+		if got := s.read("a"); got != want && got != "A12" {
+			t.Fatalf("step %d left %q", step, got)
+		}
+	}
+}
+
 func TestUndoAfterAKillGoesBackOnlyOneJob(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "", journal.Options{})
@@ -243,7 +323,7 @@ func TestProcessesShareAFolder(t *testing.T) {
 		if i%2 == 1 {
 			work = strings.Repeat(fmt.Sprintf("append log %d; ", i), 100) + "promote"
 		}
-		process := exec.Command(os.Args[0], "victim", s.dir, s.cache, work, "1000000")
+		process := s.victim(1e6, work)
 		must(t, process.Start())
 		processes = append(processes, process)
 	}

@@ -74,6 +74,9 @@ type record struct {
 	Kept keeping `json:"kept,omitempty"`
 	// Replaces marks the two records of a rename over another file: a removal, and then the rename.
 	Replaces bool `json:"replaces,omitempty"`
+
+	// position counts the records before this one. It is not stored.
+	position int
 }
 
 // span is a range of a file's bytes.
@@ -86,6 +89,11 @@ type span struct {
 }
 
 func (s span) end() int64 { return s.Offset + s.Length }
+
+func (s span) extended(data []byte) span {
+	s.Length, s.Sum = s.Length+int64(len(data)), extendSum(s.Sum, data)
+	return s
+}
 
 // isIn reports whether a file holds the span's bytes at an offset.
 func (s span) isIn(ctx context.Context, file *os.File, offset int64) (bool, error) {
@@ -214,7 +222,7 @@ type fileState struct {
 	Rewritten bool
 	// Shared is true if someone else changed the file between two of the job's changes.
 	Shared bool
-	// Run is the job's latest series of adjoining writes.
+	// Run is the job's latest series of adjoining writes. It may include the one that is pending.
 	Run span
 	// Pending is when a change began that has not been seen to end, in Unix nanoseconds. It leaves the
 	// file with a size from MinSize to MaxSize.
@@ -230,13 +238,6 @@ func (f *fileState) stamp() *stamp {
 
 func (f *fileState) setStamp(s *stamp) {
 	f.ID, f.Mode, f.Size, f.Seconds, f.Nanos, f.Pending = s.ID, s.Mode, s.Size, s.Seconds, s.Nanos, 0
-}
-
-// explains reports that the job, or a change that was interrupted, left the file as it is now.
-func (f *fileState) explains(now *stamp) bool {
-	const longestChange = time.Second
-	return now.same(f.stamp()) || f.Pending != 0 && now.ID == f.ID && f.MinSize <= now.Size && now.Size <= f.MaxSize &&
-		now.modified().Before(time.Unix(0, f.Pending).Add(longestChange))
 }
 
 // encode writes the fields in order, little-endian. It is spelt out because it runs twice for each write.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"math"
@@ -143,6 +144,7 @@ func (f *realFolder) relink(name string, rec *record) bool {
 			ids = append(ids, n.Now.ID)
 		}
 	}
+	slices.Reverse(ids) // A copy was made because the ID before it was gone, and another file may have that now.
 	for fresh := f.linked == nil; ; fresh = true {
 		if fresh {
 			f.findFiles()
@@ -156,7 +158,7 @@ func (f *realFolder) relink(name string, rec *record) bool {
 			now, err := stampAt(f.root, other)
 			if err != nil || now.ID != id {
 				stale = true
-			} else if f.isUnedited(rec, now) {
+			} else if f.isUnedited(rec, now) && f.holdsKeptContent(other, rec) {
 				return f.root.Link(other, name) == nil
 			}
 		}
@@ -164,6 +166,22 @@ func (f *realFolder) relink(name string, rec *record) bool {
 			return false
 		}
 	}
+}
+
+// holdsKeptContent tells another name of a deleted file from a stranger with its ID, size and time. It cannot if
+// the job had the file open, and may have gone on writing to it.
+func (f *realFolder) holdsKeptContent(name string, rec *record) bool {
+	if rec.Kept != keptCopy || rec.File != 0 {
+		return true
+	}
+	kept, err := os.Open(f.entry.keptPath(rec.At))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = kept.Close() }()
+	sum := crc32.NewIEEE()
+	size, err := io.Copy(sum, kept)
+	return err == nil && checkSpans(f, text(name), span{Length: size, Sum: sum.Sum32()}) == nil
 }
 
 func (f *realFolder) findFiles() {
@@ -191,19 +209,24 @@ func (f *realFolder) restoreContent(name text, history *fileHistory) error {
 	}
 	// Until the file is whole again, a resumed revert must not take its state for a later edit.
 	state := history.state
-	state.ID, state.MinSize, state.MaxSize = now.ID, 0, math.MaxInt64
-	touch := func() error {
-		state.Pending = time.Now().UnixNano()
+	state.Rewritten, state.MinSize, state.MaxSize = true, 0, anySize
+	announce := func(next span) error {
+		before, err := stampAt(f.root, string(name))
+		if err != nil {
+			return err
+		}
+		state.setStamp(before)
+		state.Run, state.Pending = next, changeClock().UnixNano()
 		return f.entry.writeState(history.number, &state)
 	}
-	if err := touch(); err != nil {
+	if err := announce(span{}); err != nil {
 		return err
 	}
 	if len(history.ranges) > 0 || now.Size != history.was.Size {
 		if now.Mode&0o200 == 0 {
 			_ = f.root.Chmod(string(name), now.Mode|0o200) // If this fails, so does the write.
 		}
-		if err := f.writeRanges(name, history, touch); err != nil {
+		if err := f.writeRanges(name, now.Size, history, announce); err != nil {
 			return err
 		}
 	}
@@ -215,20 +238,23 @@ func (f *realFolder) restoreContent(name text, history *fileHistory) error {
 	}
 	if err == nil {
 		// Only a file's owner can set its time back, and earlier records must not take it for edited.
-		f.known[history.was.ID] = append(f.known[history.was.ID], now)
+		f.know(history, now)
 	}
 	return err
 }
 
-func (f *realFolder) writeRanges(name text, history *fileHistory, touch func() error) (err error) {
+func (f *realFolder) writeRanges(name text, size int64, history *fileHistory, announce func(span) error) (err error) {
 	file, err := f.root.OpenFile(string(name), os.O_WRONLY|WithoutWaiting, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
 	// Cutting comes first, so that a full disk has room for the old bytes.
-	if err := file.Truncate(history.was.Size); err != nil {
-		return err
+	if size != history.was.Size {
+		if err := file.Truncate(history.was.Size); err != nil {
+			return err
+		}
+		crashPoint()
 	}
 	var buffer []byte
 	for _, kept := range history.ranges {
@@ -236,14 +262,14 @@ func (f *realFolder) writeRanges(name text, history *fileHistory, touch func() e
 		if _, err := f.entry.data.ReadAt(buffer, kept.At); err != nil {
 			return err
 		}
-		if err := touch(); err != nil {
+		if err := announce(kept.Span); err != nil {
 			return err
 		}
 		if _, err := file.WriteAt(buffer, kept.Span.Offset); err != nil {
 			return err
 		}
+		crashPoint()
 	}
-	crashPoint()
 	return nil
 }
 

@@ -71,17 +71,32 @@ type reverter struct {
 	done  int
 	files map[int]*fileHistory
 	// known lists the states in which the job saw or left each tracked file. Any other is a later edit.
-	known map[FileID][]*stamp
+	known map[identity][]*stamp
 	// interrupted has the files that were being changed when a process was killed.
-	interrupted map[FileID]*fileState
-	notices     []notice
+	interrupted map[identity]*fileHistory
+	// created lists, for each ID, the positions of the records that created a file with it.
+	created map[FileID][]int
+	notices []notice
 
 	conflicts ConflictError
 }
 
+// identity tells a job's files apart. An ID does not, because the host gives that of a deleted file to a new one.
+type identity struct {
+	id         FileID
+	generation int
+}
+
+// identify returns the file that had an ID at a position in the log.
+func (r *reverter) identify(id FileID, position int) identity {
+	generation, _ := slices.BinarySearch(r.created[id], position+1)
+	return identity{id, generation}
+}
+
 // fileHistory is all that the entry holds about one tracked file.
 type fileHistory struct {
-	number int
+	number   int
+	identity identity
 	// was is nil if the job created the file.
 	was      *stamp
 	state    fileState
@@ -97,8 +112,8 @@ type fileHistory struct {
 func newReverter(e *entry, root *os.Root, p policy) (*reverter, error) {
 	r := &reverter{
 		entry: e, root: root, policy: p, offsets: []int64{0},
-		files: map[int]*fileHistory{}, known: map[FileID][]*stamp{}, interrupted: map[FileID]*fileState{},
-		notices: readNotices(e.shared.dir, 0),
+		files: map[int]*fileHistory{}, known: map[identity][]*stamp{}, interrupted: map[identity]*fileHistory{},
+		created: map[FileID][]int{}, notices: readNotices(e.shared.dir, 0),
 	}
 	var err error
 	if _, r.offsets[0], err = scanLog(e.log, r.index); err != nil {
@@ -106,7 +121,7 @@ func newReverter(e *entry, root *os.Root, p policy) (*reverter, error) {
 	}
 	for _, file := range r.files {
 		if file.state.Pending != 0 {
-			r.interrupted[file.state.ID] = &file.state
+			r.interrupted[file.identity] = file
 		}
 		if state := &file.state; !state.Rewritten && state.Run.Length > 0 &&
 			(len(file.appended) == 0 || file.appended[len(file.appended)-1] != state.Run) {
@@ -118,6 +133,7 @@ func newReverter(e *entry, root *os.Root, p policy) (*reverter, error) {
 }
 
 func (r *reverter) index(rec *record, end int64) (err error) {
+	position := len(r.offsets) - 1
 	r.offsets = append(r.offsets, end)
 	file := r.files[rec.File]
 	switch {
@@ -125,9 +141,13 @@ func (r *reverter) index(rec *record, end int64) (err error) {
 		file = &fileHistory{number: rec.File, was: rec.Was}
 		r.files[rec.File] = file
 		if file.state, err = r.entry.readState(rec.File); rec.Was != nil {
-			r.known[rec.Was.ID] = append(r.known[rec.Was.ID], rec.Was)
+			file.identity = r.identify(rec.Was.ID, position)
+			r.know(file, rec.Was)
+		} else {
+			r.created[file.state.ID] = append(r.created[file.state.ID], position)
+			file.identity = r.identify(file.state.ID, position)
 		}
-		r.known[file.state.ID] = append(r.known[file.state.ID], file.state.stamp())
+		r.know(file, file.state.stamp())
 	case rec.File == 0:
 	case file == nil:
 		return damaged("it refers to a file that was not opened")
@@ -139,9 +159,13 @@ func (r *reverter) index(rec *record, end int64) (err error) {
 		file.lost = true
 	case rec.Op == opRemove:
 		file.gone, file.removedAs = rec.Kept == keptOwn, append(file.removedAs, rec.Was)
-		r.known[rec.Was.ID] = append(r.known[rec.Was.ID], rec.Was)
+		r.know(file, rec.Was)
 	}
 	return err
+}
+
+func (r *reverter) know(file *fileHistory, s *stamp) {
+	r.known[file.identity] = append(r.known[file.identity], s)
 }
 
 // preview reports what apply would, without changing anything.
@@ -203,7 +227,7 @@ func (r *reverter) recordAt(i int) (*record, error) {
 	if _, err := r.entry.log.ReadAt(line, r.offsets[i]); err != nil {
 		return nil, err
 	}
-	rec := &record{}
+	rec := &record{position: i}
 	return rec, parseRecord(line, rec)
 }
 
@@ -232,6 +256,9 @@ func (r *reverter) revert(v view, rec *record) error {
 		return nil
 	}
 	now, err := v.stat(rec.Path)
+	if err == nil && now != nil {
+		err = r.recognizeInterrupted(v, rec.Path, now)
+	}
 	if err != nil {
 		return err
 	}
@@ -270,11 +297,12 @@ func (r *reverter) revert(v view, rec *record) error {
 
 // isUnedited reports that now is the file which a record describes, as the job saw it or left it.
 func (r *reverter) isUnedited(rec *record, now *stamp) bool {
-	if now.same(rec.Was) || now.Mode.IsRegular() && slices.ContainsFunc(r.known[rec.Was.ID], now.same) {
+	file := r.identify(rec.Was.ID, rec.position)
+	if now.same(rec.Was) || rec.Was.Mode.IsRegular() && slices.ContainsFunc(r.known[file], now.same) {
 		return true
 	}
-	interrupted := r.interrupted[rec.Was.ID]
-	return interrupted != nil && interrupted.explains(now)
+	interrupted := r.interrupted[file]
+	return interrupted != nil && rec.Was.Mode.IsRegular() && interrupted.state.explains(now)
 }
 
 func (r *reverter) revertRemove(v view, rec *record, now *stamp) error {
@@ -371,6 +399,9 @@ func (r *reverter) revertAppends(v view, name text, file *fileHistory, now *stam
 		return errEdited
 	}
 	ranges := slices.Clone(file.appended)
+	if last := len(ranges) - 1; file.state.Pending != 0 && last >= 0 && ranges[last].Offset == now.Size {
+		ranges = ranges[:last] // The job was killed just before it wrote this.
+	}
 	var length int64
 	for i := range ranges {
 		for _, n := range r.notices {
@@ -401,7 +432,7 @@ func (r *reverter) revertAppends(v view, name text, file *fileHistory, now *stam
 
 // checkSpans returns errEdited unless a file holds the bytes that the job wrote.
 func checkSpans(v view, name text, spans ...span) error {
-	if spans[0].Length == 0 {
+	if len(spans) == 0 || spans[0].Length == 0 {
 		return nil
 	}
 	file, err := v.open(name)

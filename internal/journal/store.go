@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/boot"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
 )
 
@@ -86,7 +87,8 @@ func (s *Store) Dirs() []string {
 	return []string{filepath.Join(s.options.CacheDir, "undo"), temporary}
 }
 
-var bootID = sync.OnceValue(readBootID)
+// bootID is a variable so that tests can imitate a restart.
+var bootID = boot.ID
 
 func keyOf(folder string) string {
 	if runtime.GOOS != "linux" {

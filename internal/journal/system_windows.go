@@ -63,6 +63,3 @@ func setTimes(root *os.Root, name string, accessed, modified time.Time) error {
 	}
 	return root.Chtimes(name, accessed, modified)
 }
-
-// readBootID returns "", because Windows has no simple way to tell one boot from the next.
-func readBootID() string { return "" }

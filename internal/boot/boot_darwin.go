@@ -1,0 +1,8 @@
+package boot
+
+import "syscall"
+
+func readID() string {
+	id, _ := syscall.Sysctl("kern.bootsessionuuid")
+	return id
+}
