@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/boot"
 	"github.com/jsandbox/jsandbox/internal/cachedir"
 )
 
@@ -20,11 +21,13 @@ import (
 //
 // Reading every file for every job would be slow. The files' sizes and times are compared instead, and their
 // contents only when those differ or cannot be trusted: a power cut can lose the data of a new file, and yet
-// keep its size and times.
+// keep its size and times. That needs a restart of the machine, and not only of the process.
 
 const (
 	// settleTime is how long after they are written files are taken to be on the disk.
 	settleTime = 2 * time.Minute
+	// clockTick is how long after it is written a file may change again and keep its times.
+	clockTick = 20 * time.Millisecond
 	// rereadAfter is how long a check of the contents is relied on.
 	rereadAfter = 7 * 24 * time.Hour
 	// restFactor keeps checks to 1% of the time: a package that takes a millisecond to check is taken to be
@@ -39,6 +42,14 @@ type seal struct {
 	Contents, Stamps uint32
 	// Written is when the files were unpacked, and Read when they last matched Contents.
 	Written, Read time.Time
+	// Boot is the run of the machine in which Read lies.
+	Boot string
+}
+
+// trustsStamps reports that the files still have the contents that were read, if they have their stamps.
+func (s seal) trustsStamps() bool {
+	age := s.Read.Sub(s.Written)
+	return age > settleTime || age > clockTick && s.Boot != "" && s.Boot == boot.ID()
 }
 
 // verdict is what this process has found of a sound package.
@@ -68,7 +79,7 @@ func (s *Store) copyName(key string) string {
 }
 
 func newSeal(packageDir, copyName string) (s seal, err error) {
-	s = seal{Copy: copyName, Written: time.Now(), Read: time.Now()}
+	s = seal{Copy: copyName, Written: time.Now(), Read: time.Now(), Boot: boot.ID()}
 	if s.Stamps, err = sum(packageDir, writeStamp); err == nil {
 		s.Contents, err = sum(packageDir, writeContent)
 	}
@@ -142,14 +153,14 @@ func (s *Store) check(key, seen string) (copyName string, sound bool) {
 		return "", false
 	}
 	stamps, err := sum(dir, writeStamp)
-	settled := want.Read.Sub(want.Written) > settleTime
-	if err == nil && stamps == want.Stamps && (settled || seen == want.Copy) && time.Since(want.Read) < rereadAfter {
+	trusted := (want.trustsStamps() || seen == want.Copy) && time.Since(want.Read) < rereadAfter
+	if err == nil && stamps == want.Stamps && trusted {
 		return want.Copy, true
 	}
 	if contents, err := sum(dir, writeContent); err != nil || contents != want.Contents {
 		return "", false
 	}
-	want.Stamps, want.Read = stamps, time.Now()
+	want.Stamps, want.Read, want.Boot = stamps, time.Now(), boot.ID()
 	_ = want.write(dir) // Without it, the next check only takes longer.
 	return want.Copy, true
 }

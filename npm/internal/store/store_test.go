@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jsandbox/jsandbox/internal/boot"
 	"github.com/jsandbox/jsandbox/internal/npmtest"
 )
 
@@ -137,9 +138,17 @@ func TestANewProcessReadsPackagesThatMayNotHaveReachedTheDisk(t *testing.T) {
 	sealed.Stamps, _ = sum(packageDir, writeStamp)
 	for _, c := range []struct {
 		written, read time.Duration // how long ago
+		boot          string
 		trusted       bool
-	}{{time.Hour, time.Hour, false}, {time.Hour, time.Minute, true}, {9999 * time.Hour, 999 * time.Hour, false}} {
-		sealed.Written, sealed.Read = time.Now().Add(-c.written), time.Now().Add(-c.read)
+	}{
+		{time.Hour, time.Hour - time.Second, "earlier", false},
+		{time.Hour, time.Hour - time.Second, boot.ID(), boot.ID() != ""},
+		{time.Hour, time.Hour, boot.ID(), false},
+		{time.Hour, time.Minute, "earlier", true},
+		{9999 * time.Hour, 999 * time.Hour, boot.ID(), false},
+	} {
+		now := time.Now()
+		sealed.Written, sealed.Read, sealed.Boot = now.Add(-c.written), now.Add(-c.read), c.boot
 		if err := sealed.write(packageDir); err != nil {
 			t.Fatal(err)
 		}
