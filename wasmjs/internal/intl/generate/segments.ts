@@ -2,6 +2,7 @@
 
 import { afterHeader, item } from './icu.ts';
 import { codePoints, encodeLists, gaps, pointsOf } from './lists.ts';
+import { required } from './required.ts';
 import { codePointTrie, textEntries } from './tries.ts';
 
 /** Decodes the state machine that ICU compiles from its boundary rules (format "Brk ", version 6). */
@@ -20,18 +21,35 @@ function ruleFile(name: string) {
   return encodeLists([header, cells, gaps(starts), starts.map(categoryOf)]);
 }
 
+/** Returns the characters of some words. Those that most often continue a word come first, which keeps steps small. */
+function alphabetOf(words: string[]) {
+  const counts = new Map<number, number>();
+  for (const word of words) {
+    for (const [place, point] of pointsOf(word).entries()) {
+      counts.set(point, (counts.get(point) ?? 0) + Number(place > 0));
+    }
+  }
+  if (counts.size >= 0xffff) throw new Error('the letters of the dictionary do not fit in 16 bits');
+  return [...counts].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([point]) => point);
+}
+
 function dictionaryFile(entries: [word: string, cost: number][]) {
-  const words = entries.map(([word, cost]) => [pointsOf(word), cost, Buffer.from(word)] as const);
-  words.sort((a, b) => Buffer.compare(a[2], b[2]));
+  const alphabet = alphabetOf(entries.map(([word]) => word));
+  const letters = new Map(alphabet.map((point, letter) => [point, letter]));
+  const words = entries.map(([text, cost]) => {
+    const word = pointsOf(text).map((point) => required(letters.get(point), 'a letter'));
+    return [word, cost, String.fromCharCode(...word)] as const;
+  });
+  words.sort((a, b) => (a[2] < b[2] ? -1 : 1));
   const [shapes, steps, endings]: number[][] = [[], [], []];
   words.forEach(([word], i) => {
     const previous = words[i - 1]?.[0] ?? [];
-    const shared = word.findIndex((point, place) => point !== previous[place]);
+    const shared = word.findIndex((letter, place) => letter !== previous[place]);
     shapes.push(shared, word.length - shared - 1);
     steps.push(word[shared] - (previous[shared] ?? 0));
     endings.push(...word.slice(shared + 1));
   });
-  return encodeLists([shapes, steps, endings, words.map(([, cost]) => cost)]);
+  return encodeLists([alphabet, shapes, steps, endings, words.map(([, cost]) => cost)]);
 }
 
 function trieOf(name: string) {

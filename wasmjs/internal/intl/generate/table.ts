@@ -50,7 +50,35 @@ export function withoutInherited(entriesOf: (locale: string) => Entries) {
   };
 }
 
-/** Returns the files of a table: one for its keys, and one for each language. */
+/** A larger member would compress better, but each is decompressed whole for the sake of one language. */
+const mostGroupBytes = 256_000;
+
+/** Most scripts need only these, which therefore share a member with no other. */
+const usualLanguages = ['root', 'en'];
+
+/** Puts languages of one script and region next to each other, since they compress better together. */
+function groupLanguages(texts: Map<string, string>) {
+  const groups = usualLanguages.filter((language) => texts.has(language)).map((language) => [language]);
+  const keyed = [...texts.keys()]
+    .filter((language) => !usualLanguages.includes(language))
+    .map((language) => {
+      const { script, region } = new Intl.Locale(language).maximize();
+      return [`${script}-${region}`, language];
+    });
+  let room = 0;
+  for (const [, language] of keyed.sort()) {
+    const size = Buffer.byteLength(texts.get(language) ?? '');
+    if (size > room) {
+      groups.push([]);
+      room = mostGroupBytes;
+    }
+    groups[groups.length - 1].push(language);
+    room -= size;
+  }
+  return groups;
+}
+
+/** Returns the files of a table: one for its keys, and one for each group of languages. */
 export function tableFiles(
   name: string,
   locales: string[],
@@ -59,7 +87,7 @@ export function tableFiles(
 ) {
   const sections = new Map(locales.map((locale) => [locale, new Map(entriesOf(locale))]));
   const keys = [...new Set([...sections.values()].flatMap((section) => [...section.keys()]))].sort();
-  const files: Record<string, string> = { [`${name}/keys`]: keys.join('\n') };
+  const texts = new Map<string, string>();
   for (const [locale, section] of sections) {
     let text = `${locale} ${parent(locale) ?? ''}`;
     let previous = 0;
@@ -70,8 +98,14 @@ export function tableFiles(
       text += `\n${index - previous} ${value}`;
       previous = index;
     });
-    const file = `${name}/${locale.split('-')[0]}`;
-    files[file] = `${files[file] ?? ''}${text}\f`;
+    const [language] = locale.split('-');
+    if (!sections.has(language)) throw new Error(`${name} has ${locale}, but not ${language}`);
+    texts.set(language, `${texts.get(language) ?? ''}${text}\f`);
+  }
+  const files: Record<string, string> = { [`${name}/keys`]: keys.join('\n') };
+  for (const group of groupLanguages(texts)) {
+    const names = group.map((language) => `${name}/${language}`);
+    files[names.join(',')] = group.map((language) => texts.get(language)).join('');
   }
   return files;
 }

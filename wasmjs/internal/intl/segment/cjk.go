@@ -10,8 +10,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-var cjkWords = loadDictionary("cjk")
-
 func isCJK(r rune) bool {
 	isSoundMark := r == 'ー' || r == 'ｰ' || r == 'ﾞ' || r == 'ﾟ'
 	// The two planes of ideographs have some that are newer than Go's tables.

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Prefixes yields a locale, and then what is left as each subtag is taken from its end.
-func Prefixes(locale string) iter.Seq[string] {
+// prefixes yields a locale, and then what is left as each subtag is taken from its end.
+func prefixes(locale string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for end := len(locale); end > 0 && yield(locale[:end]); {
 			end = strings.LastIndexByte(locale[:end], '-')
@@ -17,7 +17,7 @@ func Prefixes(locale string) iter.Seq[string] {
 
 // Closest returns the shared value whose key is a prefix and the longest part of a locale that has one.
 func (t *Table) Closest(prefix, locale string) string {
-	for name := range Prefixes(locale) {
+	for name := range prefixes(locale) {
 		if value := t.Shared(prefix + name); value != "" {
 			return value
 		}

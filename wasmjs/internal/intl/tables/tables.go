@@ -2,12 +2,14 @@
 // database, in the versions that Node has. The program in ../generate writes it, and nobody edits it.
 //
 // The file tables.bin is a line with the name and size of each member, followed by the members, each compressed with
-// Brotli. A member is decompressed when a script first needs it, and then serves all jobs.
+// Brotli. A member with several names has commas between them. A member is decompressed when a script first needs it,
+// and then serves all jobs. No job is charged for it, since the data is fixed: BenchmarkAllData gives its whole size.
 //
-// A [Table] has one member that lists its keys in order, and one for each language. There a form feed ends the section
-// of each locale. The first line of a section names the locale and its parent. Each other line is a value, after the
-// number of places by which its key follows the previous line's key. A tab separates the columns of a value. The value
-// ∅ hides an inherited one, and a value of the root locale that starts with → names the key to use in its place.
+// A [Table] has one member that lists its keys in order. The others each hold some languages, and have a name for each.
+// There a form feed ends the section of each locale. The first line of a section names the locale and its parent. Each
+// other line is a value, after the number of places by which its key follows the previous line's key. A tab separates
+// the columns of a value. The value ∅ hides an inherited one, and a value of the root locale that starts with → names
+// the key to use in its place.
 package tables
 
 //go:generate npm ci --prefix ../generate --no-audit --no-fund
@@ -34,7 +36,10 @@ var members = sync.OnceValue(func() map[string]string {
 	found := map[string]string{}
 	for entry := range slices.Chunk(strings.Fields(index), 2) {
 		size := Int(entry[1])
-		found[entry[0]], rest = rest[:size], rest[size:]
+		for name := range strings.SplitSeq(entry[0], ",") {
+			found[name] = rest[:size]
+		}
+		rest = rest[size:]
 	}
 	return found
 })
@@ -58,9 +63,10 @@ func Int(text string) int {
 type Table struct {
 	name string
 
-	mu        sync.Mutex
-	keys      []string
-	languages map[string]map[string]*section
+	mu   sync.Mutex
+	keys []string
+	// sections has those of the members that have been read, by locale. Each language has one under its own name.
+	sections map[string]*section
 }
 
 // The generator's files of the same names describe the keys of each table.
@@ -89,21 +95,30 @@ func Named(name string) *Table {
 type section struct {
 	parent string
 	lines  string
-	// values is made from lines on first use. Its keys are places in the table's list of keys.
-	values map[int]string
+	// index is made from lines on first use. It is a list because a map would take more memory than the text.
+	index []indexEntry
 }
 
+// indexEntry has a place in the table's list of keys, and the offset of that key's value in a section's lines.
+type indexEntry struct{ key, offset int32 }
+
 func (s *section) value(key int) string {
-	if s.values == nil {
-		s.values = map[int]string{}
-		place := 0
-		for line := range strings.SplitSeq(s.lines, "\n") {
-			gap, value, _ := strings.Cut(line, " ")
+	if s.index == nil {
+		s.index = make([]indexEntry, 0, strings.Count(s.lines, "\n")+1)
+		place, offset := 0, 0
+		for line := range strings.Lines(s.lines) {
+			gap, _, _ := strings.Cut(line, " ")
 			place += Int(gap)
-			s.values[place] = value
+			s.index = append(s.index, indexEntry{int32(place), int32(offset + len(gap) + 1)})
+			offset += len(line)
 		}
 	}
-	return s.values[key]
+	at, found := slices.BinarySearchFunc(s.index, key, func(e indexEntry, key int) int { return int(e.key) - key })
+	if !found {
+		return ""
+	}
+	value, _, _ := strings.Cut(s.lines[s.index[at].offset:], "\n")
+	return value
 }
 
 // has reports whether the table covers a locale's language.
@@ -119,18 +134,15 @@ func (t *Table) section(locale string) *section {
 		locale = "root"
 	}
 	language, _, _ := strings.Cut(locale, "-")
-	sections := t.languages[language]
-	if sections == nil {
-		sections = map[string]*section{}
+	if t.sections[language] == nil {
 		for text := range strings.SplitSeq(string(Member(t.name+"/"+language)), "\f") {
 			head, lines, _ := strings.Cut(text, "\n")
 			name, parent, _ := strings.Cut(head, " ")
-			sections[name] = &section{parent: parent, lines: lines}
+			t.sections[name] = &section{parent: parent, lines: lines}
 		}
-		t.languages[strings.Clone(language)] = sections
 	}
-	for name := range Prefixes(locale) {
-		if found := sections[name]; found != nil {
+	for name := range prefixes(locale) {
+		if found := t.sections[name]; found != nil {
 			return found
 		}
 		if isInOtherScript(name) {
@@ -171,7 +183,7 @@ func (t *Table) all(locale, key string) (values []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.keys == nil {
-		t.keys, t.languages = strings.Split(string(Member(t.name+"/keys")), "\n"), map[string]map[string]*section{}
+		t.keys, t.sections = strings.Split(string(Member(t.name+"/keys")), "\n"), map[string]*section{}
 	}
 	for ; key != ""; key = t.alias(key) {
 		values = append(values, t.own(locale, key)...)
