@@ -1,5 +1,8 @@
 // Package dates gives Date the behaviour that it has in Node, where the language leaves engines
 // a choice or QuickJS falls short: which texts are dates, and which instant a local time means.
+//
+// A text is read as far as it fits the format of ECMA-262. No standard covers the rest, so there the parser follows the
+// rules of V8's, case by case: each number goes to the time, the offset or the date, by what stands around it.
 package dates
 
 import "time"

@@ -1,10 +1,14 @@
 // The formulas by which Math gives V8's last digit. math_compiler.go compiles them into the engine, and says which
 // part of JavaScript they may use.
 //
-// V8 computes these functions by the methods of Sun's fdlibm. The engine's C library uses other methods for some, and
-// groups its sums differently for others. Every operation rounds, so the grouping below is part of the result, and
-// so is the exact point at which one formula gives way to the next. Those points are given as the upper 32 bits of a
-// double, which is how the methods define them.
+// This file is a port. Its methods, constants and order of operations are those of Sun's fdlibm, as V8 has it. The
+// engine's C library uses other methods for some functions, and groups its sums differently for others. Every operation
+// rounds, so the grouping below is part of the result, and so is the exact point at which one formula gives way to the
+// next. Those points are given as the upper 32 bits of a double, which is how the methods define them.
+//
+// fdlibm: Copyright (C) 1993, 2004 by Sun Microsystems, Inc. All rights reserved. Developed at SunSoft, a Sun
+// Microsystems, Inc. business. Permission to use, copy, modify, and distribute this software is freely granted,
+// provided that this notice is preserved.
 
 // Each of these is split in two, so that the first part times a small integer is exact.
 const ln2Head = 6.93147180369123816490e-1;
