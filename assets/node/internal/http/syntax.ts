@@ -1,6 +1,7 @@
 import { nodeError } from '../errors.ts';
 
-export const isToken = (text: string): boolean => /^[\^_`a-zA-Z\-0-9!#$%&'*+.|~]+$/.test(text);
+/** Whether text is a token, as section 5.6.2 of RFC 9110 defines it. */
+export const isToken = (text: string): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(text);
 
 const fieldText = /^[\t\x20-\x7e\x80-\xff]*$/;
 

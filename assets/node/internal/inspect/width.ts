@@ -4,12 +4,13 @@ import { hostSync } from '../host.ts';
 
 const measure = hostSync<[text: string], number>('text.width');
 
-const introducer = /[\x1b\x9b][[\]()#;?]*/;
-/** A string sequence, such as a hyperlink, runs up to its terminator. */
-const stringSequence = /(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)/;
-/** A control sequence runs up to its final byte. */
-const controlSequence = /(?:\d{1,4}(?:[;:]\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~]/;
-const escapeSequence = new RegExp(`${introducer.source}(?:${stringSequence.source}|${controlSequence.source})`, 'g');
+// These are the forms of ECMA-48 and ECMA-35. Node's own pattern leaves a piece of some rare sequences behind.
+/** A command to the terminal's program, such as a hyperlink or a title. Terminals also let BEL end one. */
+const systemCommand = /\x1b\][^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)/;
+/** A control sequence, such as a colour, has parameter bytes, intermediate bytes and a final byte. */
+const controlSequence = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]/;
+const shortSequence = /\x1b[ -/]*[0-~]/;
+const escapeSequence = new RegExp(`${systemCommand.source}|${controlSequence.source}|${shortSequence.source}`, 'g');
 const beyondPrintableASCII = /[^ -~]/;
 
 export const stripEscapes = (text: string): string => text.replace(escapeSequence, '');
