@@ -4,6 +4,7 @@ import type { CallSite } from './call-site.ts';
 import { natives } from './natives.ts';
 import { nameOfBuiltIn } from './quickjs/messages/built-in-names.ts';
 import { translateError } from './quickjs/messages/translate.ts';
+import { isObject } from './quickjs/messages/values.ts';
 
 interface StackSettings {
   new (): Error;
@@ -25,8 +26,6 @@ const { hasOwn } = Object;
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
 const hostFunctions = new Set<unknown>(Object.values(natives));
 const errorConstructors = new WeakSet<object>();
-
-const isObject = (value: unknown): value is object => Object(value) === value;
 
 function prototypeMadeBy(site: CallSite): PropertyDescriptor | undefined {
   const called = site.getFunction();

@@ -2,6 +2,7 @@
 
 import { inspect } from '../inspect/inspect.ts';
 import { type Edit, editScript, exactMatch } from '../util/diff.ts';
+import { isObject } from '../util/equality.ts';
 
 const headings: Record<string, string | undefined> = {
   deepStrictEqual: 'Expected values to be strictly deep-equal:',
@@ -15,8 +16,6 @@ const shortValues = 12;
 const terminalWidth = 80;
 const contextLines = 5;
 const mostLines = 50;
-
-const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
 function bothByReference(a: unknown, b: unknown): boolean {
   return (isObject(a) && isObject(b)) || (typeof a === 'function' && typeof b === 'function');

@@ -23,7 +23,7 @@ type Fields = Record<string | symbol, unknown>;
 type Entry = [key: unknown, value: unknown];
 
 const objectTag = Object.prototype.toString;
-const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+export const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
 function kindOf(value: object): string {
   if (Array.isArray(value)) return 'Array';

@@ -89,6 +89,27 @@ export class Latch {
   }
 }
 
+/** What readable and writable streams share: a state that ends as 'closed' or 'errored', and promises of that end. */
+export abstract class StreamCore {
+  abstract state: string;
+  error: unknown;
+  /** It exists once somebody has asked for it, and the subclass settles it. */
+  protected end: Latch | undefined;
+
+  whenClosed(): Promise<void> {
+    this.end ??= this.latch();
+    return this.end.promise;
+  }
+
+  /** A promise of the end that is already in the stream's state. */
+  latch(): Latch {
+    const latch = new Latch();
+    if (this.state === 'closed') latch.resolve();
+    else if (this.state === 'errored') latch.reject(this.error);
+    return latch;
+  }
+}
+
 export class SizedQueue {
   total = 0;
   #entries = new Queue<{ value: unknown; size: number }>();

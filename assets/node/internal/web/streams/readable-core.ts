@@ -3,7 +3,7 @@
 import { Queue } from '../../events/queue.ts';
 import type { WebStatus } from '../../stream/status.ts';
 import { invalidState } from '../interface.ts';
-import { adopt, ignore, Latch, SizedQueue, type Sizing } from './common.ts';
+import { adopt, ignore, type Latch, SizedQueue, type Sizing, StreamCore } from './common.ts';
 
 /** A read that waits. At the end, a read into a buffer gets that buffer back. */
 export interface ReadRequest {
@@ -18,28 +18,13 @@ export interface Source {
   cancel(reason: unknown): Promise<unknown>;
 }
 
-export class ReadableCore implements WebStatus {
+export class ReadableCore extends StreamCore implements WebStatus {
   state: 'readable' | 'closed' | 'errored' = 'readable';
-  error: unknown;
   disturbed = false;
   reader: ReaderCore | undefined;
   controllerCore!: ControllerCore;
   /** The ReadableStream that scripts see. */
   facade: object | undefined;
-  #closed: Latch | undefined;
-
-  whenClosed(): Promise<void> {
-    this.#closed ??= this.latch();
-    return this.#closed.promise;
-  }
-
-  /** A promise of the end that is already in the stream's state. */
-  latch(): Latch {
-    const latch = new Latch();
-    if (this.state === 'closed') latch.resolve();
-    else if (this.state === 'errored') latch.reject(this.error);
-    return latch;
-  }
 
   get waitingReads(): number {
     return this.reader?.requests.length ?? 0;
@@ -51,7 +36,7 @@ export class ReadableCore implements WebStatus {
 
   close(): void {
     this.state = 'closed';
-    this.#closed?.resolve();
+    this.end?.resolve();
     this.reader?.closed.resolve();
     if (this.reader?.byob === false) for (const request of this.reader.requests.takeAll()) request.close();
   }
@@ -61,7 +46,7 @@ export class ReadableCore implements WebStatus {
     this.controllerCore.discard();
     this.state = 'errored';
     this.error = error;
-    this.#closed?.reject(error);
+    this.end?.reject(error);
     this.reader?.failAll(error, error);
   }
 

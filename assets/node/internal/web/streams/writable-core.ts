@@ -4,7 +4,7 @@ import { Queue } from '../../events/queue.ts';
 import type { WebStatus } from '../../stream/status.ts';
 import { AbortController } from '../abort.ts';
 import { invalidState } from '../interface.ts';
-import { adopt, Latch, SizedQueue, type Sizing } from './common.ts';
+import { adopt, Latch, SizedQueue, type Sizing, StreamCore } from './common.ts';
 
 export interface Sink {
   start(): unknown;
@@ -15,10 +15,9 @@ export interface Sink {
 
 type Request = PromiseWithResolvers<void>;
 
-export class WritableCore implements WebStatus {
+export class WritableCore extends StreamCore implements WebStatus {
   /** 'erroring' lasts until the sink has finished what it is doing. */
   state: 'writable' | 'erroring' | 'errored' | 'closed' = 'writable';
-  error: unknown;
   writer: WriterCore | undefined;
   backpressure: boolean;
   aborter = new AbortController();
@@ -32,9 +31,9 @@ export class WritableCore implements WebStatus {
   #abort: (Request & { reason: unknown; tellSink: boolean }) | undefined;
   /** The sink is starting, writing or closing. */
   #busy = true;
-  #closed: Latch | undefined;
 
   constructor(sink: Sink, sizing: Sizing) {
+    super();
     this.#sink = sink;
     this.#sizing = sizing;
     this.backpressure = sizing.highWaterMark <= 0;
@@ -48,19 +47,6 @@ export class WritableCore implements WebStatus {
       },
       (error) => this.#sinkFailed(error),
     );
-  }
-
-  whenClosed(): Promise<void> {
-    this.#closed ??= this.latch();
-    return this.#closed.promise;
-  }
-
-  /** A promise of the end that is already in the stream's state. */
-  latch(): Latch {
-    const latch = new Latch();
-    if (this.state === 'closed') latch.resolve();
-    else if (this.state === 'errored') latch.reject(this.error);
-    return latch;
   }
 
   get closing(): boolean {
@@ -177,7 +163,7 @@ export class WritableCore implements WebStatus {
         this.#abort = this.#close = this.error = undefined;
         this.state = 'closed';
         this.writer?.closed.resolve();
-        this.#closed?.resolve();
+        this.end?.resolve();
       },
       (error) => {
         request.reject(error);
@@ -197,7 +183,7 @@ export class WritableCore implements WebStatus {
       this.#close?.reject(error);
       this.#close = undefined;
       this.writer?.closed.reject(error);
-      this.#closed?.reject(error);
+      this.end?.reject(error);
     };
     const abort = this.#abort;
     this.#abort = undefined;
