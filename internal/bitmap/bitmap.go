@@ -1,4 +1,6 @@
 // Package bitmap decodes and shrinks a script's PNG, JPEG, GIF and WebP images, within a deadline and a memory limit.
+// It reserves memory by the size in an image's header before it decodes, and the decoder reads its input in pieces,
+// between which the deadline is checked.
 package bitmap
 
 import (
@@ -37,7 +39,7 @@ func Size(data []byte) (size image.Point, format string, err error) {
 // Decode decodes an image, once reserve has allowed the memory for it.
 func Decode(ctx context.Context, data []byte, reserve func(bytes int64) error) (decoded image.Image, err error) {
 	defer func() {
-		if recover() != nil { // A fault in a decoder must not end the server.
+		if recover() != nil { // A bug in a decoder must not end the server.
 			err = ErrDamaged
 		}
 	}()

@@ -1,5 +1,5 @@
 // Package cachedir guards the cache folder. It holds machine code, so whoever can write to it can
-// run code as the user.
+// run code as the user. On Unix, [Open] therefore refuses a folder that another user could write to or replace.
 package cachedir
 
 import (

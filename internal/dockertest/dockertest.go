@@ -1,4 +1,5 @@
-// Package dockertest gives tests the Docker engine that is there.
+// Package dockertest gives tests the Docker engine that is there. A test that finds none is skipped, or fails under
+// JSANDBOX_TEST_ALL=1. Each backend gets a store volume of its own, by which its leftover containers are found.
 package dockertest
 
 import (

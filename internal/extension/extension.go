@@ -1,4 +1,5 @@
-// Package extension is how code mode adds to a job, in the same way on both backends.
+// Package extension is how code mode adds to a job, in the same way on both backends. Before a job runs, an [Opener]
+// describes the additions as plain data, an [Extension], so no backend needs to know about MCP.
 package extension
 
 import (

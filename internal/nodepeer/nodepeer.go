@@ -1,4 +1,5 @@
-// Package nodepeer gives benchmarks the real Node to measure themselves against.
+// Package nodepeer gives benchmarks the real Node to measure themselves against. It times the node on PATH in the
+// same run, so that a figure can be a ratio, which depends little on the machine.
 package nodepeer
 
 import (

@@ -1,4 +1,5 @@
-// Package npmtest serves an npm registry on loopback, for tests.
+// Package npmtest serves an npm registry on loopback, for tests. It builds the metadata and the tarballs from the
+// packages that a test publishes, records each request, and lets the test answer any of them itself.
 package npmtest
 
 import (

@@ -1,4 +1,5 @@
-// Package upstreamtest is an MCP server for tests to use as an upstream.
+// Package upstreamtest is an MCP server for tests to use as an upstream. It has a tool for each kind of result and of
+// delay, and [Protected] puts it behind an OAuth server of its own.
 package upstreamtest
 
 import (

@@ -18,7 +18,7 @@ const stripTypes = hostSync<[name: string, text: string], string>('process.strip
 
 type Evaluation = Promise<void> | undefined;
 
-export function findEntry(name: string): string {
+function findEntry(name: string): string {
   const file = resolve(name);
   try {
     return natives.resolve(file, file, false);

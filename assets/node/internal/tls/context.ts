@@ -77,7 +77,7 @@ function toVersion(name: unknown, bound: string): number {
 function withoutBanned(min: number, max: number, flags: number): [min: number, max: number] {
   const bans = [constants.SSL_OP_NO_TLSv1, constants.SSL_OP_NO_TLSv1_1];
   bans.push(constants.SSL_OP_NO_TLSv1_2, constants.SSL_OP_NO_TLSv1_3);
-  // The other flags ask for what the host does anyway, or work around faults that it does not have.
+  // The other flags ask for what the host does anyway, or work around bugs that it does not have.
   if (flags & constants.SSL_OP_ALLOW_UNSAFE_LEGACY_RENEGOTIATION) unsupported('the renegotiation of TLS');
   const left = bans.map((_, i) => 0x301 + i).filter((each, i) => each >= min && each <= max && !(flags & bans[i]));
   if (left.some((each, i) => each !== left[0] + i)) unsupported('a gap among the versions of TLS');

@@ -95,11 +95,11 @@ func (s *scanner) requestLine(h *head) error {
 		return nil
 	}
 	number, isHTTP := bytes.CutPrefix(bytes.TrimLeft(version, " "), []byte("HTTP/"))
-	switch fault := h.readVersion(number); {
+	switch reason := h.readVersion(number); {
 	case !isHTTP:
 		return s.fail("INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/")
-	case fault != "":
-		return s.fail("INVALID_VERSION", fault)
+	case reason != "":
+		return s.fail("INVALID_VERSION", reason)
 	case !endsWell:
 		return s.fail("INVALID_VERSION", "Expected CRLF after version")
 	}
@@ -118,7 +118,7 @@ func isTarget(target []byte, method string) bool {
 }
 
 // readVersion returns what is wrong with a version, if anything.
-func (h *head) readVersion(number []byte) (fault string) {
+func (h *head) readVersion(number []byte) (reason string) {
 	isDigit := func(i int) bool { return i < len(number) && number[i] >= '0' && number[i] <= '9' }
 	switch text := string(number); {
 	case text == "1.1", text == "1.0", text == "0.9", text == "2.0":
@@ -146,9 +146,9 @@ func (s *scanner) statusLine(h *head) error {
 	version, rest, _ := bytes.Cut(line[len(protocol):], []byte(" "))
 	code, reason, _ := bytes.Cut(rest, []byte(" "))
 	status, err := strconv.ParseUint(string(code), 10, 16)
-	switch fault := h.readVersion(version); {
-	case fault != "":
-		return s.fail("INVALID_VERSION", fault)
+	switch reason := h.readVersion(version); {
+	case reason != "":
+		return s.fail("INVALID_VERSION", reason)
 	case err != nil || len(code) != 3:
 		return s.fail("INVALID_STATUS", "Invalid status code")
 	case !endsWell:
