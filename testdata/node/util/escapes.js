@@ -9,4 +9,3 @@ for (const sequence of sequences) {
   console.log(JSON.stringify([sequence, stripVTControlCharacters(`before\x1b${sequence} after\x1b${sequence}`)]));
 }
 console.log(JSON.stringify(['\x9b31mred', 'no [31m escape', 'cut\x1b', ''].map(stripVTControlCharacters)));
-console.table([{ name: '\x1b[32mgreen\x1b[39m' }, { name: 'plain text' }]);
