@@ -12,9 +12,9 @@ import (
 func TestREPLKeepsVariablesAndJoinsLines(t *testing.T) {
 	cmd := program(t, "repl")
 	cmd.Stdin = strings.NewReader("\uFEFFconst n: number = 20\r\nfunction twice(x) {\n  return `\n${2 * x}`\n}\n\n" +
-		"nothing\nawait twice(n + 1).trim()\n.exit\n'unread'")
+		"nothing\nawait twice(n + 1).trim()\n{ a: 1,\nb: 2,\nc: 3 }\n.exit\n'unread'")
 	got := finish(t, cmd)
-	if got.stdout != "42\n" || got.status != 0 {
+	if got.stdout != "42\n{ a: 1, b: 2, c: 3 }\n" || got.status != 0 {
 		t.Errorf("got %+v", got)
 	}
 	wantAll(t, got.stderr, "ReferenceError: nothing is not defined")

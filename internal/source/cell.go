@@ -35,6 +35,9 @@ type cellFindings struct {
 	// assigned are the names that stand before an "=", anywhere.
 	assigned    []string
 	importMetas []span
+	// branchEnds are the expression statements with which the latest statement can end, if it is an if, a try or a
+	// block. At the end of a cell they count as returns, so that it has a value as it would at Node's prompt.
+	branchEnds []exit
 }
 
 // variableList is a var, let or const outside functions.
@@ -50,21 +53,15 @@ type variableList struct {
 
 // PrepareCell readies a cell whose frames are to show file. Its errors are those of [Prepare].
 func PrepareCell(file, code string, opts Options) (*Program, error) {
-	// As at Node's prompt, braces are an object where they can be one.
-	if trimmed := strings.TrimSpace(code); strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
-		wrapped := &Program{Code: code}
-		wrapped.apply([]edit{insert(0, "("), insert(len(code), ")")})
-		if program, err := prepare(file, wrapped.Code, opts, true); err == nil {
-			program.rewrites = append(wrapped.rewrites, program.rewrites...)
-			return program, nil
-		}
-	}
 	return prepare(file, code, opts, true)
 }
 
 // IsIncomplete reports whether code stops in the middle, so that more lines could complete it.
 func IsIncomplete(code string) bool {
-	_, failed := parse(code, dialect{types: true}, noLimits{})
+	_, failed := parse(code, dialect{types: true, value: true}, noLimits{})
+	if failed != nil && failed.offset < len(code) && strings.HasPrefix(strings.TrimSpace(code), "{") {
+		return IsIncomplete("0," + code) // It may be the start of an object.
+	}
 	if failed == nil || failed.limit {
 		return false
 	}
@@ -99,7 +96,7 @@ var enumName = regexp.MustCompile(`\benum\s+([\w$]+)`)
 
 // makeCell rewrites the program, which is plain JavaScript by now. sent is the code before that.
 func (p *Program) makeCell(file, sent string, compiled bool, opts Options) error {
-	found, failed := parse(p.Code, dialect{marked: compiled, cell: true}, opts.Limits)
+	found, failed := parse(p.Code, dialect{marked: compiled, value: true, cell: true}, opts.Limits)
 	if failed != nil {
 		failed.offset = offsetOf(sent, p.origin(positionOf(p.Code, failed.offset)))
 		return failed.report(file, sent)

@@ -18,6 +18,8 @@ type dialect struct {
 	types bool
 	// marked is for esbuild's output, in which markExits has disguised the top-level returns.
 	marked bool
+	// value reads braces that end the code as an object, where they can be one.
+	value bool
 	// cell adds cellFindings.
 	cell bool
 }
@@ -84,7 +86,9 @@ func parse(code string, d dialect, limits Limits) (*findings, *failure) {
 	for p.tok.kind != tokenEnd {
 		p.topLevelStatement()
 	}
-	p.declaredAtTop = p.scope
+	if p.declaredAtTop = p.scope; p.last == nil && !p.marked {
+		p.returns = append(p.returns, p.branchEnds...)
+	}
 	return &p.findings, p.failed
 }
 

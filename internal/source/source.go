@@ -67,11 +67,11 @@ func prepare(name, code string, opts Options, isCell bool) (*Program, error) {
 		return nil, err
 	}
 	code = unwrap(code)
-	found, failed := parse(code, dialect{types: true}, limits)
+	found, failed := parse(code, dialect{types: true, value: wantValue, cell: isCell}, limits)
 	if failed != nil {
 		// A few comparisons and conditionals only look like TypeScript.
 		var notPlain *failure
-		if found, notPlain = parse(code, dialect{}, limits); notPlain != nil {
+		if found, notPlain = parse(code, dialect{value: wantValue, cell: isCell}, limits); notPlain != nil {
 			if notPlain.stopped != nil {
 				return nil, notPlain.stopped
 			}
@@ -120,7 +120,7 @@ func (p *Program) removeTypeScript(name string, found *findings, wantValue bool,
 		p.Code = splice(p.Code, append(found.blanks(p.Code), found.typeOnlyImports(p.Code)...))
 	}
 	if failed == nil {
-		found, failed = parse(p.Code, dialect{marked: found.needsCompiler}, limits)
+		found, failed = parse(p.Code, dialect{marked: found.needsCompiler, value: wantValue}, limits)
 	}
 	if failed != nil {
 		failed.offset = offsetOf(sent, p.origin(positionOf(p.Code, failed.offset)))

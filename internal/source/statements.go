@@ -35,7 +35,10 @@ func (p *parser) topLevelStatement() {
 	if !p.at(";") && !p.at("import") {
 		p.statements++
 	}
-	expression := p.statement()
+	expression, earlier := p.closingObject(), len(p.branchEnds)
+	if expression.end == 0 {
+		expression = p.statement()
+	}
 	if p.cell {
 		p.topStatements = append(p.topStatements, p.since(start))
 	}
@@ -45,12 +48,52 @@ func (p *parser) topLevelStatement() {
 	case len(p.returns) > returns && p.returns[returns].start == start:
 		p.last = new(p.returns[returns])
 	case !isHoisted && !p.erasedSince(start):
-		p.last = nil
+		p.last, p.branchEnds = nil, p.branchEnds[earlier:]
 	}
+}
+
+// closingObject reads an object that ends the code, if one stands here. People end with { a, b } to see both values.
+func (p *parser) closingObject() (object span) {
+	if !p.value || !p.at("{") {
+		return span{}
+	}
+	first := p.peek()
+	switch after := scan(p.code, first.end).text; {
+	case first.text == "..." || after == ":":
+	case first.kind == tokenName && !first.isIdentifier(), after == "=":
+		return span{} // An if (a) {} could be a method too.
+	case after != "," && after != "}" && p.statements > 1:
+		return span{}
+	}
+	start := p.tok.start
+	p.attempt(func() bool {
+		p.expression(0)
+		read := p.since(start)
+		if p.eat(";"); p.failed == nil && p.tok.kind == tokenEnd {
+			object = read
+		}
+		return object.end > 0
+	})
+	return object
 }
 
 // statement returns the span of the expression, if the statement is one.
 func (p *parser) statement() span {
+	if !p.cell || p.function.inside {
+		return p.plainStatement()
+	}
+	first, earlier := p.tok, len(p.branchEnds)
+	expression := p.plainStatement()
+	if first.text != "{" && first.text != "if" && first.text != "try" {
+		p.branchEnds = p.branchEnds[:earlier]
+	}
+	if expression.end > 0 {
+		p.branchEnds = append(p.branchEnds, exit{span: p.since(first.start), value: expression})
+	}
+	return expression
+}
+
+func (p *parser) plainStatement() span {
 	p.enter()
 	defer p.leave()
 	switch p.tok.text {
@@ -150,7 +193,8 @@ func (p *parser) block() {
 	outer := p.scope
 	p.scope = nil
 	p.expect("{")
-	for p.until("}") {
+	for earlier := len(p.branchEnds); p.until("}"); {
+		p.branchEnds = p.branchEnds[:earlier]
 		p.statement()
 	}
 	p.expect("}")
@@ -239,7 +283,9 @@ func (p *parser) tryStatement() {
 	}
 	if p.eat("finally") {
 		p.finallyAfterReturn = p.finallyAfterReturn || len(p.returns) > returns
+		earlier := len(p.branchEnds)
 		p.block()
+		p.branchEnds = p.branchEnds[:earlier]
 	}
 }
 

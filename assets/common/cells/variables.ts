@@ -16,6 +16,8 @@ const withShadows = 'with(__cell.shadows)';
 export const shadows: Record<string, unknown> = Object.create(null);
 const shadowed = new Set<string>();
 const globals = new Set<string>();
+/** The names that a cell has used through the global object, which therefore never refuses them a value. */
+const loose = new Set<string>();
 /** The names that wait for their first value, with what they were before. */
 const uninitialized = new Map<string, PropertyDescriptor | undefined>();
 
@@ -57,6 +59,20 @@ function mentions(code: string, name: string): boolean {
   return false;
 }
 
+const throughGlobal = /\bglobal(?:This)?[\s)]*(?:\??\.|\[['"])([\w$]+)|\bassign\(\s*global(?:This)?\s*,([^)]*)/g;
+
+/** Models write `const rows = load(); globalThis.rows = rows` to be sure that it stays, which Node allows. */
+function loosen(code: string): void {
+  if (!code.includes('global')) return;
+  for (const [, member, members] of code.matchAll(throughGlobal)) {
+    for (const name of (member ?? members).split(/[^\w$]+/)) {
+      if (!globals.has(name) || loose.has(name)) continue;
+      loose.add(name);
+      if (hasOwn(globalThis, name)) define(name, { value: Reflect.get(globalThis, name), writable: true });
+    }
+  }
+}
+
 /** Decides where a cell's new names go, and returns its code with a way to see the shadows that it names. */
 export function place(code: string, declares: string[], constants: Set<string>): string {
   for (const name of declares) {
@@ -67,6 +83,7 @@ export function place(code: string, declares: string[], constants: Set<string>):
   }
   // What comes before the directive is the host's, and names module and require.
   const own = code.slice(code.indexOf('"use strict"'));
+  loosen(own);
   const named = [...shadowed].filter((name) => mentions(own, name));
   copied = new Set();
   if (!named.every((name) => constantShadows.has(name))) return code;
@@ -103,7 +120,10 @@ function awaitValue(name: string, writable: boolean, problem: string): void {
 }
 
 export function declare(kind: 'let' | 'const', ...names: string[]): void {
-  for (const name of names) awaitValue(name, kind === 'let', `Cannot access '${name}' before initialization`);
+  for (const name of names) {
+    if (loose.has(name)) hoist(name);
+    else awaitValue(name, kind === 'let', `Cannot access '${name}' before initialization`);
+  }
 }
 
 /** Declares vars. One that exists keeps its value. */
@@ -129,7 +149,9 @@ export function bind(
     if (exported !== null && !(exported in namespace)) {
       throw new SyntaxError(`The requested module '${specifier}' does not provide an export named '${exported}'`);
     }
-    if (exported === null) initialize(local, { value: namespace, writable: false });
+    const writable = loose.has(local);
+    if (exported === null) initialize(local, { value: namespace, writable });
+    else if (writable) initialize(local, { value: namespace[exported], writable });
     else initialize(local, { get: () => namespace[exported], set: refuseAssignment });
   }
 }
