@@ -70,7 +70,7 @@ type Server struct {
 	// the tools "resources/read" and "prompts/get".
 	AllowTools, DenyTools []string
 
-	// unset describes each reference in the server's entry that has no value.
+	// unset describes each part of the server's entry that cannot be had, such as a reference with no value.
 	unset []string
 }
 

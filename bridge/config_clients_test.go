@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -141,6 +142,28 @@ func TestWhatIsIgnoredOrGuessedIsReported(t *testing.T) {
 	}
 }
 
+func TestOneUsableServerIsFoundWhateverSurroundsIt(t *testing.T) {
+	const entry = `{"command": "x", "env": {"A": "a", "B": "${A}b"}}`
+	for text, warning := range map[string]string{
+		`{"up": ` + entry + `}`: "",
+		`{"folders": [], "settings": {"mcp": {"servers": {"up": ` + entry + `}}}}`:  "",
+		`{"mcpServers": {"up": {"disabled": false, "transport": ` + entry + `}}}`:   "",
+		`{"servers": {"up": ` + entry + `, "b": {"command": "x", "envFile": "a"}}}`: "which is not there",
+		`{"servers": {"up": ` + entry + `, "b": {"url": "wss://a.test"}}}`:          "a WebSocket",
+		`{"mcpServers": {"up": ` + entry + `,
+			"self": {"command": "/bin/jsandbox", "args": ["--servers", "${workspaceFolder}/s.json"]}}}`: "",
+	} {
+		config, _ := loadAs(t, "s.json", text)
+		usable := slices.DeleteFunc(config.Servers, func(s Server) bool { return s.Disabled || s.unset != nil })
+		if said := strings.Join(config.warnings, ""); len(usable) != 1 || usable[0].Env["B"] != "ab" ||
+			!strings.Contains(said, warning) || warning == "" && said != "" {
+			t.Errorf("%s: got %+v, %q", text, usable, said)
+		}
+	}
+	config, _ := loadAs(t, ".claude.json", `{"projects": {"/other": {"mcpServers": {"up": `+entry+`}}}}`)
+	wantAll(t, strings.Join(config.warnings, ""), "only when jsandbox starts there")
+}
+
 func TestAServerWithAnUnfilledReferenceNeverStarts(t *testing.T) {
 	for reference, remedy := range map[string]string{
 		"${TEST_UNSET}": "is not set", "Bearer $TEST_UNSET": "is not set", "${input:a-b}": "SANDBOX_INPUT_A_B",
@@ -183,6 +206,7 @@ func TestCommandsAreFoundAsTheirClientsFindThem(t *testing.T) {
 	}
 	for entry, want := range map[string]string{
 		`"command": "start-up 'a b'"`:            `each argument in "args"`,
+		`"command": "A=1 start-up"`:              `variables in "env"`,
 		`"command": "no-such-program -y a"`:      `"no-such-program" is not on PATH`,
 		`"command": "./absent"`:                  "is not there",
 		`"command": "start-up", "cwd": "absent"`: "its working folder",

@@ -3,7 +3,6 @@ package bridge
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +25,13 @@ func (r *configReader) readServer(entry configfile.Value) {
 	s, mistakes := &e.server, len(r.mistakes)
 	s.Disabled = r.boolean(entry.Get("disabled")) || r.isSwitchedOff(s.Name) ||
 		entry.Get("enabled").Present() && !r.boolean(entry.Get("enabled"))
+	if transport := entry.Get("transport"); transport.Kind == configfile.Object { // Cline nests these keys.
+		others := slices.DeleteFunc(slices.Clone(entry.Members), func(v configfile.Value) bool {
+			return v.Name() == "transport"
+		})
+		entry.Members = append(others, transport.Members...)
+		e.entry = entry
+	}
 	e.readEnvironment() // It comes first because the other values may refer to it.
 	var unknown []configfile.Value
 	for _, v := range r.object(entry) {
@@ -33,7 +39,10 @@ func (r *configReader) readServer(entry configfile.Value) {
 			unknown = append(unknown, v)
 		}
 	}
-	s.DenyTools = append(s.DenyTools, r.excludedTools(s.Name)...)
+	s.DenyTools, s.Disabled = append(s.DenyTools, r.excludedTools(s.Name)...), s.Disabled || e.isThisServer()
+	if strings.HasPrefix(s.URL, "ws://") || strings.HasPrefix(s.URL, "wss://") {
+		s.unset = append(s.unset, "a WebSocket, which jsandbox does not speak: give the server's HTTP address")
+	}
 	if s.Dir == "" && s.Command != "" {
 		s.Dir = e.defaultDir()
 	}
@@ -49,9 +58,26 @@ func (r *configReader) readServer(entry configfile.Value) {
 	r.Servers = append(r.Servers, *s)
 }
 
+// isThisServer reports an entry that starts jsandbox with this same file. A client's own file has one, and through it
+// a script would find every tool twice, and scripts with other permissions.
+func (e *entryReader) isThisServer() bool {
+	s := e.server
+	if !strings.HasPrefix(filepath.Base(s.Command), "jsandbox") {
+		return false
+	}
+	own, err := os.Stat(e.path)
+	args := append([]string{s.Env["SERVERS_CONFIG"]}, s.Args...)
+	return err == nil && slices.ContainsFunc(args, func(arg string) bool {
+		path, _ := configfile.ExpandHome(strings.TrimPrefix(arg, "--servers="))
+		named, err := os.Stat(path)
+		return err == nil && os.SameFile(own, named)
+	})
+}
+
 // otherKeys are read before the rest, or only label a server in another client's interface.
 var otherKeys = []string{
 	"disabled", "enabled", "env", "environment", "envfile", "envvars", "name", "gallery", "version", "icon",
+	"required",
 }
 
 // readConnection reads a key that says how to reach the server, and reports whether v is one.
@@ -277,17 +303,15 @@ func (e *entryReader) readEnvironment() {
 	if file := e.entry.Get("envFile"); file.Present() && !e.server.Disabled {
 		e.readEnvFile(file)
 	}
-	own := map[string]string{}
 	for _, v := range slices.Concat(e.object(e.entry.Get("env")), e.object(e.entry.Get("environment"))) {
-		own[v.Key] = cmp.Or(e.expandedSetting(v), env[v.Key])
+		env[v.Key] = cmp.Or(e.expandedSetting(v), env[v.Key])
 	}
-	maps.Copy(env, own)
 }
 
 func (e *entryReader) readEnvFile(v configfile.Value) {
 	path := e.filePath(v)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		e.fail(v, `the "envFile" %s is not there`, path)
+		e.server.unset = append(e.server.unset, fmt.Sprintf(`the "envFile" %s, which is not there`, path))
 		return
 	}
 	e.secretPaths = append(e.secretPaths, path)

@@ -60,6 +60,12 @@ type configReader struct {
 }
 
 func (r *configReader) readRoot() {
+	if settings := r.root.Get("settings"); settings.Get("mcp").Present() { // A workspace file of VS Code.
+		r.root = settings
+	} else if isBareList(r.root) {
+		r.root.Key = "mcpServers"
+		r.root = configfile.Value{Kind: configfile.Object, Members: []configfile.Value{r.root}}
+	}
 	root := r.root
 	r.project = r.currentProject()
 	agents := root.Get("agents")
@@ -78,7 +84,7 @@ func (r *configReader) readRoot() {
 		lists = append(lists, agent.Get("deps").Get("mcpServers"))
 	}
 	overrides := r.project.Get("mcpServers")
-	hasServers := overrides.Present() || slices.ContainsFunc(lists, configfile.Value.Present)
+	hasServers := root.Get("projects").Present() || slices.ContainsFunc(lists, configfile.Value.Present)
 	if len(root.Members) > 0 && !agents.Present() && !hasServers {
 		r.fail(root, `the file has no "mcpServers" or "servers" object`)
 	}
@@ -104,6 +110,13 @@ func (r *configReader) readRoot() {
 	}
 	r.reportOthers(root, "the file", "mcpServers", "servers", "mcp", "mcp.servers", "deps", "agents", "inputs",
 		"projects", "$schema", "allowMCPServers", "excludeMCPServers", "excludeTools")
+}
+
+// isBareList reports a file that has its servers at the top, as the .mcp.json of a Claude Code plugin may.
+func isBareList(root configfile.Value) bool {
+	return len(root.Members) > 0 && !slices.ContainsFunc(root.Members, func(entry configfile.Value) bool {
+		return !entry.Get("command").IsScalar() && !entry.Get("url").IsScalar()
+	})
 }
 
 // currentProject returns the part of Claude Code's ~/.claude.json that is for the working folder.

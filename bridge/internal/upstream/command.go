@@ -48,8 +48,9 @@ func (s Spec) command() (*exec.Cmd, error) {
 	words := []string{s.Command}
 	program, found := s.lookPath(s.Command)
 	if fields := strings.Fields(s.Command); !found && len(fields) > 1 {
-		if program, found = s.lookPath(fields[0]); found && strings.ContainsAny(s.Command, "\"'|&;<>$`") {
-			const remedy = `put the program in "command" and each argument in "args"`
+		program, found = s.lookPath(fields[0])
+		if found && strings.ContainsAny(s.Command, "\"'|&;<>$`") || strings.ContainsAny(fields[0], `"'=`) {
+			const remedy = `put the program in "command", each argument in "args", and variables in "env"`
 			return nil, fmt.Errorf("its command is a line for a shell; %s", remedy)
 		}
 		words = fields
