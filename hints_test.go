@@ -50,6 +50,24 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 	}
 	cases[caught("unheard-of.txt", "console.error(e)")] = ""
 	cases[`const n = 1; function go() { console.log(n); }`] = "defines go but never calls it"
+	for code, want := range map[string]string{
+		read("files/sales.csv"):                                 "Did you mean files/Sales 2024.csv?",
+		`require('fs').readFileSync('C:\\me\\people.json')`:     "Did you mean files/raw/people.json?",
+		read("/mnt/data/unheard-of.txt"):                        "The user's files are under files/",
+		`require('fs').writeFileSync('/mnt/outputs/a.txt', '')`: "write to files/a.txt",
+		`import '@a/b@4/c'`:                                     `{"name": "@a/b", "version": "4"}`,
+		`import('dayjs').catch(console.error)`:                  `{"name": "dayjs"}`,
+		`fs.readFileSync('a')`:                                  "import fs from 'node:fs'",
+		`crypto.createHash('md5')`:                              "from 'node:crypto'",
+		`print(1)`:                                              "console.log()",
+		`async () => { console.log(1) }`:                        "nothing calls its function",
+		`export default async function () { console.log(1) }`:   "nothing calls its function",
+		`function solve(n) { return n && solve(n - 1) }`:        "console.log(await solve())",
+	} {
+		cases[code] = want
+	}
+	wantCode(t, run(t, jsandbox.Job{Code: `await Promise.any([Promise.reject(new RangeError('first'))])`}),
+		job.CodeException, "[errors]: RangeError: first")
 	cases[`Deno.readTextFile('a')`] = "node:fs"
 	cases[`new (require('node:sqlite').DatabaseSync)('a/b.db')`] = "The folder must exist"
 	if filepath.Separator == '/' {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -121,7 +122,7 @@ func (c *caller) call(ctx context.Context, r request, args json.RawMessage) (*an
 func (c *caller) callTool(ctx context.Context, r request, args json.RawMessage, a *answer) (err error) {
 	start := time.Now()
 	if r.Server == "" {
-		found, err := c.identify(ctx, r.Name)
+		found, err := c.identify(ctx, strings.TrimPrefix(r.Name, clientPrefix))
 		if err != nil {
 			return err
 		}

@@ -91,7 +91,7 @@ func (c *caller) Open(ctx context.Context, j *job.Job, program *source.Program) 
 		Functions:   map[string]job.Function{"call": c.callFromGuest},
 		Services:    map[int]http.Handler{guestPort: http.HandlerFunc(c.serveHTTP)},
 		SecretPaths: paths, SecretVariables: variables, Secrets: b.secrets.Masker,
-		Start: func(attempt extension.Attempt) { c.attempt.Store(&attempt) }, Finish: c.journal.report,
+		Start: func(attempt extension.Attempt) { c.attempt.Store(&attempt) }, Finish: c.finish,
 	}, nil
 }
 

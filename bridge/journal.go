@@ -65,7 +65,9 @@ func (j *journal) add(made Call, remark string) {
 	defer j.mu.Unlock()
 	switch {
 	case made.Annotations != nil && made.Annotations.ReadOnlyHint:
-		j.counted[made.name()+", which is read-only"]++
+		if remark == "" {
+			j.counted[made.name()+", which is read-only"]++
+		}
 	case len(j.listed) < mostListed:
 		j.listed = append(j.listed, made.describe(j.secrets, room)+remark)
 	default:
@@ -99,9 +101,11 @@ func (j *journal) report(result *job.Result) {
 	for _, name := range slices.Sorted(maps.Keys(j.counted)) {
 		lines = append(lines, fmt.Sprintf("%d × %s", j.counted[name], name))
 	}
-	if result.Error != nil && lines != nil {
-		const heading = "These tool calls had completed. Do not repeat those that changed something:\n- "
-		result.Error = result.Error.WithHint(strings.TrimSpace(result.Error.Hint + "\n" + heading +
-			strings.Join(lines, "\n- ")))
+	const heading = "These tool calls had completed. Do not repeat those that changed something:\n- "
+	switch completed := heading + strings.Join(lines, "\n- "); {
+	case result.Error != nil && lines != nil:
+		result.Error = result.Error.WithHint(strings.TrimSpace(result.Error.Hint + "\n" + completed))
+	case j.listed != nil && strings.Contains(result.Stderr, "Error"): // It may end in catch(console.error).
+		result.Notes = append(result.Notes, completed)
 	}
 }

@@ -166,7 +166,10 @@ func (b *Bridge) searchReferences(ctx context.Context, listings []listing, query
 	var found []Reference
 	hits := search.Search(indexes, query)
 	for _, hit := range hits[:min(len(hits), most)] {
-		found = append(found, all[hit.Index].all[hit.Document])
+		// Instructions are long and have most words, so they would match nearly any query for another server's tool.
+		if reference := all[hit.Index].all[hit.Document]; reference.Name != instructionsName || bestServer == "" {
+			found = append(found, reference)
+		}
 	}
 	for _, l := range listings {
 		if l.server.Name == bestServer && strings.TrimSpace(l.catalog.instructions) != "" {

@@ -188,6 +188,8 @@ func TestAFailureListsTheCallsThatHadCompleted(t *testing.T) {
 	if len(failed.Hint) > 2000 {
 		t.Errorf("the hint has %d bytes", len(failed.Hint))
 	}
+	caught := execute(t, e, `mcp.up.effect().then(() => null.a).catch(console.error)`)
+	wantAll(t, strings.Join(caught.Notes, ""), "had completed", "- up.effect({})")
 	if hint := execute(t, e, `throw new Error('early')`).Error.Hint; strings.Contains(hint, "completed") {
 		t.Errorf("without calls: %s", hint)
 	}

@@ -23,11 +23,16 @@ function className(error: Error): string {
 }
 
 function withCauses(error: Error, inspect: (value: unknown) => string): string {
+  const show = (each: unknown): string =>
+    each instanceof Error ? `${className(each)}: ${text(each.message)}` : inspect(each);
   let message = text(error.message);
+  // The message of an AggregateError, such as that of Promise.any, names none of its causes.
+  if (error instanceof AggregateError && Array.isArray(error.errors)) {
+    for (const each of error.errors.slice(0, 10)) message += `\n  [errors]: ${show(each)}`;
+  }
   let cause = error.cause;
   for (let depth = 0; cause !== undefined && depth < 4; depth++) {
-    const shown = cause instanceof Error ? `${className(cause)}: ${text(cause.message)}` : inspect(cause);
-    message += `\n  [cause]: ${shown}`;
+    message += `\n  [cause]: ${show(cause)}`;
     cause = cause instanceof Error ? cause.cause : undefined;
   }
   return message;

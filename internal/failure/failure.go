@@ -6,7 +6,6 @@
 package failure
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -139,37 +138,3 @@ func (s Script) programAt(file string) *source.Program {
 }
 
 func head(text string, length int) string { return text[:min(len(text), length)] }
-
-var missingPackage = regexp.MustCompile(`^Cannot find (?:package|module) '((?:@[\w.~-]+/)?\w[\w.~-]*)[/']`)
-
-// foreignImport matches Node's answer to the specifiers of Deno and of browsers.
-var foreignImport = regexp.MustCompile(`Received protocol '(?:npm|jsr|https?):'|^Cannot find module ` +
-	`'(?:npm|jsr|https?):`)
-
-func hintFor(thrown *backend.Thrown) string {
-	if match := missingPackage.FindStringSubmatch(head(thrown.Message, 1000)); match != nil {
-		return fmt.Sprintf(`If %s is an npm package, add {"name": %[1]q} to dependencies.`, match[1])
-	}
-	switch {
-	case foreignImport.MatchString(head(thrown.Message, 1000)):
-		return `Import a package by its bare name, and list it in dependencies, as {"name": "lodash", "version": "4"}.`
-	case strings.HasPrefix(thrown.Message, "ENOSPC: the disk limit"):
-		return workspace.DiskLimitError(job.Limits{}).Hint
-	case strings.HasPrefix(thrown.Message, "ENOSPC: the file limit"):
-		return workspace.FileLimitError(job.Limits{}).Hint
-	}
-	switch thrown.Name + ": " + thrown.Message {
-	case "ReferenceError: __dirname is not defined", "ReferenceError: __filename is not defined":
-		return "This script is an ES module: use import.meta.dirname or import.meta.filename."
-	case "ReferenceError: window is not defined", "ReferenceError: document is not defined":
-		return "Scripts run on Node's API, not in a browser."
-	case "ReferenceError: Deno is not defined", "ReferenceError: Bun is not defined":
-		return "Scripts run on Node's API: use node:fs, process.env and the like."
-	case "Error: unable to open database file":
-		return "The folder must exist, and with readOnly the file too. The user's files are under files/."
-	case "RangeError: " + stackOverflow:
-		return "Look for recursion that never ends. Calls nest about 5,000 deep in the embedded engine, " +
-			"and twice that in Docker: for more, use a loop."
-	}
-	return ""
-}

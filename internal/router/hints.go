@@ -9,6 +9,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -34,14 +35,19 @@ func (a *attempt) withHint(failed *job.Error) *job.Error {
 var reportedMissing = regexp.MustCompile(
 	`ENOENT: no such file or directory, \w+ '([^'\n]+)'|([^:'"\n]+)['"]?: No such file or directory`)
 
-// explainCaught returns a note for a missing file that the script or a command reported by itself, as
-// main().catch(console.error) does. That may be no mistake, so it speaks only of a near match.
+// explainCaught returns a note for a missing package or file that the script or a command reported by itself, as
+// main().catch(console.error) does. A missing file may be no mistake, so it speaks only of a near match.
 func (a *attempt) explainCaught(result *job.Result) (note string) {
 	const reach = 1100
 	if result.Error != nil && result.Error.Code != job.CodeExit {
 		return ""
 	}
 	for _, output := range []string{result.Stderr, result.Stdout} {
+		if at := strings.LastIndex(output, "Cannot find "); at >= 0 && a.Program != nil {
+			if hint := failure.PackageHint(output[at:]); hint != "" {
+				return hint
+			}
+		}
 		at := strings.LastIndex(output, "such file or directory")
 		if at < 0 {
 			continue
@@ -83,6 +89,8 @@ func missingFile(message string) string {
 	return ""
 }
 
+const listFilesHint = "The user's files are under files/: list them with fs.readdirSync('files')."
+
 // suggestFile says where a file that the script did not find may be.
 func (a *attempt) suggestFile(name string) (hint string) {
 	wanted := absolute(name)
@@ -96,7 +104,7 @@ func (a *attempt) suggestFile(name string) (hint string) {
 			hint = fmt.Sprintf("The folder %s does not exist. To write there, make it first with fs.mkdirSync(%[1]q, "+
 				"{ recursive: true }).", relative(path.Dir(wanted)))
 		case a.run.job.FilesDir != "":
-			hint = "The user's files are under files/: list them with fs.readdirSync('files')."
+			hint = listFilesHint
 		case a.run.session == nil:
 			hint = "Each job starts with an empty folder: write the file in the same script, or use a session."
 		}
@@ -109,8 +117,9 @@ func relative(guestPath string) string { return strings.TrimPrefix(guestPath, wo
 // nearestFile looks in the file's own folder, and in the first levels of ./files.
 func (a *attempt) nearestFile(wanted string) (nearest string) {
 	const mostFolders, mostNames = 20, 20_000
-	name := strings.ToLower(path.Base(wanted))
-	best := min(3, len(name)/4) + 1
+	name := strings.ToLower(path.Base(strings.ReplaceAll(wanted, `\`, "/")))
+	stem, best := strings.TrimSuffix(name, path.Ext(name)), min(3, len(name)/4)+1
+	loosest := best - 1
 	folders, seen := []string{path.Dir(wanted), workspace.FilesPath}, 0
 	for i := 0; i < min(len(folders), mostFolders) && best > 0 && seen < mostNames; i++ {
 		entries, _ := a.FS.ReadDir(folders[i]) // A folder that cannot be read has no near match.
@@ -121,8 +130,10 @@ func (a *attempt) nearestFile(wanted string) (nearest string) {
 				folders = append(folders, candidate)
 			}
 			distance := levenshtein.ComputeDistance(name, lower)
-			if strings.TrimSuffix(name, path.Ext(name)) == strings.TrimSuffix(lower, path.Ext(lower)) {
+			if stem == strings.TrimSuffix(lower, path.Ext(lower)) {
 				distance = min(distance, 1)
+			} else if len(stem) > 3 && strings.Contains(lower, stem) && path.Ext(lower) == path.Ext(name) {
+				distance = min(distance, loosest)
 			}
 			if distance < best && candidate != wanted && !a.FS.Provided(candidate) {
 				nearest, best = candidate, distance
@@ -132,27 +143,38 @@ func (a *attempt) nearestFile(wanted string) (nearest string) {
 	return nearest
 }
 
-var refusedPath = regexp.MustCompile(`^Requires \w+ access to "([^"]+)"`)
+var refusedPath = regexp.MustCompile(`^Requires (?:read|write) access to "([^"]+)"`)
 
 // suggestFilesDir helps a script that names one of the user's files by its path on the host, or by that of
 // another sandbox, such as /mnt/data.
 func (a *attempt) suggestFilesDir(message string) string {
 	match := refusedPath.FindStringSubmatch(message[:min(len(message), 1100)])
-	if match == nil || a.run.job.FilesDir == "" {
+	if match == nil {
 		return ""
 	}
-	if inside, err := filepath.Rel(a.run.job.FilesDir, match[1]); err == nil && filepath.IsLocal(inside) {
+	dir := a.run.job.FilesDir
+	switch inside, err := filepath.Rel(dir, match[1]); {
+	case dir != "" && err == nil && filepath.IsLocal(inside):
 		return fmt.Sprintf("A script sees that folder as files/: use %s.", path.Join("files", filepath.ToSlash(inside)))
+	case strings.HasPrefix(message, "Requires write"):
+		return fmt.Sprintf("To give the user a file, write to files/%s. For scratch files, use /tmp.",
+			path.Base(match[1]))
+	case dir == "":
+		return ""
 	}
 	if near := a.nearMatch(path.Base(match[1])); near != "" {
 		return fmt.Sprintf("Did you mean %s?", near)
 	}
-	return ""
+	return listFilesHint
 }
 
 var topLevelFunction = regexp.MustCompile(
 	`(?m)(?:^|; *)(?:export\s+)?(?:default\s+)?` +
 		`(?:(?:async\s+)?function\s+([\w$]+)|const\s+([\w$]+)\s*=\s*(?:async\b|function\b|\(.*\)\s*=>))`)
+
+// wholeFunction matches a script that is a function without a name, which other sandboxes call.
+var wholeFunction = regexp.MustCompile(`(?m)^(?:export\s+default\s+|module\.exports\s*=\s*)?(?:async\s*)?` +
+	`(?:function\s*\(|\([^()\n]*\)\s*=>)`)
 
 // explainSilence returns a note for a script that succeeded and left nothing to see. A job that
 // streams its output runs in a terminal or a pipeline, where silence is normal.
@@ -162,15 +184,23 @@ func (a *attempt) explainSilence(result *job.Result) string {
 		return ""
 	}
 	const mostFunctions = 20
+	name := ""
 	for _, match := range topLevelFunction.FindAllStringSubmatch(a.Program.Code, mostFunctions) {
-		if name := match[1] + match[2]; strings.Count(a.Program.Code, name) == 1 {
+		if name = match[1] + match[2]; strings.Count(a.Program.Code, name) == 1 {
 			return fmt.Sprintf("The script printed nothing. It defines %s but never calls it: "+
 				"end with console.log(await %[1]s()).", name)
 		}
 	}
-	if a.Program.EndsInValue && a.run.job.Value == job.IgnoreValue {
+	switch {
+	case a.run.job.Value != job.IgnoreValue:
+	case wholeFunction.MatchString(a.Program.Code):
+		return "The script printed nothing. As in Node, nothing calls its function: write the body alone, and print " +
+			"with console.log()."
+	case a.Program.EndsInValue:
 		return "The script printed nothing. As in Node, the value of a last expression or a return is not shown: " +
 			"pass it to console.log()."
+	case name != "":
+		return fmt.Sprintf("The script printed nothing. To run %s, end with console.log(await %[1]s()).", name)
 	}
 	return ""
 }

@@ -155,7 +155,7 @@ func (r *Router) Session(id string) (*Session, error) {
 func unknownSession(id string) *job.Error {
 	const message = "This server has no sandbox %.200s: it was stopped, has expired, or never existed."
 	return job.Errorf(job.CodeNotFound, message, id).
-		WithHint("Start a new one.")
+		WithHint(failure.NewSessionHint)
 }
 
 func (r *Router) closeSessions() error {

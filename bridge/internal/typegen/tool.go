@@ -96,7 +96,7 @@ func Signature(server string, tool *mcp.Tool) string {
 		result = "Promise<" + output.rootType() + ">;"
 		aliases += output.declarations("")
 	}
-	call := "mcp" + member(server) + member(tool.Name) + "(" + parameter + "): "
+	call := "mcp" + Member(server) + Member(tool.Name) + "(" + parameter + "): "
 	return toolComment(tool, shorten(600)) + call + result + "\n" + aliases
 }
 
@@ -123,7 +123,8 @@ func InstructionsUsage(server, instructions string) string {
 	return comment(shorten(800)(instructions), "") + "mcp.getInstructions(" + literal(server) + "): Promise<string>;\n"
 }
 
-func member(name string) string {
+// Member returns the code that reads a property.
+func Member(name string) string {
 	if names.Identifier(name) == name && name != "then" && name != "toJSON" {
 		return "." + name
 	}
