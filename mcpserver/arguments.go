@@ -132,8 +132,11 @@ func checkProperties(prefix string, object map[string]any, fields []field) error
 	for _, f := range fields {
 		value := object[f.name]
 		if value == nil && f.required {
-			return fmt.Errorf("%s%s is required, as %s%s", prefix, f.name, f.kind.withArticle(),
-				unknownNames(object, fields))
+			err := fmt.Errorf("%s%s is required, as %s", prefix, f.name, f.kind.withArticle())
+			if unknown := unknownNames(object, fields); unknown != "" {
+				err = fmt.Errorf("%w. Not known: %s", err, unknown)
+			}
+			return err
 		}
 		if value == nil {
 			continue
@@ -145,7 +148,7 @@ func checkProperties(prefix string, object map[string]any, fields []field) error
 	return nil
 }
 
-// unknownNames points out the likely misspellings of a missing property.
+// unknownNames lists the properties that are not among fields, which may be misspellings.
 func unknownNames(object map[string]any, fields []field) string {
 	const most = 5
 	var names []string
@@ -154,10 +157,7 @@ func unknownNames(object map[string]any, fields []field) string {
 			names = append(names, fmt.Sprintf("%.40q", name))
 		}
 	}
-	if names == nil {
-		return ""
-	}
-	return ". Not known: " + strings.Join(names, ", ")
+	return strings.Join(names, ", ")
 }
 
 func kindOf(value any) kind {
@@ -179,8 +179,8 @@ func kindOf(value any) kind {
 }
 
 func (k kind) withArticle() string {
-	if k == kindString {
-		return "a string"
+	if k == kindString || k == kindBoolean {
+		return "a " + string(k)
 	}
 	return "an " + string(k)
 }

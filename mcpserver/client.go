@@ -45,15 +45,13 @@ type knownClient struct {
 	rootsExpire time.Time
 }
 
-func isRemote(request *mcp.CallToolRequest) bool {
-	return request.Extra != nil && request.Extra.Header != nil
-}
+func isRemote(extra *mcp.RequestExtra) bool { return extra != nil && extra.Header != nil }
 
 // identify returns the record of a request's client. Over HTTP the newest protocol has no sessions,
 // so one application with one token counts as one client.
 func (c *clients) identify(request *mcp.CallToolRequest) *knownClient {
 	var key any = request.Session
-	if isRemote(request) {
+	if isRemote(request.Extra) {
 		header, name := request.Extra.Header, ""
 		if info := request.ClientInfo(); info != nil {
 			name = info.Name
@@ -94,7 +92,7 @@ func (s *Server) serveCall(ctx context.Context, t tool, request *mcp.CallToolReq
 		return s.clients.resume(ctx, request)
 	}
 	progress := newProgressReporter(request)
-	client := &downstream.Client{Remote: isRemote(request), Send: sendOnSession(request.Session)}
+	client := &downstream.Client{Remote: isRemote(request.Extra), Send: sendOnSession(request.Session)}
 	if declared := request.ClientCapabilities(); declared != nil {
 		client.Capabilities = *declared
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/jsandbox/jsandbox"
 )
 
@@ -77,6 +79,29 @@ func TestResourcesShowOnlyWhatScriptsSee(t *testing.T) {
 	}
 	if _, err := client.read(fileURI(large)); err == nil || !strings.Contains(err.Error(), "Limits.Resource") {
 		t.Errorf("a file over the limit: %v", err)
+	}
+}
+
+func TestWhatWouldEndAClientsConnectionIsReadInParts(t *testing.T) {
+	dir, content := t.TempDir(), strings.Repeat("\xff\x00\x01", 2_700_000)
+	uri := fileURI(writeFile(t, filepath.Join(dir, "large.bin"), content))
+	client := newTestClient(t, Options{FilesDir: dir})
+	if _, err := client.read(uri); err == nil || !strings.Contains(err.Error(), "?offset=0&length=4000000") {
+		t.Fatalf("the whole file: %v", err)
+	}
+	var parts []byte
+	for next := uri + "?offset=0&length=4000000"; next != ""; {
+		page, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: next})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if parts, next = append(parts, page.Contents[0].Blob...), ""; len(page.Contents) > 1 {
+			next = page.Contents[1].URI
+		}
+	}
+	whole, err := newTestClient(t, Options{FilesDir: dir, Limits: Limits{Resource: 9e6}}).read(uri)
+	if string(parts) != content || whole != content {
+		t.Errorf("got %d bytes in parts, and %d under a set limit (%v)", len(parts), len(whole), err)
 	}
 }
 

@@ -91,7 +91,11 @@ type runner interface {
 
 // run runs j and counts it. Every failure is in the result.
 func (s *Server) run(ctx context.Context, in runner, j job.Job) *job.Result {
-	return s.settle(in.Run(ctx, j))
+	result := s.settle(in.Run(ctx, j))
+	if result.Error != nil {
+		result.Error = s.withHint(result, j)
+	}
+	return result
 }
 
 func (s *Server) settle(result *job.Result, err error) *job.Result {

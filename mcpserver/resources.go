@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -37,52 +39,95 @@ func (s *Server) readResource(_ context.Context, request *mcp.ReadResourceReques
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
 	if _, query, _ := strings.Cut(uri, "?"); query != "" {
-		return s.readPage(uri, name, query)
+		return s.readPage(request, name, query)
 	}
 	content, err := s.readFile(name)
 	if refusal, ok := errors.AsType[*job.Error](err); ok && refusal.Code == job.CodeLimit {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
-			Message: fmt.Sprintf("%s See %s.", refusal.Message, optionResource)}
+		return nil, tooLarge(refusal.Message)
 	}
 	if err != nil {
 		// One answer for all, so that a client learns nothing of the host's other files.
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
 	if _, isKept := s.keptContent(name); isKept && path.Base(name) == textName {
-		return privateResource(&mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: string(content)}), nil
+		return s.inOneLine(request, &mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: string(content)})
 	}
 	mimeType, _ := classify(name, content)
+	return s.inOneLine(request, &mcp.ResourceContents{URI: uri, MIMEType: mimeType, Blob: nonNil(content)})
+}
+
+func nonNil(content []byte) []byte {
 	if content == nil {
-		content = []byte{}
+		return []byte{}
 	}
-	return privateResource(&mcp.ResourceContents{URI: uri, MIMEType: mimeType, Blob: content}), nil
+	return content
+}
+
+// inOneLine refuses what would end the connection: over stdio, the official TypeScript clients hang up on a message
+// of more than 10 MiB, and all sessions go with it. An operator whose client takes more sets the limit.
+func (s *Server) inOneLine(
+	request *mcp.ReadResourceRequest, contents *mcp.ResourceContents,
+) (*mcp.ReadResourceResult, error) {
+	const longestLine = 10<<20 - 128<<10
+	size := base64.StdEncoding.EncodedLen(len(contents.Blob)) + len(contents.Text)
+	if contents.Text != "" && size <= longestLine {
+		quoted, _ := json.Marshal(contents.Text) // A string always marshals.
+		size = len(quoted)
+	}
+	if size > longestLine && !s.hasResourceLimit && !isRemote(request.Extra) {
+		return nil, tooLarge(fmt.Sprintf("Its %d bytes are more than many clients take in one message.",
+			len(contents.Blob)+len(contents.Text)))
+	}
+	return privateResource(contents), nil
+}
+
+func tooLarge(why string) error {
+	return invalidRead("%s Read it in parts, by adding ?offset=0 for a page of text or ?offset=0&length=4000000 for "+
+		"bytes, or raise %s.", why, optionResource)
+}
+
+func invalidRead(format string, args ...any) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(format, args...)}
 }
 
 func privateResource(contents ...*mcp.ResourceContents) *mcp.ReadResourceResult {
 	return &mcp.ReadResourceResult{Cacheable: mcp.Cacheable{CacheScope: "private"}, Contents: contents}
 }
 
-// readPage answers ?offset=N with as much text as a result may hold, and then the next page's URI.
-func (s *Server) readPage(uri, name, query string) (*mcp.ReadResourceResult, error) {
-	offset, err := strconv.ParseUint(strings.TrimPrefix(query, "offset="), 10, 62)
-	if err != nil {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
-			Message: "The only query is ?offset=N, where N counts bytes from 0."}
-	}
+// readPage answers ?offset=N with as much text as a result may hold, and &length=M with those bytes. The next page's
+// URI follows.
+func (s *Server) readPage(request *mcp.ReadResourceRequest, name, query string) (*mcp.ReadResourceResult, error) {
+	uri := request.Params.URI
+	start, count, wantsBytes := strings.Cut(strings.TrimPrefix(query, "offset="), "&length=")
+	offset, err := strconv.ParseUint(start, 10, 62)
 	length := max(s.options.Limits.ResultText*9/10, utf8.UTFMax)
+	if wantsBytes && err == nil {
+		length, err = strconv.Atoi(count)
+		length = min(length, s.options.Limits.Resource)
+	}
+	if err != nil || length < 1 {
+		return nil, invalidRead("The query is ?offset=N for a page of text, or ?offset=N&length=M for bytes. " +
+			"N counts bytes from 0.")
+	}
 	part, size, err := s.readPart(name, int64(offset), length+1)
 	if err != nil {
 		return nil, mcp.ResourceNotFoundError(uri)
 	}
-	text := startOf(string(part), length)
-	page := privateResource(&mcp.ResourceContents{URI: uri, MIMEType: "text/plain", Text: text})
-	if next := int64(offset) + int64(len(text)); next < size {
-		nextURI := fmt.Sprintf("%s?offset=%d", s.uriOf(name), next)
+	contents, rest := &mcp.ResourceContents{URI: uri, MIMEType: "text/plain"}, ""
+	if wantsBytes {
+		contents.MIMEType, contents.Blob = "application/octet-stream", nonNil(part[:min(length, len(part))])
+		rest = "&length=" + count
+	} else {
+		contents.Text = startOf(string(part), length)
+	}
+	page, err := s.inOneLine(request, contents)
+	if next := int64(offset) + int64(len(contents.Text)+len(contents.Blob)); err == nil && next < size {
+		nextURI := fmt.Sprintf("%s?offset=%d%s", s.uriOf(name), next, rest)
 		page.Contents = append(page.Contents, &mcp.ResourceContents{
 			URI: nextURI, MIMEType: "text/plain", Text: fmt.Sprintf("[%d more bytes follow at %s]", size-next, nextURI),
 		})
 	}
-	return page, nil
+	return page, err
 }
 
 // tailorResourceRead takes a URI whose spaces and accents are not encoded, which the template
@@ -95,9 +140,8 @@ func (s *Server) tailorResourceRead(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		if uri, err := url.Parse(read.Params.URI); err == nil && uri.Scheme == "file" && s.replica() != "" {
 			if uri.Host != "" && uri.Host != "localhost" && !strings.EqualFold(uri.Host, s.replica()) {
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(
-					"The file is on the replica %.100s, which is gone or cannot be reached. Make it again, or if "+
-						"the replicas share the folder, read %s.", uri.Host, fileURI(uri.Path))}
+				return nil, invalidRead("The file is on the replica %.100s, which is gone or cannot be reached. "+
+					"Make it again, or if the replicas share the folder, read %s.", uri.Host, fileURI(uri.Path))
 			}
 		}
 		if name, ok := s.pathOf(read.Params.URI); ok &&

@@ -93,8 +93,10 @@ func (s *Server) session(c *call) (*jsandbox.Session, error) {
 	if err != nil && !regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`).MatchString(id) {
 		return nil, job.Errorf(job.CodeInvalidInput, "Invalid container ID %.100q.", id).
 			WithHint("Pass the id that sandbox_initialize returned, and nothing else.")
+	} else if err != nil {
+		return nil, withSessionHint(err)
 	}
-	return session, err
+	return session, nil
 }
 
 func (s *Server) initializeSandbox(ctx context.Context, c *call) *mcp.CallToolResult {

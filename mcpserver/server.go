@@ -68,7 +68,8 @@ type Limits struct {
 	// InlineTotal is the encoded size of a result, past which files are given by URI alone.
 	// Default: 900 KiB, since clients cut results near 1 MB.
 	InlineTotal int
-	// Resource is the largest file that resources/read returns. Default: 64 MiB.
+	// Resource is the largest file that resources/read returns whole. Default: 64 MiB over HTTP, and otherwise what
+	// fits in a message of 10 MiB.
 	Resource int
 	// KeptFiles is the memory for output that was cut, and for returned files where there is no
 	// FilesDir. Past it the oldest are dropped. Default: 64 MiB.
@@ -98,10 +99,13 @@ type Server struct {
 	clients clients
 	// tools are the built-in ones on offer, in the order in which they are listed.
 	tools []tool
+	// hasResourceLimit reports that Limits.Resource was set.
+	hasResourceLimit bool
 }
 
 // New returns a server. It does no slow work: see [jsandbox.Sandbox.Warm].
 func New(options Options) (*Server, error) {
+	hasResourceLimit := options.Limits.Resource > 0
 	if err := options.normalize(); err != nil {
 		return nil, err
 	}
@@ -116,7 +120,7 @@ func New(options Options) (*Server, error) {
 		metrics: newMetrics(sandbox),
 		kept:    keep.New(options.Limits.KeptFiles),
 	}
-	s.clients.replica = s.replica()
+	s.clients.replica, s.hasResourceLimit = s.replica(), hasResourceLimit
 	s.mcp = mcp.NewServer(
 		&mcp.Implementation{Name: "jsandbox", Title: "JavaScript sandbox", Version: buildinfo.Version()},
 		&mcp.ServerOptions{

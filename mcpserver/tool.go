@@ -87,7 +87,12 @@ func (s *Server) dispatch(
 		return failedCall(job.Errorf(job.CodeInvalidInput, "Invalid arguments for %s. %v", t.name, err))
 	}
 	c.args = args
-	result = t.handle(ctx, c)
+	// Some clients add arguments of their own to every call, so these are named only where they may be the cause.
+	if result = t.handle(ctx, c); result.IsError {
+		if unknown := unknownNames(args, t.input); unknown != "" {
+			c.note("%s does not take these arguments, and ignored them: %s.", t.name, unknown)
+		}
+	}
 	addNotes(result, c.notes)
 	dropNewerBlocks(result, request)
 	s.fit(result)

@@ -20,7 +20,7 @@ func (s *Server) traceCall(
 		return ctx, func(*mcp.CallToolResult) {}
 	}
 	var format propagation.TraceContext
-	if isRemote(request) {
+	if isRemote(request.Extra) {
 		ctx = format.Extract(ctx, propagation.HeaderCarrier(request.Extra.Header))
 	}
 	inMeta := propagation.MapCarrier{}

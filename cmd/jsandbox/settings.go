@@ -138,7 +138,7 @@ func (c *config) limitSettings() []setting {
 			parse: size(&messages.InlineText, 1)},
 		{flag: "max-inline-total", usage: "Size of a result, past which files go by URI (default 900k)",
 			example: "900k", parse: size(&messages.InlineTotal, 1)},
-		{flag: "max-resource", usage: "Largest file read by URI (default 64m)", example: "64m",
+		{flag: "max-resource", usage: "Largest file read whole by URI (default 64m; 7.4m on stdio)", example: "64m",
 			parse: size(&messages.Resource, 1)},
 		{flag: "max-kept-files", usage: "Memory for returned files, without --files-dir (default 64m)",
 			example: "64m", parse: size(&messages.KeptFiles, 1)},
