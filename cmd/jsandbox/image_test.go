@@ -19,7 +19,8 @@ func docker(t *testing.T, args ...string) string {
 }
 
 // buildImage builds the real Dockerfile without pulling or downloading: its builder is the test
-// image with this machine's Go, and the modules are vendored.
+// image with this machine's Go, and the modules are vendored. The builder also has the packages that
+// this machine has compiled, which saves minutes. Go uses only those whose inputs are the same.
 func buildImage(t *testing.T) string {
 	t.Helper()
 	image := "jsandbox-test-" + strings.ToLower(rand.Text())
@@ -30,12 +31,17 @@ func buildImage(t *testing.T) string {
 		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read |
 			tar -x -C "$DIR/source"
 		go mod vendor -o "$DIR/source/vendor"
+		CGO_ENABLED=0 go list -trimpath -deps -export -f '{{.Export}}' ./cmd/jsandbox |
+			grep -o '../[^/]*$' >"$DIR/objects"
+		cd "$(go env GOCACHE)"
+		grep -rlF --include='*-a' -f <(cut -c 4-67 "$DIR/objects") . >"$DIR/actions"
+		tar -c -T "$DIR/objects" -T "$DIR/actions" >"$DIR/builder/cache.tar"
 		cd "$DIR/builder"
 		tar -c -h -C "$(go env GOROOT)" --exclude=./test --exclude=./api --exclude=./src/cmd --exclude=testdata . \
 			>go.tar
 		cp /etc/ssl/certs/ca-certificates.crt .
 		printf '%s\n' "FROM $BASE" 'USER root' 'ADD go.tar /usr/local/go' 'COPY ca-certificates.crt /etc/ssl/certs/' \
-			'ENV PATH=/usr/local/go/bin:$PATH HOME=/tmp' >Dockerfile
+			'ADD cache.tar /tmp/.cache/go-build' 'ENV PATH=/usr/local/go/bin:$PATH HOME=/tmp' >Dockerfile
 		docker build --force-rm --tag "$BUILDER" .
 		build() { docker build --force-rm --network none --build-arg BUILDER="$BUILDER" "$@" "$DIR/source"; }
 		build --target build --tag "$IMAGE-stage" # Named, so that it can be removed.
