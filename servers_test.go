@@ -153,10 +153,10 @@ func TestNobodyElseReachesAJobsServer(t *testing.T) {
 		if got := visit(port, "/"); !strings.Contains(got, "refused") {
 			t.Errorf("the host got %q", got)
 		}
-		for allow, want := range map[string]string{"none": "ERR_ACCESS_DENIED\n", "127.0.0.1": "ECONNREFUSED\n"} {
+		for _, allow := range []string{"none", "127.0.0.1"} {
 			other, _ := sandbox.Run(t.Context(), jsandbox.Job{Permissions: allowing(allow), Value: job.IgnoreValue,
 				Code: fmt.Sprintf("require('net').connect(%d).on('error', (e) => console.log(e.code))", port)})
-			compareLines(t, other.Stdout, want)
+			compareLines(t, other.Stdout, "ECONNREFUSED\n")
 		}
 	})
 	wantOutput(t, run(t, jsandbox.Job{Functions: map[string]jsandbox.Function{"probe": probe}, Code: fmt.Sprintf(`
@@ -164,6 +164,40 @@ func TestNobodyElseReachesAJobsServer(t *testing.T) {
 		await probe();
 		console.log(await require('stream/consumers').text(require('net').connect(server.address().port)));
 		server.close()`, port)}), "mine\n")
+}
+
+func TestAPortOfLocalhostIsClosedUntilTheJobListens(t *testing.T) {
+	port := freePort(t)
+	start := fmt.Sprintf(`import http from 'node:http'; const port = %d, url = 'http://127.0.0.1:' + port;`, port)
+	remedy := fmt.Sprintf(`"127.0.0.1:%d" in Permissions.Net`, port)
+	onBothBackends(t, func(t *testing.T, box *jsandbox.Sandbox, _ bool) {
+		internet := &fakeInternet{}
+		box.UseNetwork(internet, internet)
+		try := func(code string) *jsandbox.Result {
+			result, _ := box.Run(t.Context(), jsandbox.Job{
+				Code: start + code, Value: job.IgnoreValue, Permissions: allowing(job.Public),
+			})
+			return result
+		}
+		waited := try(`const server = http.createServer((_, response) => response.end('up'));
+			const get = () => fetch(url).then((response) => response.text(), ({ cause }) => cause.code);
+			console.log(await get());
+			await new Promise((resolve) => server.listen(port, resolve));
+			console.log(await get());
+			server.close();`)
+		if wantOutput(t, waited, "ECONNREFUSED\nup\n"); len(waited.Notes) > 0 {
+			t.Errorf("a wait that succeeded has the notes %q", waited.Notes)
+		}
+		caught := try(`http.get(url).on('error', (e) => console.log(e.code, e.errno, e.address, e.port === port))`)
+		wantOutput(t, caught, "ECONNREFUSED -111 127.0.0.1 true\n")
+		if !strings.Contains(strings.Join(caught.Notes, ""), remedy) {
+			t.Errorf("the notes %q lack the remedy", caught.Notes)
+		}
+		wantCode(t, try(`await fetch(url)`), job.CodePermission, remedy, "ECONNREFUSED")
+		if len(internet.dialled) > 0 {
+			t.Errorf("dialled %v", internet.dialled)
+		}
+	})
 }
 
 func TestSocketsObeyTheLimits(t *testing.T) {

@@ -97,9 +97,7 @@ func TestNodeReachesOut(t *testing.T) {
 	).prints(
 		`PermissionDenied Requires net access to "private.example.com:80", which is not a public address: `+
 			`run again with "private.example.com:80" in Permissions.Net`,
-		`PermissionDenied Requires net access to "127.0.0.1:8125", which is not a public address: `+
-			`run again with "127.0.0.1:8125" in Permissions.Net `+
-			`(nothing in the sandbox listens on that port; if your own server should, wait for it)`,
+		"Error connect ECONNREFUSED 127.0.0.1:8125",
 		"PermissionDenied lookup", "TypeError ENOTFOUND", "TypeError ECONNREFUSED",
 		"TypeError DEPTH_ZERO_SELF_SIGNED_CERT")
 }
@@ -129,6 +127,7 @@ func TestOtherProgramsUseTheProxy(t *testing.T) {
 	b.shell(ask + `ask 'GET http://localhost:3000/health HTTP/1.0\r\n\r\n'`).prints("GET /health ")
 	b.shell(ask + `ask 'CONNECT private.example.com:443 HTTP/1.1\r\n\r\n' | cut -c1-37`).prints("PermissionDenied: " +
 		"Requires net access")
+	b.shell(ask + `ask 'GET http://localhost:8125/ HTTP/1.0\r\n\r\n' | wc -c`).prints("0")
 	b.shell(ask + `ask 'nonsense\r\n\r\n' | cut -c1-17`).prints("This is the proxy")
 }
 

@@ -93,8 +93,8 @@ const browserScript = `import { chromium } from 'playwright-core'; import http f
 	const page = await browser.newPage({ viewport: { width: 600, height: 100 } });
 	await page.goto('http://localhost:8080/');
 	await page.screenshot({ path: 'files/page.png' });
-	const refusal = await page.goto('http://localhost:7002/');
-	console.log(refusal.status(), (await refusal.text()).slice(0, 57));
+	const refusal = await page.goto('http://private.example.com/');
+	console.log(refusal.status(), (await refusal.text()).slice(0, 37));
 	await browser.close();
 	server.close();`
 
@@ -118,7 +118,7 @@ func TestChromiumObeysTheNetworkPolicy(t *testing.T) {
 		},
 	})
 	b.install(installer, job.Dependency{Name: "playwright-core", Version: "1"})
-	got := b.run(browserScript).prints(`403 PermissionDenied: Requires net access to "localhost:7002"`)
+	got := b.run(browserScript).prints(`403 PermissionDenied: Requires net access`)
 	if len(got.files) != 1 || trespasses.Load() > 0 {
 		t.Fatalf("got %d files, and %d requests to the refused port", len(got.files), trespasses.Load())
 	}

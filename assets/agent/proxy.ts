@@ -35,7 +35,9 @@ async function forward(client: Socket, head: string, rest: Buffer, reach: Reach)
   let origin = await reach(host, port);
   if (!(origin instanceof Duplex)) {
     const { name, message } = origin;
-    if (name === 'PermissionDenied') refuse(client, '403 Forbidden', `${name}: ${message}`);
+    // A loop that waits for a server would take any answer for that server's.
+    if (/^connect ECONNREFUSED (127\.|::1:)/.test(message)) client.destroy();
+    else if (name === 'PermissionDenied') refuse(client, '403 Forbidden', `${name}: ${message}`);
     else refuse(client, '502 Bad Gateway', message);
     return;
   }

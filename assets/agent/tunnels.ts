@@ -49,6 +49,8 @@ export class Tunnels {
   /** Why the host has cut the network, and the tunnels that it closed for that, by their ports. */
   #cut: Failure | undefined;
   readonly #refused = new Set<number>();
+  /** The ports of localhost that had no listener when they were last dialled. */
+  readonly #closed = new Set<number>();
 
   constructor(channel: Channel) {
     this.#channel = channel;
@@ -98,6 +100,18 @@ export class Tunnels {
     return stream;
   }
 
+  /** The host is told when a wait for the job's own server has ended, so that it reports no refusal. */
+  async #findLocally(host: string, port: number, run: number): Promise<string | undefined> {
+    if (!loopbackNames.test(host)) return undefined;
+    const local = localListener(host, port);
+    if (local === undefined) this.#closed.add(port);
+    else if (this.#closed.delete(port)) {
+      const stream = this.#open({ op: 'listens', run, port });
+      await readMessage<Answer>(stream).finally(() => stream.destroy());
+    }
+    return local;
+  }
+
   async #dial(host: string, port: number, run: number): Promise<Answer & { stream: Stream }> {
     const stream = this.#open({ op: 'dial', run, host, port });
     const answer = await readMessage<Answer>(stream);
@@ -106,7 +120,7 @@ export class Tunnels {
   }
 
   async #reach(host: string, port: number): Promise<Duplex | Failure> {
-    const local = localListener(host, port);
+    const local = await this.#findLocally(host, port, 0);
     if (local) return connectLocally(local, port);
     const { failure, stream } = await this.#dial(host, port, 0);
     return failure ?? stream;
@@ -137,7 +151,7 @@ export class Tunnels {
 
   /** Offers the tunnel on a port of its own, so that the script gets a true TCP socket. */
   async #prepareConnection(host: string, port: number, run: number): Promise<Answer> {
-    const local = localListener(host, port);
+    const local = await this.#findLocally(host, port, run);
     if (local) return { via: { host: local, port } };
     const { stream, failure, remote } = await this.#dial(host, port, run);
     if (failure) return { failure };

@@ -80,8 +80,5 @@ func (n *Network) refusal(host target, port int, granted reach) *job.Error {
 	default:
 		fmt.Fprintf(&text, ": run again with %s", option.AllowNet.With(place))
 	}
-	if host.name == "localhost" || host.addr.IsLoopback() {
-		text.WriteString(" (nothing in the sandbox listens on that port; if your own server should, wait for it)")
-	}
 	return &job.Error{Code: job.CodePermission, Name: "PermissionDenied", Message: text.String()}
 }

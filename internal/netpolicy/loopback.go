@@ -36,6 +36,8 @@ type Loopback struct {
 	freePorts, clientPorts int
 	// listened is closed when the next listener is added.
 	listened chan struct{}
+	// closed has the latest ports that the policy refused, oldest first.
+	closed []closedPort
 }
 
 // Listener holds the connections to one address of a Loopback until they are accepted. Its creator closes it.
@@ -99,7 +101,7 @@ func covers(bound, addr netip.Addr) bool {
 
 func (l *Listener) covers(addr netip.Addr) bool { return covers(l.address.Addr(), addr) }
 
-// ListenPath is Listen for the path of a Unix socket, which is only a name: no file is created.
+// ListenPath is Listen for the path of a Unix socket, which is only a name here: the caller makes its file.
 func (n *Network) ListenPath(path string, notify func()) (*Listener, error) {
 	l := n.loopback
 	l.mu.Lock()
@@ -191,6 +193,13 @@ func reachableAt(addr netip.Addr) netip.Addr {
 		return localhost
 	}
 	return addr
+}
+
+// ListensOn reports whether a clean, absolute socket path has a listener.
+func (n *Network) ListensOn(path string) bool {
+	n.loopback.mu.Lock()
+	defer n.loopback.mu.Unlock()
+	return n.loopback.paths[path] != nil
 }
 
 // DialPath connects to the listener of a socket path. It returns nil if there is none.

@@ -127,7 +127,7 @@ func (n *Network) Close() error {
 
 // Dial opens a TCP connection. A refusal is a *job.Error of code permission, a failure of the
 // network is an *Error, and an error of BeforeConnect or ctx is returned as it is. The connection
-// has a CloseWrite method.
+// has a CloseWrite method. A refused port of localhost gives ECONNREFUSED: see [Network.TakeRefusal].
 func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, error) {
 	to, err := parseTarget(host, port)
 	if err != nil {
@@ -144,7 +144,8 @@ func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, er
 	if bound := n.bindingOf(to, port); bound != nil {
 		return n.dialBound(ctx, bound)
 	}
-	return n.dialAsking(ctx, to, port)
+	conn, err := n.dialAsking(ctx, to, port)
+	return conn, n.asClosedPort(err, to, port)
 }
 
 func (n *Network) dialOutside(ctx context.Context, to target, port int) (net.Conn, error) {

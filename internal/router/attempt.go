@@ -212,6 +212,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 			result.Notes = append(result.Notes, note)
 		}
 	}
+	a.explainClosedPort(result)
 	var err error
 	if rolledBack := a.finishCell(outcome.Cell, result); !rolledBack {
 		result.Files, err = a.FS.Commit(workspace.CommitOptions{

@@ -63,6 +63,22 @@ func (a *attempt) explainCaught(result *job.Result) (note string) {
 	return ""
 }
 
+// explainClosedPort tells how to allow a port of the host, which the script saw only as closed. If that ended the
+// script, the refusal is the job's error.
+func (a *attempt) explainClosedPort(result *job.Result) {
+	refusal, port := a.Network.TakeRefusal()
+	if refusal == nil {
+		return
+	}
+	failed := result.Error
+	if failed != nil && failed.Code == job.CodeException && (failed.Message == "fetch failed" ||
+		strings.Contains(failed.Message, "ECONNREFUSED") && strings.Contains(failed.Message, fmt.Sprint(":", port))) {
+		refusal.Stack, result.Error = failed.Stack, refusal
+	} else {
+		result.Notes = append(result.Notes, refusal.Message+".")
+	}
+}
+
 // nearMatch returns the file that a script may have meant by a name which still leads nowhere.
 func (a *attempt) nearMatch(name string) (near string) {
 	a.FS.Unguarded(func() {

@@ -135,6 +135,9 @@ func (c *Container) serve(stream *channel.Stream) {
 	switch attempt := granted.attempt; asked.Op {
 	case "dial":
 		c.dial(ctx, stream, attempt.Network, asked)
+	case "listens":
+		attempt.Network.NoteListener(asked.Port)
+		_ = channel.WriteMessage(stream, answer{})
 	case "lookup":
 		_ = channel.WriteMessage(stream, lookup(ctx, attempt.Network, asked.Host))
 	case "call":
