@@ -33,87 +33,52 @@ function checkSignal(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal);
 }
 
-/** Lets one task sleep until another wakes it. */
-class Sleeper {
-  #wake: (() => void) | undefined;
+/**
+ * Runs `visit` on up to `concurrency` chunks at once, and gives the results in the order of the chunks. The window has
+ * a promise for each result that is not yet taken, from the moment at which its chunk is asked for.
+ */
+async function* visitInOrder(source: Readable, visit: Visitor, concurrency: number, room: number, signal: AbortSignal) {
+  const chunks = source[Symbol.asyncIterator]();
+  const window = new Queue<Promise<unknown>>();
+  let state = 'idle' as 'idle' | 'reading' | 'over';
+  let running = 0;
 
-  sleep(): Promise<void> {
-    return new Promise((resolve) => {
-      this.#wake = resolve;
+  async function nextResult(): Promise<unknown> {
+    await undefined; // The reader of the previous result goes first, as it does in Node.
+    const { done, value } = await chunks.next();
+    if (done || state === 'over') return exhausted;
+    checkSignal(signal);
+    const result = visit(value, { signal });
+    state = 'idle';
+    running++;
+    extend();
+    const settled = await result;
+    running--;
+    extend();
+    return settled;
+  }
+
+  function extend(): void {
+    if (state !== 'idle' || running >= concurrency || window.length >= room) return;
+    state = 'reading';
+    const result = nextResult();
+    window.push(result);
+    result.catch(() => {
+      state = 'over'; // The error is thrown when its turn comes.
     });
   }
 
-  wake(): void {
-    this.#wake?.();
-    this.#wake = undefined;
-  }
-}
-
-/** Runs `visit` on up to `concurrency` chunks at once, and gives the results in the order of the chunks. */
-async function* visitInOrder(source: Readable, visit: Visitor, concurrency: number, room: number, signal: AbortSignal) {
-  const results = new Queue<unknown>();
-  const [producer, consumer] = [new Sleeper(), new Sleeper()];
-  let running = 0;
-  let stopped = false;
-  const isFull = () => running >= concurrency || results.length >= room;
-  const makeRoom = () => {
-    if (!stopped && !isFull()) producer.wake();
-  };
-  const onSettled = () => {
-    running--;
-    makeRoom();
-  };
-  const onFailed = () => {
-    stopped = true;
-    onSettled();
-  };
-  const start = (chunk: unknown): Promise<unknown> => {
-    try {
-      return Promise.resolve(visit(chunk, { signal }));
-    } catch (error) {
-      return Promise.reject(error);
-    }
-  };
-
-  async function produce(): Promise<void> {
-    try {
-      for await (const chunk of source) {
-        if (stopped) return;
-        checkSignal(signal);
-        const result = start(chunk);
-        running++;
-        result.then(onSettled, onFailed);
-        results.push(result);
-        consumer.wake();
-        if (!stopped && isFull()) await producer.sleep();
-      }
-      results.push(exhausted);
-    } catch (error) {
-      const failure = Promise.reject(error);
-      failure.catch(onFailed);
-      results.push(failure);
-    } finally {
-      stopped = true;
-      consumer.wake();
-    }
-  }
-
-  produce();
   try {
-    for (;;) {
-      while (results.length > 0) {
-        const value = await results.first;
-        if (value === exhausted) return;
-        checkSignal(signal);
-        if (value !== skipped) yield value;
-        results.shift();
-        makeRoom();
-      }
-      await consumer.sleep();
+    for (extend(); ; extend()) {
+      const value = await window.first;
+      if (value === exhausted) return;
+      checkSignal(signal);
+      if (value !== skipped) yield value;
+      window.shift();
     }
   } finally {
-    stopped = true;
-    producer.wake();
+    state = 'over';
+    chunks.return().catch(() => {}); // It destroys the source, whose errors no longer have a reader.
   }
 }
 
