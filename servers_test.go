@@ -153,10 +153,10 @@ func TestNobodyElseReachesAJobsServer(t *testing.T) {
 		if got := visit(port, "/"); !strings.Contains(got, "refused") {
 			t.Errorf("the host got %q", got)
 		}
-		for _, allow := range []string{"none", "127.0.0.1"} {
+		for allow, want := range map[string]string{"none": "ERR_ACCESS_DENIED\n", "127.0.0.1": "ECONNREFUSED\n"} {
 			other, _ := sandbox.Run(t.Context(), jsandbox.Job{Permissions: allowing(allow), Value: job.IgnoreValue,
 				Code: fmt.Sprintf("require('net').connect(%d).on('error', (e) => console.log(e.code))", port)})
-			compareLines(t, other.Stdout, "ECONNREFUSED\n")
+			compareLines(t, other.Stdout, want)
 		}
 	})
 	wantOutput(t, run(t, jsandbox.Job{Functions: map[string]jsandbox.Function{"probe": probe}, Code: fmt.Sprintf(`
@@ -179,7 +179,9 @@ func TestAPortOfLocalhostIsClosedUntilTheJobListens(t *testing.T) {
 			})
 			return result
 		}
-		waited := try(`const server = http.createServer((_, response) => response.end('up'));
+		wantOutput(t, try(`await fetch(url).catch((e) => console.log(e.name))`), "PermissionDenied\n")
+		const parent = `(await import('node:child_process')).spawn('sleep', ['0']);`
+		waited := try(parent + `const server = http.createServer((_, response) => response.end('up'));
 			const get = () => fetch(url).then((response) => response.text(), ({ cause }) => cause.code);
 			console.log(await get());
 			await new Promise((resolve) => server.listen(port, resolve));
@@ -188,12 +190,13 @@ func TestAPortOfLocalhostIsClosedUntilTheJobListens(t *testing.T) {
 		if wantOutput(t, waited, "ECONNREFUSED\nup\n"); len(waited.Notes) > 0 {
 			t.Errorf("a wait that succeeded has the notes %q", waited.Notes)
 		}
-		caught := try(`http.get(url).on('error', (e) => console.log(e.code, e.errno, e.address, e.port === port))`)
+		caught := try(`http.createServer().listen(port + 1).unref();
+			http.get(url).on('error', (e) => console.log(e.code, e.errno, e.address, e.port === port))`)
 		wantOutput(t, caught, "ECONNREFUSED -111 127.0.0.1 true\n")
 		if !strings.Contains(strings.Join(caught.Notes, ""), remedy) {
 			t.Errorf("the notes %q lack the remedy", caught.Notes)
 		}
-		wantCode(t, try(`await fetch(url)`), job.CodePermission, remedy, "ECONNREFUSED")
+		wantCode(t, try(parent+`await fetch(url)`), job.CodePermission, remedy, "ECONNREFUSED")
 		if len(internet.dialled) > 0 {
 			t.Errorf("dialled %v", internet.dialled)
 		}

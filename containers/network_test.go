@@ -97,7 +97,8 @@ func TestNodeReachesOut(t *testing.T) {
 	).prints(
 		`PermissionDenied Requires net access to "private.example.com:80", which is not a public address: `+
 			`run again with "private.example.com:80" in Permissions.Net`,
-		"Error connect ECONNREFUSED 127.0.0.1:8125",
+		`PermissionDenied Requires net access to "127.0.0.1:8125", which is not a public address: `+
+			`run again with "127.0.0.1:8125" in Permissions.Net`,
 		"PermissionDenied lookup", "TypeError ENOTFOUND", "TypeError ECONNREFUSED",
 		"TypeError DEPTH_ZERO_SELF_SIGNED_CERT")
 }

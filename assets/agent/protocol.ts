@@ -151,7 +151,7 @@ export interface Failure {
 
 /** What a Node process asks of the agent. A call's arguments and result are JSON text. */
 export type Question =
-  | { op: 'dial'; host: string; port: number }
+  | { op: 'dial'; host: string; port: number; mayServe: boolean }
   | { op: 'lookup'; host: string }
   | { op: 'call'; name: string; args: string }
   /** Asks about a tunnel, by the port on which it was offered. */

@@ -17,6 +17,7 @@ import { splice } from './splice.ts';
 const mostQuestions = 256;
 const pickUpMs = 60_000;
 type NetworkQuestion = Extract<Question, { op: 'dial' | 'lookup' | 'call' }>;
+type Dial = Extract<Question, { op: 'dial' }>;
 const loopbackNames = /^((.+\.)?localhost\.?|sandbox|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:127(\.\d+){3})$/i;
 
 function serve(handle: (socket: Socket) => void): Server {
@@ -112,8 +113,8 @@ export class Tunnels {
     return local;
   }
 
-  async #dial(host: string, port: number, run: number): Promise<Answer & { stream: Stream }> {
-    const stream = this.#open({ op: 'dial', run, host, port });
+  async #dial(host: string, port: number, run: number, mayServe: boolean): Promise<Answer & { stream: Stream }> {
+    const stream = this.#open({ op: 'dial', run, host, port, mayServe });
     const answer = await readMessage<Answer>(stream);
     if (answer.failure) stream.destroy();
     return { ...answer, stream };
@@ -122,7 +123,7 @@ export class Tunnels {
   async #reach(host: string, port: number): Promise<Duplex | Failure> {
     const local = await this.#findLocally(host, port, 0);
     if (local) return connectLocally(local, port);
-    const { failure, stream } = await this.#dial(host, port, 0);
+    const { failure, stream } = await this.#dial(host, port, 0, true);
     return failure ?? stream;
   }
 
@@ -137,7 +138,7 @@ export class Tunnels {
   }
 
   async #answer(question: NetworkQuestion, run: number): Promise<Answer> {
-    if (question.op === 'dial') return this.#prepareConnection(question.host, question.port, run);
+    if (question.op === 'dial') return this.#prepareConnection(question, run);
     const { op } = question;
     const stream = this.#open(op === 'call' ? { op, run, name: question.name } : { op, run, host: question.host });
     try {
@@ -150,10 +151,10 @@ export class Tunnels {
   }
 
   /** Offers the tunnel on a port of its own, so that the script gets a true TCP socket. */
-  async #prepareConnection(host: string, port: number, run: number): Promise<Answer> {
+  async #prepareConnection({ host, port, mayServe }: Dial, run: number): Promise<Answer> {
     const local = await this.#findLocally(host, port, run);
     if (local) return { via: { host: local, port } };
-    const { stream, failure, remote } = await this.#dial(host, port, run);
+    const { stream, failure, remote } = await this.#dial(host, port, run, mayServe);
     if (failure) return { failure };
     const server = serve((socket) => {
       clearTimeout(expiry);

@@ -8,8 +8,12 @@ import (
 	"github.com/jsandbox/jsandbox/job"
 )
 
-// To a guest, a port of localhost that the policy does not allow is merely closed: loops that wait for the guest's own
-// server go on only after ECONNREFUSED. The refusal has the remedy, so it is kept for the job's result.
+// To a guest that may have a server of its own, a port of localhost that the policy does not allow is merely closed:
+// loops that wait for a server go on only after ECONNREFUSED. The refusal has the remedy, so it is kept for the job's
+// result. Any other guest must mean the host's port, and gets the refusal itself.
+
+// ExpectServers records that the guest has listened, or has started another process, which may.
+func (n *Network) ExpectServers() { n.loopback.expectsServers.Store(true) }
 
 type closedPort struct {
 	port    int
@@ -20,7 +24,7 @@ type closedPort struct {
 func (n *Network) asClosedPort(err error, to target, port int) error {
 	const mostKept = 8
 	refusal, ok := errors.AsType[*job.Error](err)
-	if !ok || refusal.Code != job.CodePermission || !to.isLocal() {
+	if !ok || refusal.Code != job.CodePermission || !to.isLocal() || !n.loopback.expectsServers.Load() {
 		return err
 	}
 	granted := n.reach(to, port)

@@ -27,6 +27,7 @@ var localhost = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 // The zero value is ready to use. It is safe for concurrent use.
 type Loopback struct {
 	held, connections atomic.Int64
+	expectsServers    atomic.Bool
 
 	mu sync.Mutex
 	// ports has an entry for each port that has ever had a listener.
@@ -59,6 +60,7 @@ func (n *Network) Listen(addr netip.Addr, port int, notify func()) (*Listener, e
 	if addr = addr.Unmap(); !addr.IsLoopback() && !addr.IsUnspecified() || port < 0 || port > lastPort {
 		return fail("EADDRNOTAVAIL")
 	}
+	n.ExpectServers()
 	l := n.loopback
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -85,7 +85,7 @@ func TestOnlyItsOwnNetworksReachALoopback(t *testing.T) {
 	stranger, _ := newNetwork(t, "public", Config{})
 	listener := listen(t, server, "::", 0)
 	port := int(listener.Address().Port())
-	if _, err := stranger.Dial(t.Context(), "localhost", port); codeOf(err) != "ECONNREFUSED" {
+	if _, err := stranger.Dial(t.Context(), "localhost", port); !hasCode(err, job.CodePermission) {
 		t.Errorf("another job got %v", err)
 	}
 

@@ -127,7 +127,7 @@ func (n *Network) Close() error {
 
 // Dial opens a TCP connection. A refusal is a *job.Error of code permission, a failure of the
 // network is an *Error, and an error of BeforeConnect or ctx is returned as it is. The connection
-// has a CloseWrite method. A refused port of localhost gives ECONNREFUSED: see [Network.TakeRefusal].
+// has a CloseWrite method. A refused port of localhost may give ECONNREFUSED: see [Network.TakeRefusal].
 func (n *Network) Dial(ctx context.Context, host string, port int) (net.Conn, error) {
 	to, err := parseTarget(host, port)
 	if err != nil {

@@ -78,15 +78,6 @@ func hasCode(err error, code job.ErrorCode) bool {
 	return ok && failure.Code == code
 }
 
-// dialForRefusal returns the error of a dial, or the refusal behind a closed port of localhost.
-func dialForRefusal(t *testing.T, n *Network, host string, port int) error {
-	_, err := n.Dial(t.Context(), host, port)
-	if refusal, _ := n.TakeRefusal(); refusal != nil && codeOf(err) == "ECONNREFUSED" {
-		return refusal
-	}
-	return err
-}
-
 func fetch(n *Network, address, host string) (string, error) {
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	if err != nil {
@@ -134,7 +125,7 @@ func TestPolicy(t *testing.T) {
 	} {
 		pins := 0
 		n, w := newNetwork(t, test.allow, Config{BeforeConnect: func() error { pins++; return nil }})
-		err := dialForRefusal(t, n, test.host, 443)
+		_, err := n.Dial(t.Context(), test.host, 443)
 		refused := test.dialled == ""
 		if strings.Join(w.dialled, " ") != test.dialled || hasCode(err, job.CodePermission) != refused ||
 			(pins == 0) != refused {
@@ -153,7 +144,7 @@ func TestWhatIsNotPublic(t *testing.T) {
 		10.1.1.1 172.31.0.1 192.168.1.1 169.254.1.1 100.64.0.1 198.18.0.1 192.0.0.1 224.0.0.1 255.255.255.255
 		:: ::1 ::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1::
 			2001::1 fc00::1 fe80::1 fec0::1 ff02::1`) {
-		if err := dialForRefusal(t, n, host, 80); !hasCode(err, job.CodePermission) {
+		if _, err := n.Dial(t.Context(), host, 80); !hasCode(err, job.CodePermission) {
 			t.Errorf("%s: %v", host, err)
 		}
 	}
@@ -280,15 +271,13 @@ func TestProxy(t *testing.T) {
 	if _, err := n.Dial(t.Context(), "a.public.test", 443); !strings.Contains(fmt.Sprint(err), "proxy answered 403") {
 		t.Errorf("got %v", err)
 	}
-	for _, host := range []string{"private.test", "mixed.test", "10.9.9.9:3128", "intranet", "db.internal"} {
+	for _, host := range []string{"private.test", "mixed.test", "10.9.9.9:3128", "intranet", "db.internal",
+		"localhost"} {
 		for _, scheme := range []string{"http://", "https://"} {
 			if _, err := fetch(n, scheme+host, ""); !hasCode(err, job.CodePermission) {
 				t.Errorf("%s%s: %v", scheme, host, err)
 			}
 		}
-	}
-	if _, err := fetch(n, "http://localhost", ""); codeOf(err) != "ECONNREFUSED" {
-		t.Errorf("localhost: %v", err)
 	}
 	if _, err := fetch(n, "http://"+proxyAlias+"10.0.0.1/", ""); err == nil {
 		t.Error("a guest can use the proxy's alias")

@@ -9,9 +9,11 @@ import { routeLookups } from './dns.ts';
 import { watchFiles } from './files.ts';
 import { awaitJob } from './job.ts';
 import { watchNativeCode } from './native.ts';
+import { watchForServers } from './servers.ts';
 import { routeSockets } from './sockets.ts';
 
 routeSockets();
+watchForServers();
 routeLookups();
 equipChildren();
 const startWatching = process.env[installsVariable] ? undefined : watchFiles();

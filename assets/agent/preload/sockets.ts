@@ -4,6 +4,7 @@
 import { isIPv6, Socket, type TcpSocketConnectOpts } from 'node:net';
 import type { Answer } from '../protocol.ts';
 import { ask, askNow, isRefusal, toError } from './agent.ts';
+import { job } from './servers.ts';
 import { wrap } from './wrap.ts';
 
 type Options = Partial<TcpSocketConnectOpts> & { path?: string };
@@ -71,7 +72,7 @@ export function routeSockets(): void {
         Reflect.deleteProperty(socket, '_undestroy');
       }
     };
-    ask({ op: 'dial', host, port })
+    ask({ op: 'dial', host, port, mayServe: job.mayServe })
       .then(proceed)
       .catch((error: Error) => socket.destroy(error));
     return socket;

@@ -125,6 +125,8 @@ type report struct {
 type question struct {
 	Op, Host, Name string
 	Run, Port      int
+	// MayServe is set in a dial if the job has listened, or has more than one process.
+	MayServe bool
 }
 
 type answer struct {

@@ -60,6 +60,7 @@ func (c *Container) admit(ctx context.Context, attempt *backend.Attempt, isShell
 	id := c.lastRun
 	if isShell {
 		id = shellRun
+		attempt.Network.ExpectServers()
 	}
 	admitted, earlier := &grant{attempt: attempt}, c.live[id]
 	if !isShell && attempt.Program.Cell != nil {
@@ -148,6 +149,9 @@ func (c *Container) serve(stream *channel.Stream) {
 }
 
 func (c *Container) dial(ctx context.Context, stream *channel.Stream, network *netpolicy.Network, asked question) {
+	if asked.MayServe {
+		network.ExpectServers()
+	}
 	conn, err := network.Dial(ctx, asked.Host, asked.Port)
 	if err != nil {
 		_ = channel.WriteMessage(stream, answer{Failure: networkFailure(err)})

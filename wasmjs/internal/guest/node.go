@@ -92,6 +92,7 @@ func (l *Layer) newMachine(
 	attempt *backend.Attempt, budget *meter, table *machine.Table, lacks func(*job.Error),
 ) *machine.Machine {
 	budget.pace.CompareAndSwap(nil, &pace{})
+	attempt.Network.ExpectServers()
 	node := func(ctx context.Context, m *machine.Machine, c machine.Command) int {
 		return l.runNode(ctx, m, c, &child{budget: budget})
 	}

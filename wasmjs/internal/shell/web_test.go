@@ -102,6 +102,7 @@ func (o *outside) connect(t *testing.T, s *sandbox, config netpolicy.Config) {
 	network, err := netpolicy.New(config)
 	must(t, err)
 	t.Cleanup(func() { _ = network.Close() })
+	network.ExpectServers()
 	s.Network = network
 }
 
