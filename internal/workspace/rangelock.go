@@ -45,3 +45,14 @@ func (file *File) Unlock(offset, length int64) {
 func (file *File) dropLocks(offset, length int64) {
 	file.locks = slices.DeleteFunc(file.locks, func(l rangeLock) bool { return l.overlaps(offset, length) })
 }
+
+// Opens counts the Files that all the job's processes have open at a path, which is clean and without links.
+func (f *FS) Opens(path string) (count int) {
+	defer f.lock()()
+	for file := range f.open {
+		if file.place.path == path {
+			count++
+		}
+	}
+	return count
+}
