@@ -176,23 +176,90 @@ func TestOneRowOfALargeDatabase(t *testing.T) {
 	wantPrinted(t, sqliteProgram(t, database, "SELECT a FROM t WHERE rowid = 5000"), "0\n")
 }
 
-func TestLocksAreSharedWithOtherPrograms(t *testing.T) {
-	dir := t.TempDir()
-	database := filepath.Join(dir, "a.db")
-	other := sqliteProgram(t, database)
+// openInAnotherProgram starts the sqlite3 program. tell gives it SQL that prints one line, and returns that.
+func openInAnotherProgram(t *testing.T, database string) (tell func(sql string) string, quit func()) {
+	t.Helper()
+	other := sqliteProgram(t, database, "-bail")
 	commands, _ := other.StdinPipe()
-	answers, _ := other.StdoutPipe()
+	output, _ := other.StdoutPipe()
 	if err := other.Start(); err != nil {
 		t.Fatal(err)
 	}
-	_, _ = io.WriteString(commands, "CREATE TABLE t (a); BEGIN IMMEDIATE; SELECT 'locked';\n")
-	if line, err := bufio.NewReader(answers).ReadString('\n'); line != "locked\n" {
-		t.Fatal(line, err)
+	answers := bufio.NewReader(output)
+	return func(sql string) string {
+		_, _ = io.WriteString(commands, sql+";\n")
+		line, err := answers.ReadString('\n')
+		if err != nil {
+			t.Errorf("%s: %v", sql, err)
+		}
+		return strings.TrimSpace(line)
+	}, func() { _, _ = commands.Close(), other.Wait() }
+}
+
+func TestLiveDatabaseInWALModeIsRead(t *testing.T) {
+	for _, options := range []string{"{}", "{ readOnly: true }"} {
+		dir := t.TempDir()
+		tell, quit := openInAnotherProgram(t, filepath.Join(dir, "a.db"))
+		tell("PRAGMA journal_mode = wal; CREATE TABLE t (a); INSERT INTO t VALUES (1)")
+		double := func(context.Context, []json.RawMessage) (any, error) {
+			busy, _, _ := strings.Cut(tell("UPDATE t SET a = 2 * a; PRAGMA wal_checkpoint(truncate)"), "|")
+			return busy == "1", nil
+		}
+		wantOutput(t, run(t, jsandbox.Job{
+			Code: withSQLite + `const db = new DatabaseSync('files/a.db', ` + options + `);
+				const read = () => db.prepare('SELECT a FROM t').get().a;
+				console.log(read(), await double(), read(), await double());
+				db.exec('BEGIN; SELECT * FROM sqlite_schema');
+				console.log(await double(), read());
+				db.exec("COMMIT; VACUUM INTO '/tmp/copy.db'");
+				try { db.exec('DELETE FROM t') } catch (e) { console.log(read(), /another program|readonly/.test(e)) }`,
+			FilesDir: dir, Functions: map[string]jsandbox.Function{"double": double}, Value: job.IgnoreValue,
+		}), "1 false 2 false\ntrue 4\n8 true\n")
+		if got := tell("SELECT a || (SELECT * FROM pragma_integrity_check) FROM t"); got != "8ok" {
+			t.Errorf("the other program reads %q", got)
+		}
+		quit()
 	}
+}
+
+func TestSharingThatSQLiteLacksIsSignalled(t *testing.T) {
+	for code, want := range map[string]string{
+		`[1, 2].map(() => new DatabaseSync('file:a?mode=memory&cache=shared'))`: "cache=shared",
+		`new DatabaseSync('file:/a?vfs=memdb')`:                                 "memdb",
+		`const db = new DatabaseSync('a.db');
+		db.exec('PRAGMA journal_mode = wal; CREATE TABLE t (a)');
+		const code = "new (require('node:sqlite').DatabaseSync)('a.db').exec('INSERT INTO t VALUES (1)')";
+		new (require('worker_threads').Worker)(code, { eval: true }).on('exit', () => db.close())`: "WAL mode",
+	} {
+		wantCode(t, run(t, jsandbox.Job{Code: withSQLite + code}), job.CodeUnsupported, want)
+	}
+}
+
+// Debian's and conda-forge's SQLite is built never to match a blob, so their Node cannot record this.
+func TestLikeMatchesBlobsAndUsesIndexes(t *testing.T) {
+	wantOutput(t, run(t, jsandbox.Job{Value: job.IgnoreValue, Code: inMemory + `
+		db.exec("CREATE TABLE t (a TEXT COLLATE nocase UNIQUE, b); INSERT INTO t VALUES ('a', CAST('Ab%' AS BLOB))");
+		const get = (sql) => Object.values(db.prepare(sql).get());
+		const terms = "b LIKE 'a_!%' ESCAPE '!', b GLOB 'a*', 'abc' LIKE b, b LIKE NULL, typeof(b)";
+		console.log(...get('SELECT ' + terms + ' FROM t'));
+		console.log(/^SEARCH/.test(get("EXPLAIN QUERY PLAN SELECT * FROM t WHERE a LIKE 'a%'").at(-1)))`,
+	}), "1 0 1 null blob\ntrue\n")
+}
+
+func TestVersionOfSQLiteIsListed(t *testing.T) {
+	wantOutput(t, run(t, jsandbox.Job{Value: job.IgnoreValue, Code: inMemory + `
+		console.log(db.prepare('SELECT sqlite_version() AS v').get().v === process.versions.sqlite)`}), "true\n")
+}
+
+func TestLocksAreSharedWithOtherPrograms(t *testing.T) {
+	dir := t.TempDir()
+	database := filepath.Join(dir, "a.db")
+	tell, quit := openInAnotherProgram(t, database)
+	tell("CREATE TABLE t (a); BEGIN IMMEDIATE; SELECT 'locked'")
 	const open = withSQLite + `const db = new DatabaseSync('files/a.db');`
 	result := run(t, jsandbox.Job{Code: open + `db.exec('INSERT INTO t VALUES (1)')`, FilesDir: dir})
 	wantCode(t, result, job.CodeException, "database is locked")
-	_, _ = commands.Close(), other.Wait()
+	quit()
 
 	write := func(context.Context, []json.RawMessage) (any, error) {
 		said, _ := sqliteProgram(t, database, "INSERT INTO t VALUES (2)").CombinedOutput()

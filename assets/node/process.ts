@@ -163,6 +163,7 @@ const properties = {
     modules: '137',
     napi: '10',
     openssl: '3.6.5',
+    sqlite: '3.54.1',
     unicode: '17.0',
     uv: '1.52.1',
     v8: '13.6.233.17-node.49',

@@ -1,8 +1,11 @@
 package sqlite
 
 import (
+	"net/url"
+	"strings"
 	"time"
 
+	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
@@ -13,6 +16,8 @@ type connection struct {
 	id      int
 	// active counts the tasks that are using it, which is more than one within a callback.
 	active int
+	// sharedName is set if it asked to share a database in memory with others of that name.
+	sharedName string
 }
 
 // These are flags of sqlite3_open_v2 and of the file system's xOpen.
@@ -66,7 +71,12 @@ func open(c *hostcall.Call) (any, error) {
 		flags = openReadOnly
 	}
 	return m.run(func() (any, error) {
-		db := &connection{}
+		db := &connection{sharedName: sharedName(path)}
+		for _, other := range m.connections {
+			if db.sharedName != "" && db.sharedName == other.sharedName {
+				return nil, job.Errorf(job.CodeUnsupported, "sharing a database in memory (cache=shared)")
+			}
+		}
 		m.user = db
 		address, err := m.openDatabase(path, flags)
 		if err != nil {
@@ -79,6 +89,17 @@ func open(c *hostcall.Call) (any, error) {
 		m.connections[db.id] = db
 		return db.id, nil
 	})
+}
+
+// sharedName returns the path of a URI for a database in memory with a shared cache, which this build ignores.
+func sharedName(uri string) string {
+	name, query, _ := strings.Cut(uri, "?")
+	options, _ := url.ParseQuery(query)
+	isInMemory := name == "file::memory:" || strings.HasPrefix(name, "file:") && options.Get("mode") == "memory"
+	if !isInMemory || options.Get("cache") != "shared" {
+		return ""
+	}
+	return name
 }
 
 func closeOp(m *machine, _ *hostcall.Call, db *connection) task {

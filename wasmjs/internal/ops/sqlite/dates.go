@@ -10,10 +10,8 @@ import (
 )
 
 // The build takes the modifiers 'localtime' and 'utc' to mean the host's time zone, which a script must not see.
-// So the date functions are replaced by ones that turn those modifiers into offsets in the script's zone, and then
-// call the originals on a connection that still has them.
+// So a call that has them is made again on a connection of our own, with offsets in the script's zone in their place.
 
-// dateFunctions are in the order of their ids, which count down from -1.
 var dateFunctions = []string{"date", "time", "datetime", "julianday", "unixepoch", "strftime"}
 
 type dates struct {
@@ -27,11 +25,21 @@ type dateCall struct {
 	arity int
 }
 
-func (m *machine) defineDates(db int32) {
-	for i, name := range dateFunctions {
-		m.define(db, name, scalar, -1, deterministic|innocuous, int32(-1-i))
+// inScriptsZone wraps a date function.
+func (m *machine) inScriptsZone(name string, original builtin) builtin {
+	first := toInt(name == "strftime") // Its time value comes after the format.
+	return func(context, count, args int32) {
+		for i := first + 1; i < count; i++ {
+			if isZoneModifier(m.keyword(m.load(args + 4*i))) {
+				m.callWithOffsets(context, name, int(first), m.argumentsAt(count, args))
+				return
+			}
+		}
+		original(context, count, args)
 	}
 }
+
+func isZoneModifier(word string) bool { return word == "localtime" || word == "utc" }
 
 // dateArgument is an sqlite3_value or, in place of one, a modifier.
 type dateArgument struct {
@@ -68,11 +76,12 @@ func (m *machine) original(name string, args []dateArgument) (result int32) {
 
 // keyword returns a short text value in lower case, and "" for any other.
 func (m *machine) keyword(v int32) string {
-	const longest = 40
+	const longest = 80
 	if m.c.Xsqlite3_value_type(v) != typeText || m.c.Xsqlite3_value_bytes(v) > longest {
 		return ""
 	}
-	return strings.ToLower(m.text(m.c.Xsqlite3_value_text(v)))
+	word, _, _ := strings.Cut(string(m.bytes(m.c.Xsqlite3_value_text(v), m.c.Xsqlite3_value_bytes(v))), "\x00")
+	return strings.ToLower(word)
 }
 
 // isUTC reports whether a time value says which instant it is, so that the modifier 'utc' leaves it alone.
@@ -82,17 +91,17 @@ func isUTC(text string) bool {
 	return text == "now" || strings.HasPrefix(text, "subsec") || strings.HasSuffix(text, "z") || hasOffset
 }
 
-func (m *machine) callDateFunction(context, id int32, values []int32) {
-	name, args := dateFunctions[-1-id], make([]dateArgument, len(values))
-	first := int(toInt(name == "strftime")) // Its time value comes after the format.
-	var last string                         // the latest of the two modifiers
+// callWithOffsets calls a date function whose time value is values[first].
+func (m *machine) callWithOffsets(context int32, name string, first int, values []int32) {
+	args := make([]dateArgument, len(values))
+	var last string // the latest of the two modifiers
 	for i, v := range values {
 		args[i].value = v
 		if i <= first {
 			continue
 		}
 		word := m.keyword(v)
-		if word != "localtime" && word != "utc" {
+		if !isZoneModifier(word) {
 			continue
 		}
 		offset := 0

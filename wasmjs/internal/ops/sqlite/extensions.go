@@ -59,10 +59,12 @@ func (m *machine) matchNode(db int32) {
 		m.define(db, extra.name, scalar, extra.arity, 0, 0)
 	}
 	m.withText("generate_series", func(name int32) int32 { return m.c.Xsqlite3_create_module(db, name, 0, 0) })
+	for _, collation := range []string{"decimal", "time", "uint"} {
+		m.withText(collation, func(name int32) int32 { return m.c.Xsqlite3_create_collation_go(db, name, 0) })
+	}
 
 	for _, each := range m.extensions {
 		each.Xsqlite3_extension_init(db, 0, 0)
 	}
 	m.definePercentiles(db)
-	m.defineDates(db)
 }

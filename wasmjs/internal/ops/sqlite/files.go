@@ -31,6 +31,7 @@ type file struct {
 	user *connection
 	// database is nil for a journal or a temporary file.
 	database *database
+	writable bool
 	level    lockLevel
 	// index is what this file holds of the locks on its database's WAL index, if it uses that.
 	index *indexLocks
@@ -53,7 +54,7 @@ func (f *fileSystem) init() { f.open, f.databases = map[int32]*file{}, map[ident
 // close frees the locks at once. The workspace closes the other files.
 func (f *fileSystem) close() {
 	for _, d := range f.databases {
-		_ = d.host.Close()
+		d.close()
 	}
 }
 
@@ -118,11 +119,11 @@ func (m *machine) Xgo_open(_, name, address, flags, outFlags, outVersion int32) 
 	if err != nil {
 		return m.outcome(err, codeCantOpen)
 	}
-	f := &file{File: opened, user: m.user}
+	f := &file{File: opened, user: m.user, writable: flags&openReadWrite != 0}
 	if flags&openDeleteOnClose != 0 {
 		err = m.job.FS.Unlink(location)
 	} else if flags&openMainDatabase != 0 {
-		err = m.share(f, location, flags&openReadWrite != 0)
+		err = m.share(f, location)
 	}
 	if err != nil {
 		_ = opened.Close()
@@ -202,7 +203,15 @@ func (m *machine) Xgo_file_size(address, out int32) int32 {
 	return m.outcome(err, codeIOStat)
 }
 
-func (*machine) Xgo_file_control(_, _, _ int32) int32 { return codeNotFound }
+// Xgo_file_control says that nothing is mapped. The pragma mmap_size would otherwise give no row.
+func (m *machine) Xgo_file_control(_, operation, out int32) int32 {
+	const mmapSize = 18
+	if operation != mmapSize {
+		return codeNotFound
+	}
+	m.store64(out, 0)
+	return codeOK
+}
 
 func (*machine) Xgo_sector_size(int32) int32 { return 4096 }
 

@@ -90,12 +90,8 @@ func (m *machine) argumentsAt(count, address int32) []int32 {
 	return args
 }
 
-func (m *machine) Xgo_func(context, id, count, args int32) {
-	if id < 0 {
-		m.callDateFunction(context, id, m.argumentsAt(count, args))
-	} else {
-		m.callScript(context, "call", 0, m.argumentsAt(count, args))
-	}
+func (m *machine) Xgo_func(context, _, count, args int32) {
+	m.callScript(context, "call", 0, m.argumentsAt(count, args))
 }
 
 func (m *machine) Xgo_step(context, group, _, count, args int32) {

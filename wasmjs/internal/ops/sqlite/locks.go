@@ -2,16 +2,12 @@ package sqlite
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
 )
 
 // A job's connections to one database settle their locks here. The job as a whole then takes the same byte-range
 // locks as SQLite does, which keeps out its own children, other jobs and the user's programs.
-//
-// A WAL index lives in the job's own memory, where no other process could see it. So while a job has a database
-// open in WAL mode it holds the exclusive lock, and others find the database locked.
 
 type lockLevel int32
 
@@ -53,14 +49,18 @@ type database struct {
 	// regions are the addresses of the WAL index, and users the files that have it mapped.
 	regions []int32
 	users   []*indexLocks
+	// foreignIndex is the WAL index of another program, while the job holds locks on it.
+	foreignIndex *workspace.File
 }
 
-// indexLocks has a bit for each of the eight locks of a WAL index.
-type indexLocks struct{ shared, exclusive uint8 }
+func (d *database) close() {
+	_ = d.host.Close()
+	d.endVisit()
+}
 
 var errNotAFile = errors.New("the database is not a regular file")
 
-func (m *machine) share(f *file, path string, writable bool) error {
+func (m *machine) share(f *file, path string) error {
 	info, err := f.Stat()
 	if err != nil || !info.Mode.IsRegular() {
 		return errors.Join(err, errNotAFile)
@@ -70,9 +70,9 @@ func (m *machine) share(f *file, path string, writable bool) error {
 	if d == nil {
 		d = &database{identity: id}
 	}
-	if d.host == nil || writable && !d.writable {
+	if d.host == nil || f.writable && !d.writable {
 		mode := workspace.ReadOnly
-		if writable {
+		if f.writable {
 			mode = workspace.ReadWrite
 		}
 		host, err := m.job.FS.Open(path, mode, 0)
@@ -85,7 +85,7 @@ func (m *machine) share(f *file, path string, writable bool) error {
 			}
 			_ = d.host.Close()
 		}
-		d.host, d.writable = host, writable
+		d.host, d.writable = host, f.writable
 	}
 	d.opens++
 	m.files.databases[id], f.database = d, d
@@ -94,7 +94,7 @@ func (m *machine) share(f *file, path string, writable bool) error {
 
 func (m *machine) unshare(d *database) {
 	if d.opens--; d.opens == 0 {
-		_ = d.host.Close()
+		d.close()
 		delete(m.files.databases, d.identity)
 	}
 }
@@ -126,7 +126,7 @@ func (d *database) raise(level lockLevel) bool {
 func (d *database) lower() {
 	level := unlocked
 	switch {
-	case len(d.users) > 0:
+	case d.ownsIndex():
 		return
 	case d.writer != nil:
 		level = d.writer.level
@@ -201,65 +201,5 @@ func (m *machine) Xgo_check_reserved_lock(address, out int32) int32 {
 		d.host.Unlock(reservedByte, 1)
 	}
 	m.store(out, toInt(taken))
-	return codeOK
-}
-
-func (m *machine) Xgo_shm_map(address, region, size, extend, out int32) int32 {
-	f := m.files.open[address]
-	d := f.database
-	if f.index == nil {
-		if d.writable && !d.raise(exclusive) {
-			d.lower()
-			return codeBusy
-		}
-		f.index = &indexLocks{}
-		d.users = append(d.users, f.index)
-	}
-	for extend != 0 && int(region) >= len(d.regions) {
-		added := m.allocate(int(size))
-		clear(m.bytes(added, size))
-		d.regions = append(d.regions, added)
-	}
-	if m.store(out, 0); int(region) < len(d.regions) {
-		m.store(out, d.regions[region])
-	}
-	return codeOK
-}
-
-func (m *machine) Xgo_shm_lock(address, first, count, flags int32) int32 {
-	const unlock, wantShared = 1, 4
-	f := m.files.open[address]
-	own, mask := f.index, uint8((1<<count-1)<<first)
-	if flags&unlock != 0 {
-		own.shared, own.exclusive = own.shared&^mask, own.exclusive&^mask
-		return codeOK
-	}
-	for _, other := range f.database.users {
-		if other != own && (other.exclusive&mask != 0 || flags&wantShared == 0 && other.shared&mask != 0) {
-			return codeBusy
-		}
-	}
-	if flags&wantShared != 0 {
-		own.shared |= mask
-	} else {
-		own.exclusive |= mask
-	}
-	return codeOK
-}
-
-// Xgo_shm_barrier has nothing to do, since one thread uses the index.
-func (*machine) Xgo_shm_barrier(int32) {}
-
-func (m *machine) Xgo_shm_unmap(address, _ int32) int32 {
-	f := m.files.open[address]
-	d := f.database
-	d.users = slices.DeleteFunc(d.users, func(user *indexLocks) bool { return user == f.index })
-	if f.index = nil; len(d.users) == 0 {
-		for _, region := range d.regions {
-			m.c.Xsqlite3_free(region)
-		}
-		d.regions = nil
-		d.lower()
-	}
 	return codeOK
 }

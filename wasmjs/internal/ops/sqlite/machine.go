@@ -164,6 +164,7 @@ func (m *machine) start() {
 	m.scratch = m.allocate(scratchSize)
 	m.backups = map[*backup]bool{}
 	m.files.init()
+	m.correctBuiltins()
 	m.linkExtensions()
 	if m.saved != nil {
 		m.restore()

@@ -48,6 +48,7 @@ const (
 	codeError    = 1
 	codeBusy     = 5
 	codeLocked   = 6
+	codeReadOnly = 8
 	codeIO       = 10
 	codeNotFound = 12
 	codeFull     = 13
@@ -57,16 +58,23 @@ const (
 )
 
 // absent matches the errors for what Node's SQLite has and this build lacks.
-var absent = regexp.MustCompile(`(?i)^no such (?:module|table): (fts3|fts4|fts4aux|fts3tokenize|dbstat)$`)
+var absent = regexp.MustCompile(
+	`(?i)^no such (?:module|table|vfs): (fts3|fts4|fts4aux|fts3tokenize|dbstat|memdb|unix(?:-\w+)?)$`)
 
 // failure returns a connection's last error as Node throws it. If the sandbox refused a file, it says that instead.
 func (m *machine) failure(db int32) error {
 	code, refusal := m.c.Xsqlite3_extended_errcode(db), m.files.refusal
 	m.files.refusal = nil
-	if primary := code & 0xff; refusal != nil && (primary == codeCantOpen || primary == codeIO || primary == codeFull) {
+	primary := code & 0xff
+	if refusal != nil && (primary == codeCantOpen || primary == codeIO || primary == codeFull) {
 		return refusal
 	}
 	message := m.text(m.c.Xsqlite3_errmsg(db))
+	if primary == codeBusy || primary == codeReadOnly {
+		if err := m.explainSharedWAL(primary); err != nil {
+			return err
+		}
+	}
 	if found := absent.FindStringSubmatch(message); found != nil {
 		return job.Errorf(job.CodeUnsupported, "%s in node:sqlite", found[1])
 	}
