@@ -21,6 +21,9 @@ const loose = new Set<string>();
 /** The names that wait for their first value, with what they were before. */
 const uninitialized = new Map<string, PropertyDescriptor | undefined>();
 
+/** The constants that have a value, but whose declaration has not ended. */
+const unsealed = new Set<string>();
+
 /** A cell's local copy of a shadow. */
 interface Copy {
   get(): unknown;
@@ -102,19 +105,35 @@ export function follow(name: string, get: Copy['get'], set: Copy['set']): void {
 
 /** Is called after a declaration of constants. */
 export function share(...names: string[]): void {
-  for (const name of names) if (copied.has(name)) shadows[name] = copies.get(name)?.at(-1)?.get();
+  for (const name of names) {
+    if (copied.has(name)) shadows[name] = copies.get(name)?.at(-1)?.get();
+    seal(name);
+  }
 }
 
-/** Until the next assignment initializes it, a name keeps its old value, so `const rows = rows.slice(1)` works. */
+function seal(name: string): void {
+  if (unsealed.delete(name)) define(name, { value: Reflect.get(globalThis, name), writable: false });
+}
+
+/** Reports whether the caller's caller is a cell. */
+const isCalledByCell = (): boolean => /\/cell-\d+\.js:/.test(String(new Error().stack).split('\n')[3] ?? '');
+
+/**
+ * Until the next assignment initializes it, a name keeps its old value, so `const rows = rows.slice(1)` works.
+ * Meanwhile a package may read and write the global of that name, as lodash does in `const _ = require('lodash')`.
+ */
 function awaitValue(name: string, writable: boolean, problem: string): void {
   const before = uninitialized.has(name) ? uninitialized.get(name) : getOwnPropertyDescriptor(holderOf(name), name);
   if (writable && before?.writable && !uninitialized.has(name)) return;
   define(name, {
     get() {
-      if (before === undefined) throw new ReferenceError(problem);
-      return before.get ? before.get() : before.value;
+      if (before === undefined && isCalledByCell()) throw new ReferenceError(problem);
+      return before?.get ? before.get() : before?.value;
     },
-    set: (value) => initialize(name, { value, writable }),
+    set(value) {
+      if (!writable && !shadowed.has(name)) unsealed.add(name);
+      initialize(name, { value, writable: writable || unsealed.has(name) });
+    },
   });
   uninitialized.set(name, before);
 }
@@ -177,4 +196,5 @@ export function abandonDeclarations(): void {
     else Reflect.deleteProperty(holderOf(name), name);
   }
   uninitialized.clear();
+  for (const name of unsealed) seal(name);
 }
