@@ -112,7 +112,8 @@ func TestDatabasesInMemorySurviveANewHost(t *testing.T) {
 		attached.exec("attach 'other' as other; create table other.t(n)")`, "")
 	wantState(t, first.overrun(damage, func() {}), job.StateRolledBack, "rolled back", "was closed")
 	first.want(`[await failure(() => onDisk.exec('')), await failure(() => attached.exec('')),
-		new DatabaseSync('db').prepare('select n from t').get().n, look()].join()`, "true,true,1,"+asBefore)
+		(onDisk.close(), onDisk.open(), onDisk.prepare('select n from t').get().n), look()].join()`,
+		"true,true,1,"+asBefore)
 	second.want(`look()`, asBefore)
 }
 

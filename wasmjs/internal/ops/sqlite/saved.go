@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/linear"
 )
 
@@ -130,6 +131,14 @@ func (m *machine) Successor() any {
 		saved: m.saved, lastConnection: m.lastConnection,
 		tables: tables{statements: statements{lastID: m.statements.lastID}},
 	}
+}
+
+// closeIfOpen lets a script close a connection that was left behind, after which it can open that database again.
+func closeIfOpen(c *hostcall.Call) (any, error) {
+	if machineOf(c).connections[c.Int(0)] == nil {
+		return nil, nil
+	}
+	return onConnection(closeOp)(c)
 }
 
 // adopt comes before a job's first op.

@@ -21,7 +21,7 @@ import (
 func Ops() map[string]hostcall.Op {
 	return map[string]hostcall.Op{
 		"sqlite.open":          open,
-		"sqlite.close":         onConnection(closeOp),
+		"sqlite.close":         closeIfOpen,
 		"sqlite.exec":          onConnection(exec),
 		"sqlite.configure":     onConnection(configure),
 		"sqlite.limit":         onConnection(limit),
