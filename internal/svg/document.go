@@ -16,10 +16,10 @@ const deepest = 200
 // element is an XML element or, with no name, a run of text. Names are in lower case and have no prefix, since a DOM
 // for HTML may have written them.
 type element struct {
-	name, text       string
-	attributes       []declaration
-	parent, previous *element
-	children         []*element
+	name, text             string
+	attributes             []declaration
+	parent, previous, next *element
+	children               []*element
 
 	// declared has the attributes and then the declarations of CSS, weakest first. See [renderer.cascade].
 	declared []declaration
@@ -91,7 +91,7 @@ func (r *renderer) parse(source []byte) *element {
 	} else if !bytes.Contains(source, []byte("http://www.w3.org/2000/svg")) {
 		r.Defects = append(r.Defects, `its root lacks xmlns="http://www.w3.org/2000/svg"`)
 	}
-	root.parent, root.previous = nil, nil
+	root.parent, root.previous, root.next = nil, nil, nil
 	return root
 }
 
@@ -127,6 +127,9 @@ func (r *renderer) parseXML(source []byte, strict bool) (top *element, err error
 				e.attributes[i] = declaration{name: strings.ToLower(a.Name.Local), value: strings.TrimSpace(a.Value)}
 			}
 			current.children = append(current.children, e)
+			if previous != nil {
+				previous.next = e
+			}
 			current, previous = e, nil
 		case xml.EndElement:
 			current, previous, depth = current.parent, current, depth-1
@@ -141,7 +144,7 @@ func (r *renderer) parseXML(source []byte, strict bool) (top *element, err error
 
 // index finds the ids, the style sheets and the outermost svg elements.
 func (r *renderer) index(e *element, inSVG bool, roots *[]*element) {
-	r.work(20 + len(e.attributes))
+	r.work(20 * (1 + len(e.attributes)))
 	if id := e.attribute("id"); id != "" && r.byID[id] == nil {
 		r.byID[id] = e
 	}
@@ -154,8 +157,14 @@ func (r *renderer) index(e *element, inSVG bool, roots *[]*element) {
 		r.addSheet(sheet.String())
 	case e.name == "svg" && !inSVG:
 		*roots, inSVG = append(*roots, e), true
-	case strings.HasPrefix(e.name, "animate") || e.name == "set" || e.name == "script":
+	case (strings.HasPrefix(e.name, "animate") || e.name == "set") && !settleSMIL(e), e.name == "script":
 		r.omit("animations and scripts")
+	}
+	// This is the usual sign that a script has read a column as text, or under the wrong name.
+	for _, name := range [...]string{"d", "points", "x", "y", "width", "height", "cx", "cy", "r", "x1", "y1"} {
+		if value := e.attribute(name); strings.Contains(value, "NaN") || strings.Contains(value, "undefined") {
+			r.omit("shapes whose coordinates are NaN or undefined")
+		}
 	}
 	for _, child := range e.children {
 		r.index(child, inSVG, roots)

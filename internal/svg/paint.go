@@ -71,7 +71,9 @@ func (t template) point(s *style, whole point, x, y, defaultX, defaultY string) 
 
 type stop struct {
 	offset float64
-	color  rgba
+	// color is without the stop's opacity, since SVG interpolates the two apart.
+	color   rgba
+	opacity float32
 }
 
 type gradient struct {
@@ -91,7 +93,7 @@ func (r *renderer) stopsOf(e *element, user *style) []stop {
 		if child.name == "stop" {
 			offset = max(offset, fraction(child.attribute("offset"), 0))
 			c := r.color(cmp.Or(r.get(child, "stop-color"), "black"), r.styleOf(child, inherited).color)
-			e.stops = append(e.stops, stop{offset, c.times(float32(fraction(r.get(child, "stop-opacity"), 1)))})
+			e.stops = append(e.stops, stop{offset, c, float32(fraction(r.get(child, "stop-opacity"), 1))})
 		}
 	}
 	return e.stops
@@ -144,11 +146,12 @@ func (g gradient) at(p point) rgba {
 		return -1
 	})
 	if next == 0 || next == len(g.stops) {
-		return g.stops[max(next-1, 0)].color
+		end := g.stops[max(next-1, 0)]
+		return end.color.times(end.opacity)
 	}
 	from, to := g.stops[next-1], g.stops[next]
 	share := float32((offset - from.offset) / (to.offset - from.offset))
-	return from.color.times(1 - share).plus(to.color.times(share))
+	return from.color.times(1 - share).plus(to.color.times(share)).times(from.opacity*(1-share) + to.opacity*share)
 }
 
 // withPattern draws one tile at the size that it will have, and repeats that.

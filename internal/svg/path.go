@@ -21,6 +21,18 @@ func rect(x, y, width, height float64) path {
 
 func (b box) outline() path { return rect(b.min.x, b.min.y, b.width(), b.height()) }
 
+func (p path) length() (sum float64) {
+	for _, line := range p {
+		for i, to := range line.points[1:] {
+			sum += to.minus(line.points[i]).length()
+		}
+		if line.closed {
+			sum += line.points[0].minus(line.points[len(line.points)-1]).length()
+		}
+	}
+	return sum
+}
+
 func (p path) bounds(m matrix) box {
 	b := nowhere
 	p.extend(&b, m)

@@ -3,7 +3,6 @@ package svg
 import (
 	"cmp"
 	"fmt"
-	"image"
 	"strings"
 )
 
@@ -40,21 +39,34 @@ func (r *renderer) draw(e *element, parent style, m matrix) {
 	m = m.times(r.transformOf(e, &s))
 	opacity := fraction(r.get(e, "opacity"), 1)
 	clip, mask := r.follow(r.clipReference(e)), r.follow(r.get(e, "mask"))
+	filter, mode := r.get(e, "filter"), r.blendModeOf(e)
+	isFiltered := filter != "" && filter != "none" || e.name == "text" && s.textShadow != ""
 	if r.clipping {
-		opacity, mask = 1, nil
+		opacity, mask, isFiltered, mode = 1, nil, false, nil
 	}
-	if r.bounds != nil || opacity == 1 && clip == nil && mask == nil {
+	if r.bounds != nil || opacity == 1 && clip == nil && mask == nil && !isFiltered && mode == nil {
 		r.drawContent(e, s, m)
 		return
 	}
 	content := r.drawLayer(r.scissor, func() { r.drawContent(e, s, m) })
+	if isFiltered {
+		content = r.applyFilters(content, filter, e, &s, m)
+	}
 	if clip != nil && clip.name == "clippath" {
 		r.applyDefinition(content, clip, r.get(clip, "clippathunits"), e, s, m)
 	}
 	if mask != nil && mask.name == "mask" {
 		r.applyDefinition(content, mask, r.get(mask, "maskcontentunits"), e, s, m)
 	}
-	r.composite(content, opacity)
+	r.composite(content, opacity, mode)
+}
+
+func (r *renderer) blendModeOf(e *element) func(below, above float32) float32 {
+	name := r.get(e, "mix-blend-mode")
+	if name != "" && name != "normal" && blendModes[name] == nil {
+		r.omit("the blend mode " + name)
+	}
+	return blendModes[name]
 }
 
 func (r *renderer) clipReference(e *element) string {
@@ -67,25 +79,33 @@ func (r *renderer) clipReference(e *element) string {
 }
 
 func (r *renderer) transformOf(e *element, s *style) matrix {
-	m := r.transform(r.get(e, "transform"), s)
+	list := r.get(e, "transform")
+	for _, name := range [...]string{"scale", "rotate", "translate"} {
+		// An attribute of one of these names is no transform.
+		if value := r.get(e, name); value != e.attribute(name) && value != "none" {
+			list = name + "(" + value + ")" + strings.TrimSuffix(list, "none")
+		}
+	}
+	m := r.transform(list, s)
 	origin := r.get(e, "transform-origin")
 	if m == identity || origin == "" {
 		return m
 	}
 	frame := box{max: s.viewport}
-	if r.get(e, "transform-box") == "fill-box" {
+	if kind := r.get(e, "transform-box"); kind != "" && kind != "view-box" {
 		frame = r.extentOf(e, *s)
 	}
 	x, y, _ := strings.Cut(origin, " ")
 	if x == "top" || x == "bottom" || y == "left" || y == "right" {
 		x, y = y, x
 	}
-	keywords := strings.NewReplacer("left", "0", "top", "0", "center", "50%", "right", "100%", "bottom", "100%")
 	return m.about(frame.min.plus(point{
-		s.length(keywords.Replace(cmp.Or(x, "center")), frame.width()),
-		s.length(keywords.Replace(cmp.Or(y, "center")), frame.height()),
+		s.length(cmp.Or(places[x], x), frame.width()),
+		s.length(cmp.Or(places[y], y), frame.height()),
 	}))
 }
+
+var places = map[string]string{"": "50%", "left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 
 // drawContent draws an element without its transform, opacity, clip and mask.
 func (r *renderer) drawContent(e *element, s style, m matrix) {
@@ -171,7 +191,7 @@ func (r *renderer) drawWithin(port box, m matrix, draw func()) {
 	}
 	content := r.drawLayer(r.scissor, draw)
 	r.restrict(content, false, func() { r.fill(port.outline(), m, false, solid{rgba{a: 1}}, 1) })
-	r.composite(content, 1)
+	r.composite(content, 1, nil)
 }
 
 // applyDefinition restricts the layer of the element e to a clip path or a mask.
@@ -203,75 +223,4 @@ func (r *renderer) extentOf(e *element, s style) box {
 	r.drawContent(e, s, identity)
 	r.bounds = before
 	return extent
-}
-
-// layer is a picture with a record of where it is not clear.
-type layer struct {
-	*image.RGBA
-	dirty image.Rectangle
-}
-
-func (r *renderer) newLayer() *layer {
-	if n := len(r.spare); n > 0 {
-		l := r.spare[n-1]
-		r.spare = r.spare[:n-1]
-		return l
-	}
-	r.hold(4 * r.raster.area.Dx() * r.raster.area.Dy())
-	return &layer{RGBA: image.NewRGBA(r.raster.area)}
-}
-
-// drawLayer draws on a clear layer, which the caller recycles.
-func (r *renderer) drawLayer(scissor image.Rectangle, draw func()) *layer {
-	target, outer, l := r.target, r.scissor, r.newLayer()
-	r.target, r.scissor = l, scissor
-	draw()
-	r.target, r.scissor = target, outer
-	return l
-}
-
-// eachRow visits the pixels of two layers where the first is dirty.
-func (r *renderer) eachRow(first, second *layer, visit func(first, second []byte)) {
-	area := first.dirty
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		from, to := first.PixOffset(area.Min.X, y), first.PixOffset(area.Max.X, y)
-		r.work(to - from)
-		visit(first.Pix[from:to], second.Pix[from:to])
-	}
-}
-
-func (r *renderer) recycle(l *layer) {
-	r.eachRow(l, l, func(row, _ []byte) { clear(row) })
-	l.dirty = image.Rectangle{}
-	r.spare = append(r.spare, l)
-}
-
-// restrict keeps as much of each pixel of a layer as a drawing has opacity there, or brightness.
-func (r *renderer) restrict(content *layer, byBrightness bool, draw func()) {
-	mask := r.drawLayer(content.dirty, draw)
-	r.eachRow(content, mask, func(row, mask []byte) {
-		for i := 0; i < len(row); i += 4 {
-			keep := uint32(mask[i+3])
-			if byBrightness {
-				keep = (54*uint32(mask[i]) + 183*uint32(mask[i+1]) + 19*uint32(mask[i+2])) >> 8
-			}
-			for j := i; keep < 255 && j < i+4; j++ {
-				row[j] = byte((uint32(row[j])*keep + 127) / 255)
-			}
-		}
-	})
-	r.recycle(mask)
-}
-
-// composite lays a layer over the target, and recycles it.
-func (r *renderer) composite(content *layer, opacity float64) {
-	r.eachRow(content, r.target, func(row, target []byte) {
-		for i := 0; i < len(row); i += 4 {
-			if row[i+3] != 0 {
-				blend(target[i:], colorOf(row[i:]).times(float32(opacity)))
-			}
-		}
-	})
-	r.target.dirty = r.target.dirty.Union(content.dirty)
-	r.recycle(content)
 }

@@ -1,7 +1,9 @@
 package svg
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tdewolff/parse/v2/css"
@@ -126,8 +128,11 @@ func (r *renderer) pseudoClass(tokens []css.Token, nesting int) (test func(*elem
 	switch name {
 	case "root":
 		test = func(e *element) bool { return e.parent == nil }
-	case "first-child":
-		test = func(e *element) bool { return e.previous == nil }
+	case "first-child", "last-child", "first-of-type", "last-of-type":
+		test = r.positionTest(name, "1")
+	case "nth-child(", "nth-last-child(", "nth-of-type(", "nth-last-of-type(":
+		end := closing(rest, css.RightParenthesisToken)
+		test, rest = r.positionTest(name, textOf(rest[:end])), rest[min(end+1, len(rest)):]
 	case "where(", "is(", "not(":
 		end := closing(rest, css.RightParenthesisToken)
 		list := r.parseSelectors(rest[:end], nesting+1)
@@ -144,6 +149,36 @@ func (r *renderer) pseudoClass(tokens []css.Token, nesting int) (test func(*elem
 		r.omit("CSS rules with :" + strings.TrimSuffix(name, "("))
 	}
 	return test, weightOfClass, rest
+}
+
+// positionTest counts an element's siblings as a pseudo-class of that name does, and looks for the place in a formula
+// such as 2n+1.
+func (r *renderer) positionTest(name, formula string) func(*element) bool {
+	formula = strings.ReplaceAll(formula, " ", "")
+	formula = cmp.Or(map[string]string{"odd": "2n+1", "even": "2n"}[formula], formula)
+	factor, offset, repeats := strings.Cut(formula, "n")
+	if !repeats {
+		factor, offset = "0", factor
+	} else if strings.Trim(factor, "+-") == "" {
+		factor += "1"
+	}
+	step, _ := strconv.Atoi(factor)
+	first, _ := strconv.Atoi(offset) // It is zero if it is missing.
+	fromEnd, ofType := strings.Contains(name, "last"), strings.Contains(name, "type")
+	return func(e *element) bool {
+		place := 0
+		for sibling := e; sibling != nil && (step != 0 || place <= first); {
+			if r.work(2); !ofType || sibling.name == e.name {
+				place++
+			}
+			if fromEnd {
+				sibling = sibling.next
+			} else {
+				sibling = sibling.previous
+			}
+		}
+		return place == first || step != 0 && (place-first)%step == 0 && (place-first)/step > 0
+	}
 }
 
 func (r *renderer) matches(s *selector, e *element) bool {

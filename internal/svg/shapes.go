@@ -78,6 +78,9 @@ func (p *pen) roundedRect(b box, radii point) {
 func (r *renderer) drawShape(e *element, s *style, m matrix) {
 	p := r.newPen(m)
 	r.outline(p, e, s)
+	if declared := s.length(e.attribute("pathlength"), 0); declared > 0 {
+		s.scaleDashes(p.path.length() / declared)
+	}
 	r.paintPath(p.path, s, m, p.path.bounds(identity))
 	hasVertices := slices.Contains([]string{"path", "line", "polyline", "polygon"}, e.name)
 	if hasVertices && s.markers != [3]*element{} && s.visible && r.bounds == nil && !r.clipping {

@@ -33,6 +33,8 @@ type style struct {
 	fontSize, letterSpacing, wordSpacing     float64
 	bold, italic, keepsSpaces, isPixelated   bool
 	anchor, baseline, decoration, letterCase string
+	isRightToLeft, isVertical                bool
+	textShadow                               string
 }
 
 func initialStyle(viewport point) style {
@@ -44,6 +46,13 @@ func initialStyle(viewport point) style {
 
 // diagonal is what a percentage with no direction refers to.
 func (s *style) diagonal() float64 { return s.viewport.length() / math.Sqrt2 }
+
+func (s *style) scaleDashes(factor float64) {
+	s.dashes, s.dashOffset = slices.Clone(s.dashes), s.dashOffset*factor
+	for i := range s.dashes {
+		s.dashes[i] *= factor
+	}
+}
 
 // styleOf returns an element's style, given its parent's.
 func (r *renderer) styleOf(e *element, s style) style {
@@ -122,10 +131,6 @@ func (r *renderer) setProperty(s *style, name, value string) {
 		s.markers[slices.Index([]string{"marker-start", "marker-mid", "marker-end"}, name)] = r.follow(value)
 	case "image-rendering":
 		s.isPixelated = value == "pixelated" || value == "crisp-edges" || value == "optimizeSpeed"
-	case "filter", "mix-blend-mode", "text-shadow", "writing-mode", "textlength", "pathlength", "direction":
-		if !slices.Contains([]string{"none", "normal", "horizontal-tb", "lr", "lr-tb", "ltr"}, value) {
-			r.omit("the effect of " + name)
-		}
 	default:
 		s.setTextProperty(name, value)
 	}
@@ -160,6 +165,12 @@ func (s *style) setTextProperty(name, value string) {
 		s.wordSpacing = s.length(value, s.fontSize)
 	case "text-decoration", "text-decoration-line":
 		s.decoration, _, _ = strings.Cut(value, " ")
+	case "text-shadow":
+		s.textShadow = strings.TrimSuffix(value, "none")
+	case "direction":
+		s.isRightToLeft = value == "rtl"
+	case "writing-mode":
+		s.isVertical = strings.HasPrefix(value, "tb") || strings.HasPrefix(value, "vertical")
 	case "text-transform":
 		s.letterCase = value
 	case "space", "white-space":
@@ -175,7 +186,7 @@ func (s *style) setFontPart(name, value string, parentSize float64) {
 	case "font-family":
 		s.family = familyOf(value)
 	case "font-weight":
-		s.bold = value == "bold" || value == "bolder" || s.length(value, 0) >= 600
+		s.bold = strings.HasPrefix(strings.ToLower(value), "bold") || s.length(value, 0) >= 600
 	case "font-style":
 		s.italic = value != "normal"
 	case "font-size":
@@ -188,7 +199,7 @@ func (s *style) setFontPart(name, value string, parentSize float64) {
 			s.fontSize = parentSize / 1.2
 		case value == "larger":
 			s.fontSize = parentSize * 1.2
-		case value[0] <= '9':
+		case value[0] <= '9' || strings.HasPrefix(value, "calc("):
 			s.fontSize = max(0, parent.length(value, parentSize))
 		}
 	}

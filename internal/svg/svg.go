@@ -1,5 +1,5 @@
 // Package svg draws the static SVG of charts and diagrams: shapes, text, gradients, patterns, clips, masks, markers,
-// embedded images and style sheets.
+// shadows, embedded images and style sheets.
 //
 // The document is a script's, so it may be hostile. Nothing here opens a file or a connection, each loop counts its
 // work and looks at the deadline, and memory is reserved before it is used. What the picture leaves out is listed
@@ -7,7 +7,8 @@
 //
 // The XML becomes a tree (document.go), to which CSS adds declarations (css.go, selector.go). render.go walks the tree
 // with the inherited style (style.go). Shapes and glyphs are flattened to polygons (path.go, shapes.go, text.go), as
-// are strokes (stroke.go), and raster.go fills those with a paint (paint.go).
+// are strokes (stroke.go), and raster.go fills those with a paint (paint.go). Opacity, clips and filters (filter.go)
+// work on whole layers (layer.go).
 package svg
 
 import (
@@ -51,7 +52,9 @@ type renderer struct {
 	untilCheck int
 
 	byID  map[string]*element
-	rules []rule
+	rules []*rule
+	// lastFrames holds the declarations at the end of each of the @keyframes.
+	lastFrames map[string][]declaration
 	// depth counts the elements that are being drawn within one another.
 	depth int
 
@@ -86,6 +89,7 @@ func Draw(ctx context.Context, source []byte, options Options) (drawing *Drawing
 		}
 	}()
 	r := &renderer{ctx: ctx, reserve: options.Reserve, colors: map[string]rgba{}}
+	r.lastFrames = map[string][]declaration{}
 	r.typefaces.parsed = map[fonts.Font]*sfnt.Font{}
 	r.drawDocument(r.parse(source), float64(options.LongestSide))
 	return &r.Drawing, nil

@@ -9,6 +9,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/image/font/sfnt"
+
+	"github.com/jsandbox/jsandbox/internal/fonts"
 )
 
 var errNoMemory = errors.New("no memory")
@@ -94,6 +98,34 @@ var pixels = map[string]struct{ body, want string }{
 	"circles": {`<g id="a" clip-path="url(#c)"><use href="#a"/><rect width="9" height="9" fill="url(#p)"/></g>
 		<clipPath id="c" clip-path="url(#c)"><use href="#a"/></clipPath><pattern id="p" href="#p" width="1" height="1">
 		<use href="#a"/></pattern><rect y="50" ` + all + `/>`, "50,70=000"},
+	"expressions": {`<style>svg { --h: 120; --a: color-mix(in srgb, var(--b, red) 40%, #fff); --w: calc(2 * 5px) }
+		</style><rect width="calc(100% - (var(--w) + 30px)/2)" height="9" fill="hsl(var(--h) 100% 50%)"/>
+		<rect y="10" width="9" height="9" style="fill: var(--a)"/>`, "78,4=0f0 82,4=fff 4,14=f99"},
+	"positions": {`<style>rect { width: 9px; height: 9px } rect:nth-of-type(odd) { fill: red }
+		g rect:nth-child(-n + 2) { fill: blue } rect:last-child { fill: lime }</style>
+		<g><title/><rect/><rect x="10"/><rect x="20"/><rect x="30"/></g>`, "4,4=00f 14,4=000 24,4=f00 34,4=0f0"},
+	"media": {`<style>@media screen { rect { fill: red } } @media (prefers-color-scheme: dark) { rect { fill: blue } }
+		</style><rect ` + all + `/>`, "4,4=f00"},
+	"animations": {`<style>.a { opacity: 0; animation: in 1s forwards } .b { animation: in 1s infinite both }
+		@keyframes in { from { fill: blue } to { opacity: 1; fill: red; transform: rotate(90) } }
+		</style><rect class="a" width="9" height="9"/>
+		<rect class="b" x="10" width="9" height="9"/><rect x="20" width="9">
+		<animate attributeName="height" values="0; 50" dur="1s" fill="freeze"/></rect>`, "4,4=f00 14,4=000 24,45=000"},
+	"single transforms": {`<rect width="9" height="9" style="translate: 50px 0; scale: 2"/>`, "65,15=000 4,4=fff"},
+	"path length": {`<path d="M0 5H100" stroke="red" stroke-width="4" pathLength="4" stroke-dasharray="3 1"/>`,
+		"70,5=f00 80,5=fff"},
+	"fading stop": {`<linearGradient id="a"><stop stop-color="red" stop-opacity="0"/>
+		<stop offset="1" stop-color="blue"/></linearGradient><rect ` + all + ` fill="url(#a)"/>`, "50,9=b8b"},
+	"blending": {`<rect width="50" height="9" fill="#ff0"/>
+		<rect ` + all + ` fill="#0ff" style="mix-blend-mode:multiply"/>`, "4,4=0f0 70,4=0ff"},
+	"shadows": {`<filter id="a" width="2"><feDropShadow dx="9" dy="0" stdDeviation="0" flood-color="red"/></filter>
+		<rect width="20" height="20" filter="url(#a)"/>
+		<rect y="40" width="40" height="50" style="filter: drop-shadow(20px 0 3px #00f)"/>`,
+		"9,9=000 25,9=f00 32,9=fff 30,65=000 45,65=00f 60,65=99f 75,65=fff"},
+	"filter steps": {`<filter id="a" width="2"><feOffset in="SourceAlpha" dx="20"/><feComponentTransfer result="b">
+		<feFuncA type="linear" slope=".6"/></feComponentTransfer><feFlood flood-color="blue"/>
+		<feComposite in2="b" operator="in"/><feMerge><feMergeNode/><feMergeNode in="SourceGraphic"/></feMerge></filter>
+		<rect width="40" height="40" fill="red" filter="url(#a)"/>`, "30,9=f00 50,9=66f 65,9=fff"},
 	"image": {`<image href="` + redPixel + `" width="100" height="50"/>`, "50,25=f00 10,25=fff"},
 }
 
@@ -134,6 +166,11 @@ func TestTextIsPlaced(t *testing.T) {
 		`<text x="50" y="50" text-anchor="end">` + "\n H  H \n" + `</text>`:                image.Rect(17, 36, 48, 50),
 		`<text x="50" y="50" text-anchor="middle">H<tspan>H</tspan></text>`:                image.Rect(37, 36, 63, 50),
 		`<text x="50" y="50" dominant-baseline="central">H</text>`:                         image.Rect(52, 43, 63, 57),
+		`<text x="10" y="50" textLength="80">HH</text>`:                                    image.Rect(12, 36, 88, 50),
+		`<text y="50" textLength="72" lengthAdjust="spacingAndGlyphs">H</text>`:            image.Rect(8, 36, 64, 50),
+		`<text x="50" y="20" writing-mode="tb">HH</text>`:                                  image.Rect(43, 22, 57, 47),
+		`<text x="50" y="50" direction="rtl">H</text>`:                                     image.Rect(37, 36, 48, 50),
+		`<text y="50" font-family="Times,serif">HHHHH</text>`:                              image.Rect(1, 36, 64, 50),
 		`<text y="20">H<tspan x="0" dy="1em">H</tspan></text>`:                             image.Rect(2, 6, 13, 40),
 		`<text y="50" style="font: italic bold 40px/1 Arial; font-style: normal">H</text>`: image.Rect(3, 22, 26, 50),
 		`<text y="50" font-family="Fira, monospace">iiiiH</text>`:                          image.Rect(2, 35, 59, 50),
@@ -142,6 +179,25 @@ func TestTextIsPlaced(t *testing.T) {
 		got := inkOf(mustDraw(t, document(`<g font-size="20">`+body+`</g>`)).Image)
 		if !got.In(want.Inset(-1)) || !want.Inset(1).In(got) {
 			t.Errorf("%s: the ink is in %v, want %v", body, got, want)
+		}
+	}
+}
+
+func TestTextFromRightToLeft(t *testing.T) {
+	for written, seen := range map[string]string{
+		"a אב 1.5 (גד) b": "a (דג) 1.5 בא b",
+		"سلام بيت":        "\ufe96\ufef4\ufe91 \ufee1\ufefc\ufeb3",
+	} {
+		r := &renderer{ctx: t.Context(), reserve: func(int64) error { return nil }}
+		r.typefaces.parsed = map[fonts.Font]*sfnt.Font{}
+		s := initialStyle(point{})
+		letters := r.joinArabic(r.appendLetters(nil, written, &run{style: s}))
+		r.layOut(letters)
+		if !slices.EqualFunc(letters, []rune(seen), func(l letter, c rune) bool {
+			want, found := r.glyphFor(c, &s)
+			return found && l.glyph == want
+		}) {
+			t.Errorf("%s is not drawn as %+q", written, seen)
 		}
 	}
 }
@@ -169,7 +225,11 @@ func TestWhatIsLeftOutIsListed(t *testing.T) {
 		`<rect ` + all + ` fill="url(a.svg#a)"/>`:    "other files",
 		`<style>@import url(a.css);</style>`:         "@import",
 		`<image href="data:image/png;base64,iVBO"/>`: "embedded image",
-		`<g filter="url(#a)"/>`:                      "filter",
+		`<path d="M0 0L5,NaN"/>`:                     "NaN",
+		`<g style="transform: translate(0, 5)"/>`:    "lacks px",
+		`<g transform="rotate(1,2)"/>`:               "transform",
+		`<style>@media (width: 1px) {}</style>`:      "@media",
+		`<g filter="sepia(1)"/>`:                     "filter",
 		`<foreignObject/>`:                           "foreignObject",
 		`<text>漢</text>`:                             "fonts lack",
 		`<g fill="undefined"/>`:                      "colour undefined",
@@ -198,6 +258,8 @@ func TestHostileDocumentsAreStopped(t *testing.T) {
 		"dashes":     {`<path d="M0 0H1e11" stroke="red" stroke-dasharray="1"/>`, context.DeadlineExceeded},
 		"selectors": {"<style>a" + strings.Repeat(" g", 30) + "{fill:red}</style>" + nested("<g>", 150, ""),
 			context.DeadlineExceeded},
+		"blurs": {strings.Repeat(`<rect `+all+` filter="`+strings.Repeat("drop-shadow(0 0 1e9px) ", 40)+`"/>`, 500),
+			context.DeadlineExceeded},
 		"layers":   {nested(`<g opacity=".5">`, 150, ""), errNoMemory},
 		"curves":   {`<path d="M0 0` + strings.Repeat("t9e9 9e9 1 -9e9", 2000) + `"/>`, errNoMemory},
 		"letters":  {"<text>" + strings.Repeat("a", 100_000) + "</text>", errNoMemory},
@@ -213,6 +275,7 @@ func TestHostileDocumentsAreStopped(t *testing.T) {
 		}
 		cancel()
 	}
+	mustDraw(t, document(`<rect style="--a: var(--a) var(--a) var(--a) var(--a); fill: var(--a)"/>`))
 	for _, source := range []string{"", "<html/>", "<svg", document(nested("<g>", 1000, ""))} {
 		if _, err := drawWithin(t.Context(), source, 4<<20); err == nil || errors.Is(err, errFailed) {
 			t.Errorf("%.20q: got %v", source, err)

@@ -1,10 +1,12 @@
 package svg
 
 import (
+	"cmp"
 	"math"
 	"sort"
-	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // run is the part of a text that one element holds.
@@ -14,6 +16,9 @@ type run struct {
 	rise float64
 	// track is the path of the textPath around it, if any.
 	track *track
+	// length is the value of textLength. The letters are moved apart to reach it, or stretched.
+	length    float64
+	stretches bool
 }
 
 // letter is a character with its place.
@@ -27,6 +32,9 @@ type letter struct {
 	glyph   glyph
 	at      point
 	advance float64
+	// width scales the glyph across, and level is as in bidi.go.
+	width float64
+	level int
 }
 
 var placements = [...]string{"x", "y", "dx", "dy", "rotate"}
@@ -43,8 +51,12 @@ const (
 const letterSize = 256
 
 func (r *renderer) drawText(e *element, s style, m matrix) {
+	if s.isVertical {
+		m, s.baseline = m.times(rotation(math.Pi/2)), cmp.Or(s.baseline, "central")
+	}
 	letters := r.collect(nil, e, &run{style: s}, m)
 	held := letterSize * len(letters)
+	letters = r.joinArabic(letters)
 	if n := len(letters) - 1; n >= 0 && letters[n].character == ' ' && !letters[n].run.style.keepsSpaces {
 		letters = letters[:n]
 	}
@@ -54,6 +66,9 @@ func (r *renderer) drawText(e *element, s style, m matrix) {
 		size := l.run.style.fontSize
 		extent.add(l.at.minus(point{0, 0.9 * size}))
 		extent.add(l.at.plus(point{l.advance, 0.2 * size}))
+	}
+	if r.bounds != nil && extent.hasArea() {
+		extent.outline().extend(r.bounds, m)
 	}
 	for len(letters) > 0 {
 		p, current := r.newPen(m), letters[0].run
@@ -78,11 +93,18 @@ func (r *renderer) collect(letters []letter, e *element, current *run, m matrix)
 		}
 	}
 	s := &current.style
+	if length := e.attribute("textlength"); length != "" {
+		current.length = s.length(length, s.viewport.x)
+		current.stretches = e.attribute("lengthadjust") == "spacingAndGlyphs"
+	}
 	for which, name := range placements {
-		values := r.lengths(s, e.attribute(name), [2]float64{s.viewport.x, s.viewport.y}[which%2])
+		values, sign := r.lengths(s, e.attribute(name), [2]float64{s.viewport.x, s.viewport.y}[which%2]), 1.0
+		if s.isVertical && which != placeRotate { // The text is laid out in axes that are turned by a quarter.
+			which, sign = which^1, float64(which%2*2-1)
+		}
 		for i := 0; len(values) > 0 && first+i < len(letters) && (i < len(values) || which == placeRotate); i++ {
 			if l := &letters[first+i]; !l.isGiven[which] {
-				l.given[which], l.isGiven[which] = values[min(i, len(values)-1)], true
+				l.given[which], l.isGiven[which] = sign*values[min(i, len(values)-1)], true
 			}
 		}
 	}
@@ -98,7 +120,8 @@ func (r *renderer) runOf(e *element, outer *run, m matrix) *run {
 	opacity := fraction(r.get(e, "opacity"), 1)
 	inner.style.fillOpacity *= opacity
 	inner.style.strokeOpacity *= opacity
-	shift := strings.NewReplacer("super", "35%", "sub", "-20%").Replace(r.get(e, "baseline-shift"))
+	shift := r.get(e, "baseline-shift")
+	shift = cmp.Or(map[string]string{"super": "35%", "sub": "-20%"}[shift], shift)
 	inner.rise += inner.style.length(shift, outer.style.fontSize)
 	if e.name == "textpath" {
 		if inner.track = r.trackOf(e, &inner.style, m); inner.track == nil {
@@ -109,20 +132,22 @@ func (r *renderer) runOf(e *element, outer *run, m matrix) *run {
 }
 
 func (r *renderer) appendLetters(letters []letter, text string, current *run) []letter {
+	if len(text) <= longestExpression { // The fonts cannot place an accent that comes apart from its letter.
+		text = norm.NFC.String(text)
+	}
 	r.hold(letterSize * len(text))
 	before := len(letters)
 	for _, c := range text {
 		r.work(50)
+		startsWord := len(letters) == 0 || letters[len(letters)-1].character == ' '
 		switch {
 		case c == ' ' || c == '\t' || c == '\n' || c == '\r':
-			if c = ' '; !current.style.keepsSpaces && (len(letters) == 0 || letters[len(letters)-1].character == ' ') {
+			if c = ' '; !current.style.keepsSpaces && startsWord {
 				continue
 			}
 		case c > 0xff && unicode.In(c, unicode.Cf, unicode.Variation_Selector):
 			continue
-		case c > 0xff && unicode.In(c, unicode.Arabic, unicode.Hebrew):
-			r.omit("the order and joining of Arabic and Hebrew letters")
-		case current.style.letterCase == "uppercase":
+		case current.style.letterCase == "uppercase", current.style.letterCase == "capitalize" && startsWord:
 			c = unicode.ToUpper(c)
 		case current.style.letterCase == "lowercase":
 			c = unicode.ToLower(c)
@@ -146,7 +171,7 @@ func (r *renderer) layOut(letters []letter) {
 		}
 		changesTrack := i > 0 && l.run.track != letters[i-1].run.track
 		if l.isGiven[placeX] || l.isGiven[placeY] || changesTrack {
-			align(letters[chunk:i])
+			r.align(letters[chunk:i])
 			chunk = i
 		} else if i > 0 {
 			at.x += r.typefaces.kerning(letters[i-1].glyph, l.glyph) * s.fontSize
@@ -162,29 +187,43 @@ func (r *renderer) layOut(letters []letter) {
 		}
 		at = at.plus(point{l.given[placeDX], l.given[placeDY]})
 		l.at = point{at.x, at.y + s.baselineDrop() - l.run.rise}
-		if l.advance = r.typefaces.advance(l.glyph)*s.fontSize + s.letterSpacing; l.character == ' ' {
+		if l.width = 1; s.family == serif {
+			l.width = 0.9
+		}
+		if l.advance = r.typefaces.advance(l.glyph)*s.fontSize*l.width + s.letterSpacing; l.character == ' ' {
 			l.advance += s.wordSpacing
 		}
 		at.x += l.advance
 	}
-	align(letters[chunk:])
+	r.align(letters[chunk:])
 }
 
-func align(chunk []letter) {
+func (r *renderer) align(chunk []letter) {
 	if len(chunk) == 0 {
 		return
 	}
+	first, start := chunk[0].run, chunk[0].at.x
+	r.reorder(chunk)
 	end := chunk[len(chunk)-1]
-	shift := end.at.x + end.advance - chunk[0].at.x
-	switch chunk[0].run.style.anchor {
-	case "middle":
-		shift /= 2
-	case "end":
-	default:
-		return
+	natural := end.at.x + end.advance - start
+	length, stretch, gap := natural, 1.0, 0.0
+	switch {
+	case first.length <= 0 || natural <= 0:
+	case first.stretches:
+		length, stretch = first.length, first.length/natural
+	case len(chunk) > 1:
+		length, gap = first.length, (first.length-natural)/float64(len(chunk)-1)
+	}
+	var shift float64
+	if anchor := first.style.anchor; anchor == "middle" {
+		shift = length / 2
+	} else if (anchor == "end") != first.style.isRightToLeft {
+		shift = length
 	}
 	for i := range chunk {
-		chunk[i].at.x -= shift
+		l := &chunk[i]
+		l.at.x = start - shift + (l.at.x-start)*stretch + float64(i)*gap
+		l.advance, l.width = l.advance*stretch, l.width*stretch
 	}
 }
 
@@ -214,7 +253,11 @@ func (r *renderer) traceLetter(p *pen, l *letter) {
 		const slant = -0.21
 		place = place.times(matrix{a: 1, c: slant, d: 1})
 	}
-	r.typefaces.trace(p, l.glyph, place)
+	place = place.times(scaling(l.width, 1))
+	if r.typefaces.trace(p, l.glyph, place); l.glyph.thickens {
+		const extraWidth = 0.05
+		r.typefaces.trace(p, l.glyph, place.times(translation(extraWidth, 0)))
+	}
 }
 
 // track is a path along which text runs.

@@ -16,6 +16,8 @@ const (
 	sans family = iota
 	dejaVu
 	monospace
+	// serif is drawn in the sans-serif font, narrowed to the widths of Times, for which its boxes were measured.
+	serif
 )
 
 // familyOf chooses the font for a list of families by the first of them that says what kind it is.
@@ -28,8 +30,10 @@ func familyOf(list string) family {
 			return monospace
 		case has("dejavu") || has("verdana"):
 			return dejaVu
-		case has("serif") || has("arial") || has("helvetica"):
+		case has("sans") || has("arial") || has("helvetica"):
 			return sans
+		case has("serif") || has("times"):
+			return serif
 		}
 	}
 	return sans
@@ -61,6 +65,8 @@ const em = fixed.Int26_6(2048)
 type glyph struct {
 	font  *sfnt.Font
 	index sfnt.GlyphIndex
+	// thickens is set for bold text in a font that has no bold form.
+	thickens bool
 }
 
 // glyphFor returns a character's glyph, or else the box that stands for a missing one.
@@ -72,7 +78,7 @@ func (r *renderer) glyphFor(character rune, s *style) (g glyph, found bool) {
 			r.fail(err)
 			t.parsed[name] = parsed
 		}
-		g.font = t.parsed[name]
+		g.font, g.thickens = t.parsed[name], s.bold && name != fonts.SansBold
 		if g.index, _ = g.font.GlyphIndex(&t.buffer, character); g.index != 0 {
 			return g, true
 		}

@@ -38,6 +38,11 @@ func (s *scanner) numbers(into []float64) int {
 
 // length converts a length to user units. A percentage is of whole. What is no length gives zero.
 func (s *style) length(text string, whole float64) float64 {
+	const longestCalculation = 128
+	if strings.HasPrefix(text, "calc(") && len(text) <= longestCalculation {
+		inner, _, _ := argumentsOf(text, "calc")
+		return s.calculate(inner, whole)
+	}
 	unit := scanner(text[:min(len(text), 64)])
 	value, ok := unit.number()
 	if !ok {
@@ -70,7 +75,8 @@ func (s *style) length(text string, whole float64) float64 {
 func (r *renderer) lengths(s *style, text string, whole float64) (list []float64) {
 	const longest = 1 << 12
 	r.work(len(text))
-	for item := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= ' ' || c == ',' }) {
+	for item := range split(text, spaces+",") {
+		r.work(20 * len(item))
 		if list = append(list, s.length(item, whole)); len(list) == longest {
 			break
 		}
@@ -97,9 +103,17 @@ type rgba struct{ r, g, b, a float32 }
 func (c rgba) times(k float32) rgba { return rgba{c.r * k, c.g * k, c.b * k, c.a * k} }
 func (c rgba) plus(d rgba) rgba     { return rgba{c.r + d.r, c.g + d.g, c.b + d.b, c.a + d.a} }
 
+// straight returns the colour without its alpha multiplied in.
+func (c rgba) straight() rgba {
+	if c.a == 0 {
+		return c
+	}
+	return rgba{c.r / c.a, c.g / c.a, c.b / c.a, c.a}
+}
+
 // parseColor reads any colour of CSS. current is the value of currentColor.
 func (r *renderer) parseColor(text string, current rgba) (_ rgba, ok bool) {
-	const longest, mostCached = 100, 1 << 12
+	const longest, mostCached = 256, 1 << 12
 	if c, ok := r.colors[text]; ok {
 		return c, true
 	}
@@ -110,6 +124,12 @@ func (r *renderer) parseColor(text string, current rgba) (_ rgba, ok bool) {
 		return current, true
 	}
 	r.work(500)
+	if inner, _, ok := argumentsOf(text, "color-mix"); ok {
+		return r.mix(inner, current)
+	}
+	if inner, _, ok := argumentsOf(text, "light-dark"); ok && len(parts(inner, ",")) == 2 {
+		return r.parseColor(parts(inner, ",")[0], current)
+	}
 	parsed, err := csscolorparser.Parse(text)
 	if err != nil {
 		return rgba{}, false
@@ -135,12 +155,13 @@ func (r *renderer) color(text string, current rgba) rgba {
 func (r *renderer) transform(text string, s *style) matrix {
 	m := identity
 	for text != "" && text != "none" {
-		name, rest, _ := strings.Cut(text, "(")
-		inner, rest, closed := strings.Cut(rest, ")")
+		name, _, _ := strings.Cut(text, "(")
+		inner, rest, _ := argumentsOf(text, name)
 		r.work(200 + len(text) - len(rest))
 		text = strings.TrimLeft(rest, ", \t\r\n")
 		step, ok := transformStep(strings.ToLower(strings.TrimSpace(name)), transformArguments(inner, s))
-		if !ok || !closed {
+		if !ok {
+			r.omit("the transform " + name + "(" + inner[:min(len(inner), 80)] + ")")
 			return identity
 		}
 		m = m.times(step)
@@ -182,12 +203,14 @@ func transformStep(name string, v []float64) (_ matrix, ok bool) {
 	switch n := len(v); {
 	case name == "matrix" && n == 6:
 		return matrix{v[0], v[1], v[2], v[3], v[4], v[5]}, true
-	case name == "translate" && n == 2:
+	case name == "translate" && n == 2, name == "translate3d" && n == 3:
 		return translation(v[0], v[1]), true
 	case (name == "translate" || name == "translatex") && n == 1:
 		return translation(v[0], 0), true
 	case name == "translatey" && n == 1:
 		return translation(0, v[0]), true
+	case name == "translatez":
+		return identity, true
 	case name == "scale" && (n == 1 || n == 2):
 		return scaling(v[0], v[n-1]), true
 	case name == "scalex" && n == 1:
