@@ -1,9 +1,9 @@
 package npm
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net/http/httptest"
 	"os"
@@ -35,28 +35,55 @@ func realClient(t testing.TB, cache string) *Client {
 	return client
 }
 
-// runNpm runs npm install in a new project, and returns the project's folder.
-func runNpm(t testing.TB, list string, flags ...string) (string, error) {
+// runNpm runs npm install in a new project, and returns the project's folder and npm's report.
+func runNpm(t testing.TB, list string, flags ...string) (dir string, report []byte) {
+	t.Helper()
 	wanted := map[string]string{}
 	for _, each := range dependencies(list) {
 		wanted[each.Name] = each.Version
 	}
 	manifest, _ := json.Marshal(object{"dependencies": wanted})
-	command := exec.Command("npm",
-		append([]string{"install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"}, flags...)...)
+	command := exec.Command("npm", append([]string{
+		"install", "--json", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"}, flags...)...)
 	command.Dir = filepath.Dir(writeFile(t, "package.json", string(manifest)))
-	if output, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("npm: %w\n%s", err, output)
+	var warnings strings.Builder
+	command.Stderr = &warnings
+	report, err := command.Output()
+	if err != nil {
+		t.Fatalf("npm: %v\n%s%s", err, &warnings, report)
 	}
-	return command.Dir, nil
+	return command.Dir, report
 }
 
 // npmLayout returns what the real npm installs, less bundled packages, as layout prints it.
 func npmLayout(t *testing.T, list string, flags ...string) string {
-	dir, err := runNpm(t, list, flags...)
-	if err != nil {
+	dir, report := runNpm(t, list, flags...)
+	tree := &deps.Tree{}
+	if slices.Contains(flags, "--dry-run") {
+		tree.Packages = planned(t, report)
+	} else {
+		tree.Packages = installed(t, dir)
+	}
+	slices.SortFunc(tree.Packages, func(a, b deps.Package) int { return strings.Compare(a.Path, b.Path) })
+	return layout(tree)
+}
+
+func planned(t *testing.T, report []byte) (packages []deps.Package) {
+	var plan struct {
+		Add []struct{ Path, Version string }
+	}
+	// Lines for people come first.
+	if err := json.Unmarshal(report[max(bytes.IndexByte(report, '{'), 0):], &plan); err != nil {
 		t.Fatal(err)
 	}
+	for _, p := range plan.Add {
+		_, path, _ := strings.Cut(filepath.ToSlash(p.Path), "/node_modules/")
+		packages = append(packages, deps.Package{Path: "node_modules/" + path, Version: p.Version})
+	}
+	return packages
+}
+
+func installed(t *testing.T, dir string) (packages []deps.Package) {
 	var lock struct {
 		Packages map[string]struct {
 			Version  string
@@ -67,13 +94,12 @@ func npmLayout(t *testing.T, list string, flags ...string) string {
 	if err := json.Unmarshal(data, &lock); err != nil {
 		t.Fatal(err)
 	}
-	tree := &deps.Tree{}
-	for _, path := range slices.Sorted(maps.Keys(lock.Packages)) {
-		if _, err := os.Stat(filepath.Join(dir, path)); err == nil && path != "" && !lock.Packages[path].InBundle {
-			tree.Packages = append(tree.Packages, deps.Package{Path: path, Version: lock.Packages[path].Version})
+	for path, p := range lock.Packages {
+		if _, err := os.Stat(filepath.Join(dir, path)); err == nil && path != "" && !p.InBundle {
+			packages = append(packages, deps.Package{Path: path, Version: p.Version})
 		}
 	}
-	return layout(tree)
+	return packages
 }
 
 func wantSameAsNpm(t *testing.T, client *Client, list string, flags ...string) {
@@ -92,17 +118,25 @@ func wantSameAsNpm(t *testing.T, client *Client, list string, flags ...string) {
 
 func TestPopularPackagesResolveAsInNpm(t *testing.T) {
 	needRealNpm(t)
-	client, cache := realClient(t, t.TempDir()), t.TempDir()
+	t.Parallel()
+	client := realClient(t, t.TempDir())
+	// Unpacking would take most of npm's time, and changes nothing of its layout. We do unpack.
+	flags := []string{"--dry-run", "--prefer-offline", "--cache", t.TempDir()}
+	t.Run("together", func(t *testing.T) { wantSameAsNpm(t, client, popular, flags...) })
 	for name := range strings.FieldsSeq(popular) {
-		t.Run(name, func(t *testing.T) { wantSameAsNpm(t, client, name, "--cache", cache) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantSameAsNpm(t, client, name, flags...)
+		})
 	}
-	t.Run("together", func(t *testing.T) { wantSameAsNpm(t, client, popular, "--cache", cache) })
 }
 
 func TestResolutionsAreNpms(t *testing.T) {
 	needRealNpm(t)
+	t.Parallel()
 	for _, test := range resolutions() {
 		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
 			if got := npmLayout(t, test.install, "--registry", npmtest.New(t, test.packages...).URL, "--cache",
 				t.TempDir()); got != test.want {
 				t.Errorf("npm installs %s, and the test expects %s", got, test.want)
@@ -123,6 +157,9 @@ func TestTheContainersRegistryServesNpm(t *testing.T) {
 func randomRegistry(seed uint64) (lines []string, roots string) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	names, ranges := strings.Fields("a b c d e f g h"), strings.Fields("1.0.0 ^1.0.0 ^1.1.0 ^2.0.0 * <2 >=1.1.0")
+	for i, name := range names {
+		names[i] = fmt.Sprint("seed", seed, name)
+	}
 	random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	needs := func(among []string) (list string) {
 		for _, name := range among {
@@ -140,16 +177,18 @@ func randomRegistry(seed uint64) (lines []string, roots string) {
 	return lines, names[0] + needs(names[1:])
 }
 
+// The trees share no name, so one project holds them all, and npm starts once.
 func TestRandomTreesResolveAsInNpm(t *testing.T) {
 	needRealNpm(t)
+	t.Parallel()
+	var all []string
+	var wanted string
 	for seed := range uint64(20) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			lines, roots := randomRegistry(seed)
-			registry := npmtest.New(t, published(lines...)...)
-			wantSameAsNpm(t, newClient(t, registry.URL, Options{}), roots, "--registry", registry.URL, "--cache",
-				t.TempDir())
-		})
+		lines, roots := randomRegistry(seed)
+		all, wanted = append(all, lines...), wanted+" "+roots
 	}
+	registry := npmtest.New(t, published(all...)...)
+	wantSameAsNpm(t, newClient(t, registry.URL, Options{}), wanted, "--registry", registry.URL, "--cache", t.TempDir())
 }
 
 func BenchmarkInstall(b *testing.B) {
@@ -157,9 +196,7 @@ func BenchmarkInstall(b *testing.B) {
 	for _, list := range []string{"lodash", "qrcode", "express", "date-fns"} {
 		b.Run(list+"/cold/npm", func(b *testing.B) {
 			for b.Loop() {
-				if _, err := runNpm(b, list, "--cache", b.TempDir()); err != nil {
-					b.Fatal(err)
-				}
+				runNpm(b, list, "--cache", b.TempDir())
 			}
 		})
 		b.Run(list+"/cold/jsandbox", func(b *testing.B) {
