@@ -216,3 +216,30 @@ func TestASessionKeepsItsOwnScriptAndManifest(t *testing.T) {
 	b.run(`module.exports = 1; console.log(require('fs').readFileSync('index.js', ` +
 		`'utf8'))`).prints(`console.log("own")`)
 }
+
+func TestARenameCrossesTheContainersFolders(t *testing.T) {
+	t.Parallel()
+	b, dir := filesBox(t, nil)
+	writeFiles(t, dir, map[string]string{"a": "old", "full/b": "B"})
+	b.run(withFS+`const code = (action) => { try { action() } catch (e) { return [e.code, e.syscall, e.dest].join() } };
+		fs.mkdirSync('/tmp/d/e', { recursive: true, mode: 0o700 });
+		fs.writeFileSync('/tmp/d/e/f', 'F', { mode: 0o600 }); fs.utimesSync('/tmp/d/e/f', 5, 5);
+		fs.symlinkSync('e/f', '/tmp/d/l');
+		console.log(code(() => fs.renameSync('/tmp/d', 'files/full')), fs.readdirSync('files').join());
+		fs.renameSync('/tmp/d', 'files/d');
+		const { mode, mtimeMs } = fs.statSync('files/d/l');
+		console.log(mode.toString(8), mtimeMs, fs.statSync('files/d/e').mode.toString(8));
+
+		const fd = fs.openSync('/tmp/a', 'w');
+		console.log(code(() => fs.renameSync('/tmp/a', 'files/a')));
+		fs.writeSync(fd, 'new'); fs.closeSync(fd);
+		await (await import('node:fs/promises')).rename('/tmp/a', 'files/a');
+		fs.rename('files/full', process.env.HOME + '/full', (error) =>
+			console.log(error, fs.readFileSync(process.env.HOME + '/full/b', 'utf8'), fs.readdirSync('/tmp').length));`,
+	).prints("ENOTEMPTY,rename,files/full a,full", "100600 5000 40700", "EXDEV,rename,files/a", "null B 0")
+	wantFile(t, filepath.Join(dir, "a"), "new")
+	wantFile(t, filepath.Join(dir, "d", "e", "f"), "F")
+	if left, _ := os.ReadDir(dir); len(left) != 2 {
+		t.Errorf("the folder holds %v", left)
+	}
+}

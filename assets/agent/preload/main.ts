@@ -9,6 +9,7 @@ import { routeLookups } from './dns.ts';
 import { watchFiles } from './files.ts';
 import { awaitJob } from './job.ts';
 import { watchNativeCode } from './native.ts';
+import { renameAcrossFolders } from './rename.ts';
 import { watchForServers } from './servers.ts';
 import { routeSockets } from './sockets.ts';
 
@@ -16,6 +17,7 @@ routeSockets();
 watchForServers();
 routeLookups();
 equipChildren();
+renameAcrossFolders();
 const startWatching = process.env[installsVariable] ? undefined : watchFiles();
 if (startWatching) watchNativeCode();
 if (process.env[awaitsJobVariable]) awaitJob(startWatching);
