@@ -85,6 +85,8 @@ func TestWhatRevealsNothingKeepsTheNetwork(t *testing.T) {
 		`fs.existsSync('files/secret.csv'); fs.statSync('files/secret.csv'); ` +
 			`fs.mkdirSync('files', { recursive: true })`,
 		`fs.appendFileSync('files/secret.csv', 'more')`,
+		`fs.rmSync('files', { recursive: true, force: true }); fs.mkdirSync('files')`,
+		`await fs.promises.rm('files', { recursive: true })`,
 		`fs.mkdirSync('files/out'); fs.writeFileSync('files/out/a', ''); fs.readdirSync('files/out')`,
 	} {
 		t.Run(code, func(t *testing.T) {

@@ -87,6 +87,12 @@ func TestEveryWayOfReadingClosesTheNetwork(t *testing.T) {
 		database + `('files/a.db', { readOnly: true }).prepare('select * from t').all()`,
 		database + `(':memory:').exec("attach 'files/a.db' as u; select * from u.t")`,
 		`await require('node:sqlite').backup(` + database + `('files/a.db'), '/tmp/b.db')`,
+		`const memory = new WebAssembly.Memory({ initial: 1 }), bytes = Buffer.from(memory.buffer);
+		const wasi = new (require('node:wasi').WASI)({ version: 'preview1', preopens: { '/': 'files' } });
+		wasi.initialize({ exports: { memory } });
+		wasi.wasiImport.path_open(3, 0, 100, bytes.write('secret.csv', 100), 0, 2n, 0n, 0, 0);
+		bytes.writeUint32LE(200, 8); bytes.writeUint32LE(6, 12);
+		wasi.wasiImport.fd_read(bytes.readUint32LE(0), 8, 1, 16)`,
 		`await worker("require('fs').readFileSync('files/secret.csv')")`,
 		`await once(new Worker('./files/m.cjs'), 'exit')`,
 		`child.spawnSync('node', ['files/m.cjs'])`,
@@ -143,11 +149,12 @@ func TestARollbackOrAForkDoesNotReopenTheNetwork(t *testing.T) {
 	}
 	dir := folderWithSecret(t)
 	original := open(jsandbox.SessionOptions{Stateful: true, FilesDir: dir, Permissions: untilRead})
-	wantOutput(t, cell(original, `fs.writeFileSync('files/own', 'x'); fs.renameSync('files/secret.json', '/tmp/m')`), "")
-	early, other := open(jsandbox.SessionOptions{From: original.ID()}), open(jsandbox.SessionOptions{From: original.ID()})
+	fork := func() *jsandbox.Session { return open(jsandbox.SessionOptions{From: original.ID()}) }
+	wantOutput(t, cell(original, `fs.writeFileSync('files/own', ''); fs.renameSync('files/secret.json', '/tmp/m')`), "")
+	early, other := fork(), fork()
 	wantCode(t, cell(original, `fs.copyFileSync('files/secret.csv', 'files/own'); for (;;);`), job.CodeFuel)
 	wantCode(t, cell(original, post), job.CodePermission, "ended when")
-	wantCode(t, cell(open(jsandbox.SessionOptions{From: original.ID()}), post), job.CodePermission, "ended when")
+	wantCode(t, cell(fork(), post), job.CodePermission, "ended when")
 
 	// What the original wrote before the fork may be the user's by now, and what it moved always was.
 	wantOutput(t, cell(original, `fs.writeFileSync('files/own', fs.readFileSync('files/secret.csv'))`), "")

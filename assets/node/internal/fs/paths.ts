@@ -98,12 +98,21 @@ export function unlink(given: unknown): Work<void> {
   return () => system.unlink(path);
 }
 
+/** The script sees no name, so clearing a folder does not count as a read of the user's files. */
 function removeTree(path: string): void {
+  try {
+    system.rmTree(path);
+  } catch (error) {
+    if ((error as system.SystemError).code !== 'EBUSY') removeEach(path); // This finds the name that is at fault.
+  }
+}
+
+function removeEach(path: string): void {
   if (!system.isFolder(system.stat(path, false))) {
     system.unlink(path);
     return;
   }
-  for (const name of system.scandir(path)[0]) removeTree(`${path}/${name}`);
+  for (const name of system.scandir(path)[0]) removeEach(`${path}/${name}`);
   try {
     system.rmdir(path);
   } catch (error) {

@@ -87,6 +87,7 @@ export const realpath = byPath<[], string>('fs.realpath', 'realpath');
 export const readlink = byPath<[], string>('fs.readlink', 'readlink');
 export const unlink = byPath<[], void>('fs.unlink', 'unlink');
 export const rmdir = byPath<[], void>('fs.rmdir', 'rmdir');
+export const rmTree = byPath<[], void>('fs.rmTree', 'rm');
 export const chmod = byPath<[mode: number], void>('fs.chmod', 'chmod');
 export const utimes = byPath<[atime: number, mtime: number], void>('fs.utimes', 'utime');
 export const lutimes = byPath<[atime: number, mtime: number], void>('fs.lutimes', 'lutime');

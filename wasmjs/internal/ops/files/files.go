@@ -32,6 +32,7 @@ func Ops() map[string]hostcall.Op {
 		"fs.mkdirAll": func(c *hostcall.Call) (any, error) { return c.FS.MkdirAllFirst(c.String(0), perm(c, 1)) },
 		"fs.unlink":   func(c *hostcall.Call) (any, error) { return nil, c.FS.Unlink(c.String(0)) },
 		"fs.rmdir":    func(c *hostcall.Call) (any, error) { return nil, c.FS.Rmdir(c.String(0)) },
+		"fs.rmTree":   func(c *hostcall.Call) (any, error) { return nil, c.FS.RemoveAll(c.String(0)) },
 		"fs.rename":   func(c *hostcall.Call) (any, error) { return nil, c.FS.Rename(c.String(0), c.String(1)) },
 		"fs.link":     func(c *hostcall.Call) (any, error) { return nil, c.FS.Link(c.String(0), c.String(1)) },
 		"fs.symlink":  func(c *hostcall.Call) (any, error) { return nil, c.FS.Symlink(c.String(0), c.String(1)) },
