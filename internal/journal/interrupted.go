@@ -20,8 +20,8 @@ var changeClock = time.Now
 // explains reports that the job, or a change that was interrupted, left the file as it is now.
 func (f *fileState) explains(now *stamp) bool {
 	const longestChange = time.Second
-	return now.same(f.stamp()) || f.mayHaveLeft(now) &&
-		(now.modified().Equal(f.stamp().modified()) || now.modified().Before(time.Unix(0, f.Pending).Add(longestChange)))
+	isInTime := now.modified().Before(time.Unix(0, f.Pending).Add(longestChange))
+	return now.same(f.stamp()) || f.mayHaveLeft(now) && (isInTime || now.modified().Equal(f.stamp().modified()))
 }
 
 func (f *fileState) mayHaveLeft(now *stamp) bool {

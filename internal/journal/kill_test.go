@@ -94,6 +94,12 @@ func (s *site) killAt(t *testing.T, step int, work string) bool {
 	return failed
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a process for each step")
+	}
+}
+
 // everyKindOfChange has only steps that are one system call each, so that all its states can be listed.
 const everyKindOfChange = `open write a; put new 0; open update b; put 5000*x 3000; cut 100; open append d/a; put + 0;
 	mkdir n; open claim n/t; put T 0; rename n/t d/a; remove c; link a n/l; symlink a n/s; remove e; chmod d 750;
@@ -113,6 +119,7 @@ func statesOf(t *testing.T, script string) []string {
 }
 
 func TestKillAtEachStepOfAJob(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	states := statesOf(t, everyKindOfChange)
 	onBothDisks(t, func(t *testing.T, cache func() string) {
@@ -143,6 +150,7 @@ func TestKillAtEachStepOfAJob(t *testing.T) {
 
 // A stall before a kill gives a file a time that a later edit could have given it too.
 func TestKillAfterAStall(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	eachStep := func(name string, test func(t *testing.T, s *site, start string, step int) (killed bool)) {
 		t.Run(name, func(t *testing.T) {
@@ -199,6 +207,7 @@ func TestKillAfterAStall(t *testing.T) {
 
 // A revert is itself killed: as an undo, as the recovery from an earlier kill, and before a move to Docker.
 func TestKillAtEachStepOfARevert(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, kill := range map[string]func(t *testing.T, s *site, step int) bool{
 		"undo": func(t *testing.T, s *site, step int) bool {
@@ -233,6 +242,7 @@ func TestKillAtEachStepOfARevert(t *testing.T) {
 }
 
 func TestKillRandomJobsAndTheirRecovery(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	onBothDisks(t, func(t *testing.T, cache func() string) {
 		for seed := range *seeds / 2 {

@@ -15,7 +15,9 @@ func (j *Journal) Mkdir(ctx context.Context, name string, perm fs.FileMode) erro
 		if err := j.root.Mkdir(name, perm); err != nil || !outsideUsualUmask(perm) {
 			return err
 		}
-		_ = j.root.Chmod(name, perm) // Not every file system has modes.
+		if made, err := j.root.Lstat(name); err == nil {
+			_ = j.root.Chmod(name, withPerm(made.Mode(), perm)) // Not every file system has modes.
+		}
 		return nil
 	})
 }
@@ -209,22 +211,31 @@ func copyFile(ctx context.Context, target, source *os.File, size int64) error {
 
 // Chmod sets the permission bits of anything but a link.
 func (j *Journal) Chmod(ctx context.Context, name string, perm fs.FileMode) error {
-	return j.setAttributes(ctx, name, func(s *stamp) { s.Mode = s.Mode.Type() | perm },
-		func() error { return j.root.Chmod(name, perm) })
+	return j.setAttributes(ctx, name, func(s *stamp) { s.Mode = withPerm(s.Mode, perm) },
+		func(was *stamp) error { return j.root.Chmod(name, withPerm(was.Mode, perm)) })
+}
+
+// withPerm keeps the bits by which a group shares a folder, since a script could not set them again.
+func withPerm(mode, perm fs.FileMode) fs.FileMode {
+	if mode.IsDir() {
+		return mode&^fs.ModePerm | perm
+	}
+	return mode.Type() | perm
 }
 
 // Chtimes sets the times of access and modification. It does not follow a link.
 func (j *Journal) Chtimes(ctx context.Context, name string, accessed, modified time.Time) error {
 	return j.setAttributes(ctx, name, func(s *stamp) { s.setModified(modified) },
-		func() error { return setTimes(j.root, name, accessed, modified) })
+		func(*stamp) error { return setTimes(j.root, name, accessed, modified) })
 }
 
-func (j *Journal) setAttributes(ctx context.Context, name string, predict func(*stamp), operation func() error) error {
+func (j *Journal) setAttributes(ctx context.Context, name string, predict func(*stamp), set func(*stamp) error) error {
 	return j.change(ctx, func() error {
 		was, err := stampAt(j.root, name)
 		if err != nil {
 			return err
 		}
+		operation := func() error { return set(was) }
 		if !was.Mode.IsRegular() {
 			now := *was
 			predict(&now)

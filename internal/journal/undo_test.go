@@ -212,6 +212,16 @@ func TestOwnersAndOddFilesComeBack(t *testing.T) {
 	})
 }
 
+func TestAFolderThatAGroupSharesStaysShared(t *testing.T) {
+	s := newSite(t, "", journal.Options{})
+	must(t, os.Chmod(s.dir+"/d", os.ModeSetgid|os.ModeSticky|0o775))
+	start := s.snapshot(t)
+	s.run(t, "chmod d 770")
+	same(t, s.snapshot(t), strings.Replace(start, "rwxrwxr-x", "rwxrwx---", 1))
+	s.undo(t)
+	same(t, s.snapshot(t), start)
+}
+
 func TestADamagedStoreChangesNothing(t *testing.T) {
 	for _, name := range []string{"log", "data", "states", "kept-1"} {
 		s := newSite(t, "", journal.Options{})
