@@ -29,7 +29,16 @@ type Masker struct {
 type rule struct{ text, replacement []byte }
 
 // Add masks a secret wherever it appears.
-func (m *Masker) Add(secret string) { m.AddBetween("", secret, "") }
+func (m *Masker) Add(secret string) {
+	m.AddBetween("", secret, "")
+	// Node prints a long text within an object line by line, as with a private key. A line with a space is its frame.
+	const shortestLine = 16
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.Contains(line, " ") {
+			m.Replace(line, Redacted)
+		}
+	}
+}
 
 // AddBetween masks a secret only where it stands between two texts. That suits a password which is
 // also an ordinary word.
@@ -37,7 +46,7 @@ func (m *Masker) AddBetween(before, secret, after string) {
 	if secret == "" {
 		return
 	}
-	for _, spell := range []func(string) string{func(text string) string { return text }, inJSON, url.QueryEscape} {
+	for _, spell := range spellings {
 		m.Replace(spell(before+secret+after), spell(before)+Redacted+spell(after))
 	}
 }
@@ -59,6 +68,21 @@ func inJSON(text string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // A string always marshals.
 	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+}
+
+// spellings are the ways in which programs commonly write a text.
+var spellings = []func(string) string{
+	func(text string) string { return text },
+	inJSON,
+	url.QueryEscape,
+	// These are console.log within an object, URLSearchParams and encodeURIComponent.
+	respelled(inJSON, `\"`, `"`),
+	respelled(url.QueryEscape, "%2A", "*", "~", "%7E"),
+	respelled(url.QueryEscape, "%2A", "*", "+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")"),
+}
+
+func respelled(spell func(string) string, oldAndNew ...string) func(string) string {
+	return func(text string) string { return strings.NewReplacer(oldAndNew...).Replace(spell(text)) }
 }
 
 func (m *Masker) current() []rule {

@@ -31,6 +31,25 @@ func TestText(t *testing.T) {
 	}
 }
 
+// The texts are what Node prints.
+func TestASecretIsMaskedAsAScriptPrintsIt(t *testing.T) {
+	const first, second = "MC4CAQAwBQYDK2VwBCIEIA", "n0tARealKey+0123456789/="
+	m := &Masker{}
+	m.Add(`p\a"ss w*rd!`)
+	m.Add("-----BEGIN KEY-----\n" + first + "\n" + second + "\n-----END KEY-----\n")
+	for text, want := range map[string]string{
+		`{ a: 'p\\a"ss w*rd!' }`: "{ a: '[redacted]' }",
+		`?a=p%5Ca%22ss+w*rd%21`:  "?a=[redacted]",
+		`?a=p%5Ca%22ss%20w*rd!`:  "?a=[redacted]",
+		`'-----BEGIN KEY-----\n' +` + "\n'" + first + `\n' +` + "\n'" + second + `\n'`: `'-----BEGIN KEY-----\n' +` +
+			"\n'[redacted]\\n' +\n'[redacted]\\n'",
+	} {
+		if got := m.Text(text); got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
 func TestJSONStaysValidAndInOrder(t *testing.T) {
 	got := sample().JSON([]byte(`{"z":12345678,"a":["\u00733\"cr\/et","\\"]}`))
 	if want := `{"z":12345678,"a":["[redacted]","\\"]}`; string(got) != want {
