@@ -21,6 +21,39 @@ func TestAnAddressWithoutATypeMayBeOfTheOlderTransport(t *testing.T) {
 	callText(t, newBridge(t, Options{}, server), "up", "echo", nil)
 }
 
+func TestAnHTTPRefusalSaysWhatTheServerSaid(t *testing.T) {
+	upstream := upstreamtest.New()
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return upstream.Server }, nil)
+	var status atomic.Int64
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/page":
+			fmt.Fprint(w, "<html>Welcome</html>")
+		case r.URL.Path == "/absent":
+			http.NotFound(w, r)
+		case status.Load() != 0:
+			w.Header().Set("Retry-After", "7")
+			http.Error(w, "no quota\nfor "+r.URL.Path, int(status.Load()))
+		default:
+			handler.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(web.Close)
+	b := newBridge(t, Options{}, Server{Name: "up", URL: web.URL + "/path-secret"},
+		Server{Name: "page", URL: web.URL + "/page"}, Server{Name: "absent", URL: web.URL + "/absent"})
+	for _, code := range []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusForbidden} {
+		callText(t, b, "up", "echo", nil)
+		status.Store(int64(code))
+		text := callError(t, b, "up", "echo", nil)
+		wantAll(t, text, fmt.Sprint("it answered ", code), ": no quota for /… (Retry-After: 7)")
+		if status.Store(0); strings.Contains(text, "may have had") == (code == http.StatusTooManyRequests) {
+			t.Errorf("got %s", text)
+		}
+	}
+	wantAll(t, callError(t, b, "page", "echo", nil), "a web page", `check the "url"`)
+	wantAll(t, callError(t, b, "absent", "echo", nil), "404 Not Found", `check the "url"`)
+}
+
 func TestAnExpiredSessionIsRenewedAndEachCallIsMadeOnce(t *testing.T) {
 	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
 		upstream := upstreamtest.New()

@@ -138,6 +138,9 @@ func (s secrets) inMessage(server Server, err error) string {
 	text := err.Error()
 	if address, err := url.Parse(server.URL); err == nil && address.Host != "" {
 		text = strings.ReplaceAll(text, server.URL, address.Scheme+"://"+address.Host)
+		if key := address.RequestURI(); len(key) > len("/v1/mcp/") { // A server's error may quote the path.
+			text = strings.ReplaceAll(text, key, "/…")
+		}
 	}
 	return fmt.Sprintf("%.4000s", s.Text(text))
 }

@@ -80,6 +80,9 @@ func (e Entry) refreshed(ctx context.Context) (*Entry, error) {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text quotes the whole response.
 		cause := cmp.Or(refusal.ErrorCode, refusal.Response.Status)
+		if refusal.Response.StatusCode >= http.StatusInternalServerError {
+			cause += ", which may pass: first try again"
+		}
 		return nil, fmt.Errorf("the login could not be renewed (%s)", cause)
 	} else if err != nil {
 		return nil, fmt.Errorf("the login could not be renewed: %w", err)

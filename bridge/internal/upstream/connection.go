@@ -35,7 +35,8 @@ type connection struct {
 	// stays open until its requests in flight have ended, since some of them may have been delivered.
 	expired atomic.Bool
 	// lastStatus is that of the latest HTTP response.
-	lastStatus atomic.Int32
+	lastStatus  atomic.Int32
+	lastRefusal atomic.Pointer[httpRefusal]
 
 	mu sync.Mutex
 	// inFlight has the exchanges by their progress tokens.
@@ -262,6 +263,9 @@ func (c *connection) awaitEnd(err error) {
 func (c *connection) explain(err error) error {
 	if tooLarge, ok := errors.AsType[tooLargeError](context.Cause(c.life)); ok {
 		return tooLarge
+	}
+	if refusal := c.lastRefusal.Load(); refusal.isCauseOf(err) {
+		return refusal
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err

@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -66,10 +64,17 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 		x.deliver()
 	}
 	response, err := t.authorized(request)
-	if err == nil && hasLostSession(request, response) {
+	var refusal *httpRefusal
+	if err == nil {
+		refusal = refusalOf(response)
+	}
+	if refusal.hasLostSession(request) {
 		_ = response.Body.Close()
 		t.conn.expire()
 		err = unreadError{"its session has expired"}
+	} else if refusal != nil && refusal.status == http.StatusTooManyRequests {
+		_ = response.Body.Close()
+		err = unreadError{refusal.Error()}
 	}
 	if isMessage && wasUnread(err) {
 		x.retract()
@@ -77,7 +82,9 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	t.conn.lastStatus.Store(int32(response.StatusCode))
+	if t.conn.lastStatus.Store(int32(response.StatusCode)); refusal != nil {
+		t.conn.lastRefusal.Store(refusal)
+	}
 	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 	response.Body = &boundedBody{ReadCloser: response.Body, conn: t.conn, isStream: isStream, exchange: x}
 	return response, nil
@@ -92,24 +99,6 @@ func wasUnread(err error) bool {
 	_, isUnread := errors.AsType[unreadError](err)
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	return isUnread || isNetwork && network.Op == "dial"
-}
-
-// hasLostSession recognises the 404 of the specification, and the 400 that servers modelled on the
-// TypeScript SDK's examples send instead.
-func hasLostSession(request *http.Request, response *http.Response) bool {
-	if request.Header.Get("Mcp-Session-Id") == "" || request.Method != http.MethodPost {
-		return false
-	}
-	if response.StatusCode != http.StatusBadRequest {
-		return response.StatusCode == http.StatusNotFound
-	}
-	body := bufio.NewReader(response.Body)
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{body, response.Body}
-	start, _ := body.Peek(1 << 10)
-	return bytes.Contains(bytes.ToLower(start), []byte("session"))
 }
 
 // authorized sends a request with the entry's headers, or else with the user's token. A token that
