@@ -71,9 +71,9 @@ func TestAHugeResultIsRefusedAndTheServerWorksAgain(t *testing.T) {
 	}
 }
 
-func TestAHundredMegabytesAreRefusedByDefault(t *testing.T) {
+func TestOverSixteenMebibytesAreRefusedByDefault(t *testing.T) {
 	b := newBridge(t, Options{}, child("up", "ok"))
-	wantAll(t, callError(t, b, "up", "large", object{"n": 100 << 20}), "[up.large]", "Options.MaxResult",
+	wantAll(t, callError(t, b, "up", "large", object{"n": 17 << 20}), "[up.large]", "Options.MaxResult",
 		"not repeated")
 }
 

@@ -85,8 +85,14 @@ func checkScripts(t *testing.T, in *jsandbox.Sandbox) {
 	other, _ := inMemory("other")
 	e := executor(t, newBridge(t, Options{}, files, other))
 	e.Sandbox = in
+	// A session spares each script a container. They still run in processes of their own.
+	session, err := in.OpenSession(t.Context(), jsandbox.SessionOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
 	for _, script := range slices.Concat(scripts, valueScripts) {
-		if got := output(t, e, script[0]); got != script[1] {
+		if got := output(t, Executor{Sandbox: in, Tools: e.Tools, Session: session}, script[0]); got != script[1] {
 			t.Errorf("%s\n got: %s\nwant: %s", script[0], got, script[1])
 		}
 	}

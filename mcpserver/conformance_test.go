@@ -165,11 +165,12 @@ func TestConformanceOfNpmCases(t *testing.T) {
 
 func compareCases(t *testing.T, file string) {
 	if testing.Short() {
-		t.Skip("it starts a container for each case")
+		t.Skip("it runs each case in Docker too")
 	}
-	client := newTestClient(t, withDocker(t, Options{}))
-	isNode24 := strings.Contains(client.on("docker", "run_js_ephemeral",
-		object{"code": "console.log(process.version)"}).text(), "v24.")
+	client := newTestClient(t, withDocker(t, patient()))
+	session := client.open(object{})
+	version := session.run("console.log(process.version)", object{"backend": "docker"}).text()
+	isNode24 := strings.Contains(version, "v24.")
 	lines, err := os.ReadFile("../testdata/cases/" + file)
 	if err != nil {
 		t.Fatal(err)
@@ -179,6 +180,7 @@ func compareCases(t *testing.T, file string) {
 			Name, Area, Code, Stdout string
 			Dependencies             []job.Dependency
 			Fails                    bool
+			Files                    []string
 		}
 		if err := json.Unmarshal(line, &recorded); err != nil {
 			t.Fatal(err)
@@ -186,7 +188,12 @@ func compareCases(t *testing.T, file string) {
 		t.Run(recorded.Area+"/"+recorded.Name, func(t *testing.T) {
 			client, args := testClient{client.ClientSession, t},
 				object{"code": recorded.Code, "dependencies": recorded.Dependencies}
-			docker := client.on("docker", "run_js_ephemeral", args)
+			// A case with no package, file or hint has the same result in a session, which costs no container.
+			tool, dockerArgs := "run_js_ephemeral", args
+			if len(recorded.Dependencies)+len(recorded.Files) == 0 && !recorded.Fails {
+				tool, dockerArgs = "run_js", object{"code": recorded.Code, "container_id": session.id}
+			}
+			docker := client.on("docker", tool, dockerArgs)
 			if printed := docker.Content[0].(*mcp.TextContent).Text; printed != "Node.js process "+
 				"output:\n"+recorded.Stdout || docker.IsError != recorded.Fails {
 				if !isNode24 {
