@@ -10,6 +10,7 @@
 package resident
 
 import (
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -39,6 +40,8 @@ type governor struct {
 	// One small job coming or going stays below it.
 	step  int64
 	limit atomic.Int64
+	// isLenient is set while Go collects less often than it usually does.
+	isLenient atomic.Bool
 
 	mu sync.Mutex
 	// expected is what Go held after the last forced collection, and all that room has been made for since. Go's
@@ -78,6 +81,22 @@ func MakeRoom(bytes int64) {
 	defer g.mu.Unlock()
 	g.collect(bytes)
 	g.expected += bytes
+}
+
+// ExpectGarbage lets Go collect less often for a moment, within its limit. Compiling makes hundreds of bytes of garbage
+// for each byte of code, and on a small heap Go would otherwise stop the scripts dozens of times a second.
+func ExpectGarbage() {
+	const headroom, mostPercent, moment = 24 << 20, 400, 2 * time.Second
+	g := current.Load()
+	if g == nil || os.Getenv("GOGC") != "" || !g.isLenient.CompareAndSwap(false, true) {
+		return
+	}
+	go func() { // Changing the setting waits for every script to come to the end of its slice.
+		usual := debug.SetGCPercent(int(min(100+100*headroom/max(read("/gc/heap/live:bytes"), 1), mostPercent)))
+		time.Sleep(moment)
+		debug.SetGCPercent(usual)
+		g.isLenient.Store(false)
+	}()
 }
 
 func (g *governor) wanted() int64 { return min(max(g.total-mapped.Load(), leastLimit), g.ceiling) }

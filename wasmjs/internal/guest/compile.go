@@ -134,6 +134,7 @@ func (c *compiler) compile(s *script, origin, name, text string, format modules.
 		if err != nil {
 			return nil, err
 		}
+		in.PrepareToStore()
 		*c = compiler{passiveHost: passiveHost{in}, script: s, origin: origin}
 	}
 	var bytecode []byte

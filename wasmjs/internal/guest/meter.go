@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"runtime"
+	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,6 +34,7 @@ type meter struct {
 	mu sync.Mutex
 	// held is the guest's growth and the host's reservations; granted, what the budget has given.
 	held, peak, granted int64
+	loans               []loan
 	// busySince is zero while the guest waits.
 	busySince time.Time
 
@@ -130,11 +132,8 @@ func (m *meter) charge(bytes int64) error {
 	if bytes < 0 || bytes > limit-max(m.held, m.session.held()) {
 		return m.fail(backend.MemoryError(limit))
 	}
-	if lacking := m.held + bytes - m.granted; lacking > 0 {
-		if !m.attempt.Grow(lacking) {
-			return m.fail(backend.BudgetError())
-		}
-		m.granted += lacking
+	if !m.cover(bytes) {
+		return m.fail(backend.BudgetError())
 	}
 	m.held += bytes
 	m.session.count(bytes)
@@ -198,12 +197,24 @@ func (s *script) Refuel() {
 	const slicesInTurn, shortestTurn = 8, 2 * time.Millisecond
 	if s.slices++; s.slices%slicesInTurn == 0 && time.Since(s.turnBegan) > shortestTurn {
 		yielded := time.Now()
-		runtime.Gosched()
+		if isCrowded() {
+			runtime.Gosched()
+		}
 		s.turnBegan = time.Now()
 		if pace := s.budget().pace.Load(); pace != nil {
 			pace.skip(&s.stride, s.turnBegan.Sub(yielded))
 		}
 	}
+}
+
+// isCrowded reports that a goroutine waits for a core, or that no core is left to notice one that wakes.
+func isCrowded() bool {
+	samples := [...]metrics.Sample{
+		{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/goroutines/running:goroutines"},
+		{Name: "/sched/gomaxprocs:threads"},
+	}
+	metrics.Read(samples[:])
+	return samples[0].Value.Uint64() > 0 || samples[1].Value.Uint64() >= samples[2].Value.Uint64()
 }
 
 // Grow is asked before the guest's memory grows.

@@ -89,7 +89,7 @@ func imports() []hostFunction {
 		define(fixes.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
 		define(fixes.ImportCheckEmoji, "ii", "i", (*Instance).onCheckEmoji),
 		define(fixes.ImportRejectRegExp, "iiiI", "I", (*Instance).onRejectRegExp),
-		define(fastpath.ImportCompileMatcher, "ii", "i", (*Instance).onCompileMatcher),
+		define(fastpath.ImportCompileMatcher, "iii", "i", (*Instance).onCompileMatcher),
 		define(fastpath.ImportCompileNewer, "iiiiiii", "i", (*Instance).onCompileNewer),
 		define(fastpath.ImportResetCaptures, "iii", "i", (*Instance).onResetCaptures),
 		define(importPromiseThen, "iIii", "i", (*Instance).onPromiseThen),

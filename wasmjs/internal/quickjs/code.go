@@ -88,16 +88,18 @@ func (c *codeCache) close() error {
 type program struct {
 	binary   []byte
 	isShared bool
+	// working is the memory that compiling it takes.
+	working int64
 }
 
 // newProgram gives a program a name of its own, outside tests. Code is shaped by the job's data, and how long compiling
 // takes would otherwise tell another job that the same code had run here.
-func newProgram(binary []byte, mode Tiering) program {
+func newProgram(binary []byte, mode Tiering, working int64) program {
 	if mode != CompileHot {
-		return program{binary, true}
+		return program{binary, true, working}
 	}
 	name := rand.Text()
-	return program{append(append(slices.Clip(binary), 0, byte(len(name)+1), byte(len(name))), name...), false}
+	return program{append(append(slices.Clip(binary), 0, byte(len(name)+1), byte(len(name))), name...), false, working}
 }
 
 // compilation is the making of a program's machine code. Its results may be read once done is closed.
@@ -108,15 +110,20 @@ type compilation struct {
 	err      error
 }
 
-// Waiter is a [Host] that can end a wait for the compiler at the job's deadline.
-type Waiter interface {
-	// Await returns when done is closed, or aborts. It must not touch the fuel.
+// Patron is a [Host] that holds the compiler to the job's limits. Its methods must not touch the fuel.
+type Patron interface {
+	// Lend charges the job for memory until done is closed, or aborts.
+	Lend(bytes int64, done <-chan struct{})
+	// Await returns when done is closed, or aborts.
 	Await(done <-chan struct{})
 }
 
-// startCompiling has another goroutine make a program and compile it.
-func (in *Instance) startCompiling(makeProgram func() program) *compilation {
+// startCompiling has another goroutine make a program and compile it, in so many bytes of working memory.
+func (in *Instance) startCompiling(working int64, makeProgram func() program) *compilation {
 	c := &compilation{done: make(chan struct{})}
+	if host, ok := in.host.(Patron); ok {
+		host.Lend(working, c.done)
+	}
 	if in.tiering.unlinked = append(in.tiering.unlinked, c); in.linked == nil {
 		in.linked = []api.Module{} // The instance must now end through unlink.
 	}
@@ -139,7 +146,7 @@ func (in *Instance) startCompiling(makeProgram func() program) *compilation {
 
 // link waits for a program, links it to the instance, and returns its slot in the table.
 func (in *Instance) link(c *compilation) uint32 {
-	if host, ok := in.host.(Waiter); ok {
+	if host, ok := in.host.(Patron); ok {
 		host.Await(c.done)
 	}
 	if <-c.done; c.err != nil {
@@ -164,12 +171,6 @@ func (in *Instance) link(c *compilation) uint32 {
 	}
 	t.programs, t.saved = append(t.programs, c.program), nil
 	return uint32(slot[0])
-}
-
-// install compiles and links a module at once, and returns its slot.
-func (in *Instance) install(binary []byte) uint32 {
-	p := newProgram(binary, in.tiering.mode)
-	return in.link(in.startCompiling(func() program { return p }))
 }
 
 // unlink closes the programs. Closing one frees the memory that it imports, so this is only for an instance that ends.

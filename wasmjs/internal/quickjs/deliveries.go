@@ -12,18 +12,24 @@ import (
 const (
 	// A program waits for others to join it, for a slice for each function that has a record, up to mostGathering. A
 	// job with few hot functions thus has each at once, and one with many loses a small part of its time.
-	mostGathering = 160
-	// A slice that ends in a function which is waiting counts for impatience.
-	impatience = 24
+	mostGathering = 80
+	// A slice that is spent for want of code counts for impatience before its batch starts, and for haste afterwards.
+	impatience, haste = 24, 1
 	// mostInBatch is in bytes. It bounds the work that goes on after a job has ended.
 	mostInBatch = 48 << 10
 	// A batch is due after slicesToCompile, and one more for every bytesPerSlice.
-	slicesToCompile, bytesPerSlice = 2, 160
+	slicesToCompile, bytesPerSlice = 2, 110
 )
 
-// order is a program that a record is to get.
-type order struct {
+// recipient is either the record of a function, or the bytecode of a regular expression.
+type recipient struct {
 	record  uint32
+	pattern string
+}
+
+// order is a program on its way to its recipient.
+type order struct {
+	recipient
 	program compiler.Program
 }
 
@@ -41,12 +47,18 @@ type batch struct {
 	orders []order
 }
 
-func (in *Instance) order(record uint32, program compiler.Program) {
+func (in *Instance) order(which recipient, program compiler.Program) {
 	t := &in.tiering
 	if len(t.waiting) == 0 {
-		t.startIn = min(len(t.profiles), mostGathering)
+		t.startIn = min(len(t.profiles)+len(t.matchers), mostGathering)
 	}
-	t.waiting = append(t.waiting, order{record, program})
+	t.waiting = append(t.waiting, order{which, program})
+}
+
+// miss brings the next delivery forward, since the job has had to do without its code.
+func (in *Instance) miss() {
+	t := &in.tiering
+	t.startIn, t.dueIn, t.saved = t.startIn-impatience, t.dueIn-haste, nil
 }
 
 // onRefuel may be called anywhere in the engine, so it must not allocate there.
@@ -76,18 +88,25 @@ func (d *deliveries) take(start, end int) []order {
 }
 
 func (in *Instance) startBatch(orders []order) batch {
-	programs, mode := make([]compiler.Program, len(orders)), in.tiering.mode
+	programs, mode, size, largest := make([]compiler.Program, len(orders)), in.tiering.mode, 0, 0
 	for i, o := range orders {
-		programs[i] = o.program
+		programs[i], size, largest = o.program, size+o.program.Size, max(largest, o.program.Size)
 	}
-	return batch{in.startCompiling(func() program { return newProgram(compiler.Link(programs), mode) }), orders}
+	working := workingMemory(size, largest)
+	link := func() program { return newProgram(compiler.Link(programs), mode, working) }
+	return batch{in.startCompiling(working, link), orders}
 }
 
-// deliver gives a batch's code to its records, and empties it.
+// deliver gives a batch's code to its recipients, and empties it.
 func (in *Instance) deliver(b *batch) {
 	t, first := &in.tiering, in.link(b.compilation)
 	for i, o := range b.orders {
+		if o.pattern != "" {
+			t.matchers[o.pattern] = first + uint32(i)
+			continue
+		}
 		p := t.profiles[o.record]
+		p.isAwaited = false
 		in.store32(o.record+tier.RecordSlot, first+uint32(i))
 		in.store32(o.record+tier.RecordData, p.data)
 		in.store32(o.record+tier.RecordIsResting, 0)
@@ -97,10 +116,10 @@ func (in *Instance) deliver(b *batch) {
 	*b = batch{}
 }
 
-// hasten takes a record's program at once, and reports whether it was waiting for one. A long loop cannot go back to
+// hasten takes a program at once, and reports whether its recipient was waiting for one. A long loop cannot go back to
 // the interpreter, and the stepper is too slow to be worth running meanwhile.
-func (in *Instance) hasten(record uint32) bool {
-	t, isItsOwn := &in.tiering, func(o order) bool { return o.record == record }
+func (in *Instance) hasten(which recipient) bool {
+	t, isItsOwn := &in.tiering, func(o order) bool { return o.recipient == which }
 	if slices.ContainsFunc(t.batch.orders, isItsOwn) {
 		in.deliver(&t.batch)
 		return true

@@ -1,10 +1,6 @@
 package quickjs
 
-import (
-	"bytes"
-
-	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
-)
+import "github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 
 // Realm is a global object with its own built-ins. The zero Realm is the main one.
 type Realm uint32
@@ -34,6 +30,9 @@ func (in *Instance) Compile(realm Realm, name, code string, module bool) Value {
 		flags |= abi.EvalModule
 	}
 	text, filename := place(in, code), place(in, name)
+	if in.isStoring {
+		defer in.shareText(code, text.address)()
+	}
 	outer := in.compiling
 	in.compiling = code
 	defer func() { in.compiling = outer }()
@@ -58,35 +57,6 @@ func (in *Instance) Evaluate(realm Realm, compiled Value) Value {
 // ImportMeta returns the import.meta object of a compiled module.
 func (in *Instance) ImportMeta(module Value) Value {
 	return in.js(cGetImportMeta, uint64(module.address()))
-}
-
-// WriteBytecode serialises compiled code. It returns nil with an exception thrown.
-func (in *Instance) WriteBytecode(compiled Value) []byte {
-	size := in.reserve(4)
-	address := uint32(in.js(cWriteObject, size.pointer(), uint64(compiled), abi.ObjectHasBytecode))
-	length := in.load32(size.address)
-	in.release(size)
-	if address == 0 {
-		return nil
-	}
-	bytecode := bytes.Clone(in.view(address, length))
-	in.js(cRuntimeFree, uint64(address))
-	return bytecode
-}
-
-// ReadBytecode is like [Instance.Compile], for what WriteBytecode returned.
-func (in *Instance) ReadBytecode(bytecode []byte) Value {
-	data := place(in, bytecode)
-	in.reading++
-	compiled := in.js(cReadObject, data.pointer(), uint64(len(bytecode)), abi.ObjectHasBytecode)
-	in.reading--
-	in.release(data)
-	// QuickJS loads a module's imports in the middle of reading it. In a cycle, resolving one of
-	// them would reach the half-read importer, so only the outermost read resolves, for them all.
-	if in.reading == 0 && compiled.tag() == abi.TagModule && int32(in.js(cResolveModule, uint64(compiled))) < 0 {
-		return Exception
-	}
-	return compiled
 }
 
 // HasMicrotask reports whether a promise job is queued.

@@ -59,8 +59,11 @@ type session struct {
 	depth       int
 	scratchUsed uint32
 	// reading counts the calls of ReadBytecode that are under way.
-	reading   int
-	aborted   error
+	reading int
+	aborted error
+	// isStoring is set if all that is compiled goes to WriteBytecode, and shared is the text that goes along with it.
+	isStoring bool
+	shared    sharedText
 	compiling string
 	tiering   tiering
 	finder    bytecode.Finder

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/fastpath"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/matcher"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/regexps"
 )
@@ -38,7 +39,7 @@ func (in *Instance) canonical(flags uint32) func(rune) rune {
 
 // onCompileMatcher is called within a match, where it is safe to call the engine but not to run JavaScript.
 func (in *Instance) onCompileMatcher(stack []uint64) {
-	address, width := uint32(stack[0]), int(stack[1]&1)
+	address, width, isUrgent := uint32(stack[0]), int(stack[1]&1), uint32(stack[2]) != 0
 	stack[0] = 0
 	bytecode := in.patternAt(address)
 	if in.booting || in.tiering.mode == CompileNever || len(bytecode) < abi.PatternCode+abi.PatternStateSize {
@@ -46,25 +47,36 @@ func (in *Instance) onCompileMatcher(stack []uint64) {
 	}
 	clear(bytecode[abi.PatternState : abi.PatternCode+abi.PatternStateSize])
 	bytecode[abi.PatternState] = byte(width)
-	in.burn(int32(len(bytecode)))
-	if slot, ok := in.tiering.matchers[string(bytecode)]; ok {
-		stack[0] = uint64(slot)
+	in.burn(int32(len(bytecode) / 16))
+	t, which := &in.tiering, recipient{pattern: string(bytecode)}
+	if _, ok := t.matchers[which.pattern]; !ok {
+		in.orderMatcher(which, bytecode, width)
+	}
+	if t.matchers[which.pattern] == fastpath.MatcherPending {
+		if in.miss(); isUrgent {
+			in.hasten(which)
+		}
+	}
+	stack[0] = uint64(t.matchers[which.pattern])
+}
+
+func (in *Instance) orderMatcher(which recipient, bytecode []byte, width int) {
+	const perPattern = 4 << 10
+	if kept := len(bytecode) + perPattern; !in.afford(kept) || !in.host.Grow(int64(kept)) {
 		return
 	}
-	// Even a small module takes some kilobytes once it is linked.
-	const perModule = 16 << 10
-	if kept := len(bytecode) + perModule; !in.afford(kept) || !in.host.Grow(int64(kept)) {
-		return
+	t := &in.tiering
+	if t.matchers == nil {
+		t.matchers = map[string]uint32{}
 	}
+	t.matchers[which.pattern] = 0
 	program, err := matcher.Compile(bytecode, width, in.canonical(uint32(bytecode[abi.PatternFlags])))
-	if native := nativePerByte * len(program); err == nil && in.afford(native) && in.host.Grow(int64(native)) {
-		stack[0] = uint64(in.install(program))
+	if err == nil && in.affordCode(program) {
+		t.matchers[which.pattern] = fastpath.MatcherPending
+		in.order(which, program)
 	}
-	if in.tiering.matchers == nil {
-		in.tiering.matchers = map[string]uint32{}
-	}
-	in.tiering.matchers[string(bytecode)], in.tiering.saved = uint32(stack[0]), nil
-	in.burn(int32(fuelPerByte * len(program)))
+	t.saved = nil
+	in.burn(int32(len(bytecode) + fuelPerByte*program.Size))
 }
 
 func (in *Instance) onResetCaptures(stack []uint64) {

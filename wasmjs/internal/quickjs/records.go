@@ -36,7 +36,7 @@ func (in *Instance) prepareTier() {
 	in.store64(abi.UndefinedSlot, uint64(Undefined))
 	in.store32(abi.TheRuntime, in.roots.Runtime)
 	in.store32(abi.CharacterTable, in.allocate(4*tier.Characters))
-	in.store32(abi.SharedCaches, in.allocate(tier.EntrySize*tier.SharedCaches))
+	in.store32(abi.SharedCaches, in.allocate(2*tier.EntrySize*tier.SharedCaches))
 	in.store32(abi.AtomHints, in.allocate(4*tier.AtomHints))
 }
 
@@ -59,14 +59,17 @@ func (in *Instance) newRecord(body uint32) uint32 {
 	record := in.allocate(tier.RecordFeedback + tier.FeedbackSize*len(in.codeOf(body)))
 	locals, references := 8*in.load16(body+abi.BodyLocalCount), in.load16(body+abi.BodyReferenceCount)
 	values, function := locals+8*in.load16(body+abi.BodyStackSize), in.describe(body)
+	plainFrom, strict := uint32(function.ArgumentCount), in.load16(body+abi.BodyFlags)&abi.BodyIsStrict
+	if function.WritesArguments() {
+		plainFrom = tier.WritesArguments
+	}
+	const isStrict = tier.RecordReferenceCount + abi.FrameIsStrict - abi.FrameReferenceSize
 	for field, value := range map[uint32]uint32{
 		tier.RecordRealm: in.load32(body + abi.BodyRealm), tier.RecordBody: body, tier.RecordRuntime: in.roots.Runtime,
 		tier.RecordCode: in.load32(body + abi.BodyCode), tier.RecordLocalsSize: locals, tier.RecordValuesSize: values,
 		tier.RecordFrameSize: values + 4*references, tier.RecordReferenceCount: references,
-		tier.RecordArgumentCount:   in.load16(body + abi.BodyArgumentCount),
-		tier.RecordIsStrict:        in.load16(body+abi.BodyFlags) & abi.BodyIsStrict,
-		tier.RecordWritesArguments: uint32(Bool(function.WritesArguments())),
-		tier.RecordDetail:          uint32(in.numberLeaf(record, body, function)),
+		tier.RecordArgumentCount: uint32(function.ArgumentCount), tier.RecordPlainFrom: plainFrom,
+		tier.RecordDetail: uint32(in.numberLeaf(record, body, function)), isStrict: strict,
 	} {
 		in.store32(record+field, value)
 	}
@@ -136,7 +139,7 @@ func (in *Instance) restoreTier(saved *tierState) {
 	}
 	for _, p := range saved.programs {
 		charge(len(p.binary))
-		in.link(in.startCompiling(func() program { return p }))
+		in.link(in.startCompiling(p.working, func() program { return p }))
 	}
 	for _, o := range slices.Concat(t.batch.orders, t.waiting) {
 		charge(o.program.Size)

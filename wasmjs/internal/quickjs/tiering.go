@@ -29,9 +29,9 @@ const (
 const (
 	// A function gets a record after firstSamples slices have ended in it, and one more for every bytesPerSample of its
 	// code, up to mostSamples.
-	firstSamples, bytesPerSample, mostSamples = 2, 128, 12
+	firstSamples, bytesPerSample, mostSamples = 2, 256, 6
 	// Where time is spread over many functions, a few samples are mostly chance, so each of those needs more.
-	recordsPerSample, mostFurtherSamples = 96, 4
+	recordsPerSample, mostFurtherSamples = 128, 1
 	// A function is compiled once the stepper has run firstSteps, and stepsPerInstruction for each distinct one.
 	firstSteps, stepsPerInstruction = 1500, 16
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
@@ -45,8 +45,11 @@ const (
 	mostInstructions, mostWork = 6000, 1 << 20
 	// nativePerByte is about how much memory outside the instance a byte of a program takes once it is compiled.
 	nativePerByte = 12
-	// shareOfMemory is the part of a job's memory that records and code may take.
-	shareOfMemory = 16
+	// While wazero compiles, it needs some memory for each module, for each byte of it, and for each byte of its
+	// largest function. BenchmarkCompilerMemory checks these.
+	workingPerModule, workingPerByte, workingPerLargest = 1 << 20, 80, 340
+	// shareOfMemory is the part of a job's memory that records and code may take. Compiling may borrow some times that.
+	shareOfMemory, sharesToBorrow = 16, 8
 )
 
 // tiering is the host's state for the second tier during one use of an instance.
@@ -82,6 +85,8 @@ type profile struct {
 	version int
 	// isOnTrial is set for a leaf that has a record only for the sake of its callers.
 	isOnTrial bool
+	// isAwaited is set while code for the function is on its way.
+	isAwaited bool
 	// steps is how many instructions the stepper has been allowed before the present budget.
 	steps, budget int
 	// The rest is about the latest version. Its size is zero if there is none.
@@ -115,12 +120,26 @@ func (in *Instance) afford(size int) bool {
 	return true
 }
 
+// affordCode pays for a program's machine code, if the job can spare that and the memory for making it.
+func (in *Instance) affordCode(program compiler.Program) bool {
+	t, native := &in.tiering, nativePerByte*program.Size
+	if uint64(workingMemory(program.Size, program.Size)) > sharesToBorrow*t.room && t.mode == CompileHot {
+		return false
+	}
+	return in.afford(native+tier.EntrySize*len(program.Entries)) && in.host.Grow(int64(native))
+}
+
+// workingMemory takes the sizes of a module and of its largest function.
+func workingMemory(size, largest int) int64 {
+	return int64(workingPerModule + workingPerByte*size + workingPerLargest*largest)
+}
+
 // onSample is called between two instructions of the interpreter, where it is safe to allocate.
 func (in *Instance) onSample(stack []uint64) {
 	body, t := uint32(stack[0]), &in.tiering
 	record := in.recordOf(body)
-	if t.profiles[record].size > 0 {
-		t.startIn -= impatience
+	if t.profiles[record].isAwaited {
+		in.miss()
 	}
 	if in.Fuel() < 0 {
 		in.onRefuel(nil)
@@ -203,7 +222,7 @@ func (in *Instance) giveBudget(record uint32, p *profile, steps int) {
 // onCompile is called when the stepper has spent a function's budget.
 func (in *Instance) onCompile(stack []uint64) {
 	record, body, t := uint32(stack[0]), uint32(stack[1]), &in.tiering
-	if t.saved = nil; in.hasten(record) {
+	if t.saved = nil; in.hasten(recipient{record: record}) {
 		return
 	}
 	p, ok := t.profiles[record]
@@ -237,7 +256,7 @@ func (in *Instance) onCompile(stack []uint64) {
 		in.giveBudget(record, &p, 1<<30)
 	}
 	if t.profiles[record] = p; t.mode != CompileHot {
-		in.hasten(record)
+		in.hasten(recipient{record: record})
 	}
 }
 
@@ -263,8 +282,7 @@ func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bo
 	if program.Digest == p.digest {
 		return true
 	}
-	native := nativePerByte * program.Size
-	if !in.afford(native+tier.EntrySize*len(program.Entries)) || !in.host.Grow(int64(native)) {
+	if !in.affordCode(program) {
 		return false
 	}
 	// Old code that leaves now and then is better than waiting for the new, and the stepper alone is not.
@@ -276,7 +294,8 @@ func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bo
 	}
 	p.size, p.digest, p.entries = program.Size, program.Digest, program.Entries
 	p.data = in.newData(body, program.Entries)
-	in.order(record, program)
+	p.isAwaited = true
+	in.order(recipient{record: record}, program)
 	in.giveBudget(record, p, steps)
 	return true
 }

@@ -1,6 +1,7 @@
 package quickjs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,8 @@ type tierHost struct {
 	burned, limit int
 	// onRefuel may be nil.
 	onRefuel func()
+	// outer, unless it is nil, is the host that wraps this one.
+	outer Host
 }
 
 const testSlice = 16_000
@@ -53,7 +56,7 @@ func runIn(t testing.TB, mode Tiering, limit int, code string, prepare ...func(*
 	for _, change := range prepare {
 		change(host)
 	}
-	run.err = in.Run(host, func() {
+	run.err = in.Run(cmp.Or(host.outer, Host(host)), func() {
 		in.eval("var logged = [], console = { log: (...values) => logged.push(values.join(' ')) }")
 		if in.eval(code) == Exception {
 			thrown := in.Catch()
@@ -126,6 +129,23 @@ func FuzzCompiledCodeAgreesWithNode(f *testing.F) {
 			t.Errorf("got %v\n%s\nnot\n%s", got.err, got.output, want)
 		}
 	})
+}
+
+func TestShortcutsAgreeWithNode(t *testing.T) {
+	t.Parallel()
+	script, err := os.ReadFile("testdata/shortcuts.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := runIn(t, CompileNever, plentyOfFuel, string(script))
+	for name, mode := range compilingModes {
+		if got := runIn(t, mode, plentyOfFuel, string(script)); got.output != want.output || got.err != nil {
+			t.Errorf("%s gave %v\n%s\nnot\n%s", name, got.err, got.output, want.output)
+		}
+	}
+	if printed := underNode(t, string(script)); want.output+"\n" != printed {
+		t.Errorf("the interpreter gave %v\n%s\nnot\n%s", want.err, want.output, printed)
+	}
 }
 
 func TestRecursionEndsAtTheSameDepth(t *testing.T) {

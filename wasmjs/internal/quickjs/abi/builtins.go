@@ -7,9 +7,11 @@ const (
 	RuntimeAtomsToResize = 52
 	// RuntimeObjects is the head of the list of all that the collector knows.
 	RuntimeObjects = 88
-	RuntimePhase   = 112
+	// RuntimeDying is the head of the list of the objects that are to be freed before PhaseFreeing ends.
+	RuntimeDying = 96
+	RuntimePhase = 112
 	// PhaseRemovingCycles is the phase in which freed objects must keep their blocks.
-	PhaseRemovingCycles = 2
+	PhaseFreeing, PhaseRemovingCycles = 1, 2
 	// BlockOverhead is what QuickJS adds to the usable size of a block when it counts memory.
 	BlockOverhead  = 8
 	ClassFinalizer = 8
@@ -32,6 +34,12 @@ const (
 	WriterIndexCount = 44
 
 	BufferIsImmutable = 9
+)
+
+// The source of a function, in JSFunctionBytecode and in JSFunctionDef.
+const (
+	BodySource, BodySourceLength             = 88, 76
+	DefinitionSource, DefinitionSourceLength = 380, 384
 )
 
 // JSObject and JSShape.
@@ -88,6 +96,7 @@ const (
 	AtomConstructor        = 64
 	AtomExec               = 144
 	AtomToJSON             = 154
+	AtomToStringTag        = 234
 	AtomIsConcatSpreadable = 235
 	AtomSpecies            = 237
 
@@ -108,6 +117,12 @@ const (
 func builtInWitnesses() []witness {
 	return []witness{
 		{"JSRuntime.atom_count_resize", RuntimeAtomsToResize, "JS_ResizeAtomHash"},
+		{"JSFunctionBytecode.source", BodySource, "js_function_toString"},
+		{"JSFunctionBytecode.source_len", BodySourceLength, "js_function_toString"},
+		{"JSFunctionDef.source", DefinitionSource, "js_parse_class"},
+		{"JSFunctionDef.source_len", DefinitionSourceLength, "js_parse_class"},
+		{"JSRuntime.gc_zero_ref_count_list", RuntimeDying, "js_free_value_rt"},
+		{"JS_ATOM_Symbol_toStringTag", AtomToStringTag, "js_object_toString"},
 		{"JSClass.exotic", ClassExotic, "JS_NewObjectFromShape"},
 		{"JSContext.loaded_modules", ContextModules, "js_new_module_def"},
 		{"JSModuleDef.module_name", ModuleName, "js_free_module_def"},

@@ -26,7 +26,14 @@ const (
 	// StringNextAtom continues an atom's hash chain. For a unique symbol it is the atom itself.
 	StringNextAtom = 12
 
+	// FunctionRecord is padding in a function's object, where we keep a copy of its record's address, or zero.
+	FunctionRecord = 44
+
 	BuiltInRealm = 32
+	// BuiltInLength is a byte, and so is BuiltInKind, which is a JSCFunctionEnum.
+	BuiltInLength, BuiltInKind = 40, 41
+	// A call of a built-in takes BuiltInFrameSize bytes of the stack, with its JSStackFrame at BuiltInStackFrame.
+	BuiltInFrameSize, BuiltInStackFrame = 64, 16
 
 	BodyName = 28
 	// BodyLength is the value of the function's `length`.
@@ -36,7 +43,7 @@ const (
 	// PropertyReference is the kind of a module's export, whose value is the address of a JSVarRef.
 	PropertyReference = 2 << 4
 
-	ClassArguments = 8
+	ClassNumber, ClassBoolean, ClassArguments = 4, 6, 8
 )
 
 // The atoms that only the second tier uses.
@@ -63,6 +70,11 @@ func tierWitnesses() []witness {
 		{"JSString.hash_next", StringNextAtom, "JS_FreeAtomStruct"},
 		{"JS_ATOM_TYPE_STRING", StringIsAtom << StringAtomShift, "js_closure"},
 		{"JSObject.u.cfunc.realm", BuiltInRealm, "js_call_c_function"},
+		{"JSObject.u.cfunc.length", BuiltInLength, "js_call_c_function"},
+		{"JSObject.u.cfunc.cproto", BuiltInKind, "js_call_c_function"},
+		{"the frame of js_call_c_function", BuiltInFrameSize, "js_call_c_function"},
+		{"JS_CLASS_NUMBER", ClassNumber, "js_number_constructor"},
+		{"JS_CLASS_BOOLEAN", ClassBoolean, "js_boolean_constructor"},
 		{"JSFunctionBytecode.func_name", BodyName, "js_closure"},
 		{"JSFunctionBytecode.defined_arg_count", BodyLength, "js_closure"},
 		{"JS_CLASS_ARGUMENTS", ClassArguments, Interpreter},

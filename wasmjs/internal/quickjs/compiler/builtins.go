@@ -16,8 +16,6 @@ func canInline(name string, isMethod bool, count int, seen tier.Feedback) bool {
 		return isMethod && count == 1 && !seen.Missed
 	case name == tier.BuiltInPop:
 		return isMethod && count == 0 && !seen.Missed
-	case name == tier.BuiltInCharCodeAt:
-		return isMethod && count == 1 && seen.Old == tier.String && seen.Top == tier.Int
 	case name == "js_math_min_max" && count == 3:
 		return isMethod && (seen.Top | seen.Second).Within(tier.Number) && !seen.Missed
 	case name == "js_math_min_max", name == "js_math_imul", name == tier.BuiltInBinary:
@@ -39,6 +37,8 @@ func (c *compiler) builtIn(n instruction, seen tier.Feedback) bool {
 	c.guardBuiltIn(c.peek(count+1), seen.Detail)
 	var result *value
 	switch helper := tier.PureBuiltIns[name]; {
+	case name == tier.BuiltInCharCodeAt && seen.Old == tier.String && seen.Top == tier.Int:
+		result = c.charCodeAt(c.peek(3), c.index(c.peek(1), tier.Int), seen.Result)
 	case helper != "":
 		result = &value{kinds: tier.Any, boxed: c.pure(helper, c.boxed(c.peek(3)), c.boxed(c.peek(1)))}
 		c.expect(result, seen.Result)
@@ -48,8 +48,6 @@ func (c *compiler) builtIn(n instruction, seen tier.Feedback) bool {
 	case name == tier.BuiltInPop:
 		c.popItem(seen.Result)
 		return true
-	case name == tier.BuiltInCharCodeAt:
-		result = c.charCodeAt(c.peek(3), c.index(c.peek(1), tier.Int), seen.Result)
 	case count == 3:
 		first := tier.Int
 		if seen.Irregular {

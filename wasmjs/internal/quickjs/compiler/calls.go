@@ -34,10 +34,14 @@ func (c *compiler) call(n *node, seen tier.Feedback) bool {
 	var lending []*value
 	first := len(c.stack) - count
 	for slot := len(c.stack) - n.Pops; slot < len(c.stack); slot++ {
-		switch v, bit := c.stack[slot], uint32(1)<<(slot-first+2); {
+		v, bit := c.stack[slot], uint32(1)<<(slot-first+2)
+		isNew := occurrences(c.stack, v)-occurrences(c.stored, v) > occurrences(lending, v)
+		switch {
 		case v.kinds&tier.Counted == 0:
-		case c.isHeld(v) && occurrences(c.stack, v)-occurrences(c.stored, v) > occurrences(lending, v):
+		case isNew && c.isHeld(v):
 			lent, lending = lent|bit, append(lending, v)
+		case isNew && slot == first-1 && !c.willRelease():
+			owned, lent, lending = owned|bit, lent|bit, append(lending, v)
 		default:
 			owned |= bit
 		}
@@ -69,6 +73,13 @@ func occurrences(values []*value, v *value) (count int) {
 		}
 	}
 	return count
+}
+
+// willRelease reports whether bringing the frame up to date may free something, and with it what is borrowed from that.
+func (c *compiler) willRelease() bool {
+	return slices.ContainsFunc(c.stored, func(v *value) bool {
+		return v.kinds&tier.Counted != 0 && occurrences(c.stored, v) > occurrences(c.stack, v)
+	})
 }
 
 // isHeld reports whether a value is sure to outlive a call, because it is a constant or is in a variable that only this

@@ -137,7 +137,7 @@ func Compile(function Function, engine tier.Engine) (Program, error) {
 		m = c.module()
 	}
 	c.limitNativeStack()
-	return newProgram(m.Module, c.entries), nil
+	return NewProgram(m.Module, c.entries), nil
 }
 
 // module is one pass over the function.
@@ -145,7 +145,7 @@ func (c *compiler) module() *asm.Module {
 	c.helpers, c.entries, c.shared = map[string]uint32{}, nil, map[Entry]int{}
 	c.structure, c.state, c.pending, c.isStale = structure{}, state{}, expr{}, false
 	c.inlinedCount = 0
-	m := newModule()
+	m := NewModule()
 	c.Func = m.New("compiled", tier.CodeSignature)
 	const usualPerInstruction = 16
 	c.Function.Body = make([]wasm.Instruction, 0, usualPerInstruction*CountRun(c.function.Feedback))
@@ -205,21 +205,12 @@ func (c *compiler) limitNativeStack() {
 	}
 }
 
-// helper calls a function of the engine, whose parameters have the types of the arguments.
+// helper calls a function of the engine.
 func (c *compiler) helper(name string, result wasm.ValueType, args ...expr) expr {
-	index, ok := c.helpers[name]
-	if !ok {
-		var t wasm.Type
-		for _, arg := range args {
-			t.Params = append(t.Params, arg.Type)
-		}
-		if result != 0 {
-			t.Results = []wasm.ValueType{result}
-		}
-		index = c.Add(&wasm.Function{ImportModule: EngineModule, Name: name, Type: c.TypeIndex(t)})
-		c.helpers[name] = index
+	if _, ok := c.helpers[name]; !ok {
+		c.helpers[name] = Import(c.Module, name, result, args)
 	}
-	return c.CallIndex(index, args...)
+	return c.CallIndex(c.helpers[name], args...)
 }
 
 // newEntry returns the offset of an entry that belongs to one instruction.

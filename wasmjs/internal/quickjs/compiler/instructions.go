@@ -227,6 +227,8 @@ func (c *compiler) other(n *node, seen tier.Feedback) bool {
 		return isKey()
 	case op == abi.OpToPropkey2 && seen.Second == tier.Object && isKey():
 		c.narrow(c.peek(2), tier.Object)
+	case op == abi.OpAdd && (seen.Top|seen.Second)&tier.String != 0:
+		c.callOut(n, tier.Concatenate, c.locals.Plus(c.slotOffset(len(c.stack)-2)))
 	case op == abi.OpForOfStart && seen.Top == tier.Object:
 		caches := c.newEntry(Entry{Operand: abi.AtomIterator})
 		c.newEntry(Entry{Operand: abi.AtomNext})

@@ -127,7 +127,7 @@ func (c *compiler) guardLeaf(callee *value, record uint32) {
 		return
 	}
 	c.guardClass(callee, abi.ClassFunction)
-	c.guard(tier.RecordOf(c.Let(c.object(callee).Load(abi.FunctionBody))).Eq(asm.Int(record)))
+	c.guard(c.object(callee).Load(abi.FunctionRecord).Eq(asm.Int(record)))
 	callee.record = record
 	c.learn(callee, func(v *value) { c.guardLeaf(v, record) })
 }

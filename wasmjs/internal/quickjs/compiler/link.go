@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// EngineModule is the name under which a module imports from the engine's instance.
-	EngineModule = "engine"
+	// engineModule is the name under which a module imports from the engine's instance.
+	engineModule = "engine"
 	// ExportInstall appends a module's functions to the engine's table, and returns the slot of the first.
 	ExportInstall = "install"
 )
@@ -27,7 +27,8 @@ type Program struct {
 	module *wasm.Module
 }
 
-func newProgram(m *wasm.Module, entries []Entry) Program {
+// NewProgram takes a module from [NewModule] whose first function is the code, and whose others are imports.
+func NewProgram(m *wasm.Module, entries []Entry) Program {
 	const prime = 0x100000001b3
 	p := Program{Entries: entries, Size: 100 + len(m.Functions[0].Body)*5/2, module: m}
 	for _, in := range m.Functions[0].Body {
@@ -37,10 +38,11 @@ func newProgram(m *wasm.Module, entries []Entry) Program {
 }
 
 // The globals that every module imports, in the order of their indexes.
-var fuel, interrupting, epoch = asm.Global(0), asm.Global(1), asm.Global(2)
+var Fuel, interrupting, epoch = asm.Global(0), asm.Global(1), asm.Global(2)
 
-func newModule() *asm.Module {
-	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: EngineModule, Name: name} }
+// NewModule returns one that imports the engine's memory, table and globals.
+func NewModule() *asm.Module {
+	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: engineModule, Name: name} }
 	m := &asm.Module{Module: &wasm.Module{
 		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
 		Tables: []wasm.Table{{Type: wasm.FuncRef, Import: from(tier.ExportTable)}},
@@ -51,10 +53,22 @@ func newModule() *asm.Module {
 	return m
 }
 
+// Import returns the index of one of the engine's functions, whose parameters have the types of the arguments.
+func Import(m *asm.Module, name string, result wasm.ValueType, args []asm.Expr) uint32 {
+	var t wasm.Type
+	for _, arg := range args {
+		t.Params = append(t.Params, arg.Type)
+	}
+	if result != 0 {
+		t.Results = []wasm.ValueType{result}
+	}
+	return m.Add(&wasm.Function{ImportModule: engineModule, Name: name, Type: m.TypeIndex(t)})
+}
+
 // Link makes one module of some programs. wazero has a high price for each module, and reuses its working memory only
 // within one, so a few functions together compile much faster than each alone.
 func Link(programs []Program) []byte {
-	m, helpers := newModule(), map[string]uint32{}
+	m, helpers := NewModule(), map[string]uint32{}
 	install := m.New(ExportInstall, ":i")
 	var references []wasm.Instruction
 	for _, p := range programs {

@@ -85,7 +85,7 @@ func (c *compiler) emitFunction() {
 		c.arriving[0] = c.atStart()
 		// A loop checks the fuel. The call has paid for a short function, and a long one pays here.
 		if price := c.price(0, len(c.flow.nodes)); price > 4 {
-			c.Set(fuel, fuel.Plus(-price))
+			c.Set(Fuel, Fuel.Plus(-price))
 		}
 	})
 	c.Unreachable()
@@ -232,8 +232,8 @@ func (c *compiler) emitRun(n *node) {
 	if n.loopEnd != 0 {
 		// Leaving the loop in order to refuel keeps it free of calls, so that its values stay in registers.
 		c.markCheckpoint(n.Start)
-		left := c.Let(fuel.Plus(-c.price(n.Start, n.loopEnd)))
-		c.Set(fuel, left)
+		left := c.Let(Fuel.Plus(-c.price(n.Start, n.loopEnd)))
+		c.Set(Fuel, left)
 		c.guard(left.Ge(interrupting.Left(30)))
 	}
 	for ; ; n = c.flowsTo {

@@ -3,6 +3,7 @@ package fastpath
 import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
 const (
@@ -36,6 +37,19 @@ func (f *function) take(block, size expr, empty label) {
 	f.BrIf(empty, block.Not())
 	f.Store(list, listLength, list.Load(listLength).Plus(-1))
 	f.Store(list, listHead, block.Load(0))
+}
+
+// takeOrRefill returns a small block without counting it.
+func (f *function) takeOrRefill(bytes expr) expr {
+	block := f.Let(zero)
+	f.Block(func(done label) {
+		f.Block(func(empty label) {
+			f.take(block, sizeFor(bytes), empty)
+			f.Br(done)
+		})
+		f.Set(block, f.Call(Refill, bytes))
+	})
+	return block
 }
 
 // give frees a block without counting it.
@@ -85,20 +99,21 @@ func (f *function) release(runtime, block expr) {
 
 func (b *builder) addAllocation() {
 	b.addRefill()
-	// The C library's realloc knows nothing of the free lists.
+	// The C library's calloc and realloc know nothing of the free lists.
+	b.front("js_def_calloc", func(f *function, p []expr) {
+		f.require(p[1].Or(p[2]).Below(abi.LargestListed))
+		bytes := f.Let(p[1].Mul(p[2]))
+		f.require(bytes.Below(largestListed + 1))
+		block := f.takeOrRefill(bytes)
+		f.Do(asm.Op(0, wasm.Op(wasm.MemoryFill), block, zero, bytes))
+		f.Return(block)
+	})
 	b.front("js_def_realloc", func(f *function, p []expr) {
 		old, bytes := p[1], p[2]
 		f.require(bytes.Below(largestListed + 1))
 		size, oldSize := f.Let(sizeFor(bytes)), f.Let(sizeOf(old))
 		f.ReturnIf(size.Eq(oldSize), old)
-		block := f.Let(zero)
-		f.Block(func(done label) {
-			f.Block(func(empty label) {
-				f.take(block, size, empty)
-				f.Br(done)
-			})
-			f.Set(block, f.Call(Refill, bytes))
-		})
+		block := f.takeOrRefill(bytes)
 		f.Copy(block, old, f.least(size, oldSize).Plus(-abi.BlockHeader))
 		f.give(old, oldSize)
 		f.Return(block)

@@ -64,6 +64,13 @@ func (b *builder) addAtoms() {
 		f.refuse(isDigit(t.unit(zero)))
 		f.Return(f.findAtom(p[0], t, f.hashOf(t.address)))
 	})
+	b.front("__JS_AtomToValue", func(f *function, p []expr) {
+		f.require(p[1].Gt(zero))
+		address := f.Let(atomText(runtimeOf(p[0]), p[1]))
+		f.require(atomType(address).Is(stringAtom))
+		f.Retain(address)
+		f.Return(address.Box(abi.TagString))
+	})
 	b.front("JS_ValueToAtomInternal", func(f *function, p []expr) {
 		atom := f.atomOf(p[0], p[1])
 		f.retainAtom(runtimeOf(p[0]), atom)

@@ -9,7 +9,8 @@ import (
 
 // The imports that regular expressions need of the host.
 const (
-	// ImportCompileMatcher takes the bytecode of a hot pattern and a width. It returns a table slot, or zero.
+	// ImportCompileMatcher takes the bytecode of a hot pattern, a width, and whether the code is worth waiting for. It
+	// returns a table slot, [MatcherPending], or zero if there will be no code.
 	ImportCompileMatcher = "compile_matcher"
 	// ImportCompileNewer has the parameters of lre_compile, and is called when that has refused a pattern.
 	ImportCompileNewer = "compile_newer"
@@ -18,18 +19,21 @@ const (
 	ImportResetCaptures = "reset_captures"
 )
 
+// MatcherPending stands for code that is on its way.
+const MatcherPending = 1<<32 - 1
+
 // A pattern's state, for each width of text, is its heat or else the complement of its compiled code's slot. Heat is
 // the fuel that the interpreter has burned on it. Where a refuelling hides that, it is estimated from the search. A
-// pattern is compiled once that is about as much as compiling will take.
+// pattern is compiled once that is a good part of what compiling will take on another thread.
 const (
-	hotAt, hotPerByte, mostCountedBytes        = 120_000, 1500, 2 << 10
+	hotAt, hotPerByte, mostCountedBytes        = 80_000, 600, 2 << 10
 	heatPerCall, heatPerUnit, heatPerTimeCheck = 16, 4, 20_000
 	firstStackSize                             = wasm.PageSize - backtracking
 )
 
 func (b *builder) addMatching() {
 	for _, host := range [][2]string{
-		{ImportCompileMatcher, "ii:i"}, {ImportCompileNewer, "iiiiiii:i"}, {ImportResetCaptures, "iii:i"},
+		{ImportCompileMatcher, "iii:i"}, {ImportCompileNewer, "iiiiiii:i"}, {ImportResetCaptures, "iii:i"},
 	} {
 		b.Add(&wasm.Function{ImportModule: b.host, Name: host[0], Type: b.TypeIndex(asm.Signature(host[1]))})
 	}
@@ -114,9 +118,16 @@ func (b *builder) runPattern(f *function, p []expr) {
 		isAnchored := bytecode.Load8(abi.PatternFlags).Mask(abi.RegExpSticky).
 			Or(bytecode.Load(abi.PatternCode + 1).Gt(asm.Int(abi.PatternStateSize)))
 		ahead := f.Let(asm.Select(isAnchored, zero, f.least(length.Sub(index), asm.Int(1<<26))))
-		cost := f.least(bytecode.Load(abi.PatternCodeLength), asm.Int(mostCountedBytes)).Mul(asm.Int(hotPerByte))
-		// A long text counts for a little beforehand, since one call may scan all of it.
-		f.If(state.Add(ahead.Right(1)).Lt(cost.Plus(hotAt)).And(zero.Load(abi.CompileEagerly).Not()), func() {
+		counted := f.least(bytecode.Load(abi.PatternCodeLength), asm.Int(mostCountedBytes))
+		cost, isEager := f.Let(counted.Mul(asm.Int(hotPerByte)).Plus(hotAt)), f.Let(zero.Load(abi.CompileEagerly))
+		f.Block(func(settled label) {
+			// A long text counts for a little beforehand, since one call may scan all of it.
+			f.If(state.Add(ahead.Right(1)).Ge(cost).Or(isEager), func() {
+				isUrgent := ahead.Left(2).Ge(cost).Or(isEager)
+				f.Set(state, f.Call(ImportCompileMatcher, bytecode, wide, isUrgent).Xor(asm.Int(-1)))
+				f.BrIf(settled, state)
+				f.Set(state, cost.Sub(cost.Right(4))) // It asks again after a sixteenth of that heat.
+			})
 			f.Store(f.static(matchState), 0, asm.Int(heatPerCall))
 			before := f.Let(b.fuel)
 			outcome := f.Let(f.Call(general("lre_exec"), p...))
@@ -125,7 +136,6 @@ func (b *builder) runPattern(f *function, p []expr) {
 			f.Store(place, abi.PatternState, state.Add(f.most(before.Sub(b.fuel), estimate)).Mask(1<<31-1))
 			f.Return(outcome)
 		})
-		f.Set(state, f.Call(ImportCompileMatcher, bytecode, wide).Xor(asm.Int(-1)))
 		f.Store(place, abi.PatternState, state)
 	})
 	f.require(state.IsNot(-1))

@@ -22,11 +22,77 @@ func (b *builder) addObjects() {
 	b.front("free_gc_object", freeObject)
 	b.front("js_free_value_rt", func(f *function, p []expr) {
 		address := f.Let(p[1].Low())
+		f.If(p[1].HasTag(abi.TagObject), func() { f.dropObject(p[0], address) })
 		f.require(p[1].HasTag(abi.TagString))
 		f.refuse(formOf(address))
 		f.release(p[0], address)
 		f.Return()
 	})
+	b.front("js_create_from_ctor", func(f *function, p []expr) {
+		prototype := f.Let(f.own(f.ordinary(p[1]), asm.Int(abi.AtomPrototype), 0).Load64(0))
+		f.require(prototype.HasTag(abi.TagObject))
+		f.Return(f.Call("JS_NewObjectProtoClass", p[0], prototype, p[2]))
+	})
+	b.front("js_object_toString", describeClass)
+}
+
+// dropObject frees an object whose count has fallen to zero, and then those that died with it. QuickJS queues them
+// all, so that freeing never recurses, but the first has no need of that.
+func (f *function) dropObject(runtime, object expr) {
+	phase, dying := f.Let(runtime.Load8(abi.RuntimePhase)), f.Let(runtime.Plus(abi.RuntimeDying))
+	f.If(phase.Is(abi.PhaseFreeing), func() {
+		previous, next := f.Let(object.Load(abi.ObjectLink)), f.Let(object.Load(abi.ObjectLink+abi.ListNext))
+		f.Store(previous, abi.ListNext, next)
+		f.Store(next, 0, previous)
+		first, link := f.Let(runtime.Load(abi.RuntimeDying+abi.ListNext)), f.Let(object.Plus(abi.ObjectLink))
+		f.Store(object, abi.ObjectLink, dying)
+		f.Store(object, abi.ObjectLink+abi.ListNext, first)
+		f.Store(first, 0, link)
+		f.Store(runtime, abi.RuntimeDying+abi.ListNext, link)
+		f.Return()
+	})
+	f.refuse(phase.Or(object.Load(abi.ObjectWeakReferences)))
+	f.Store8(runtime, abi.RuntimePhase, asm.Int(abi.PhaseFreeing))
+	f.Do(f.Call("free_gc_object", runtime, object))
+	first := runtime.Load(abi.RuntimeDying + abi.ListNext)
+	f.If(first.Ne(dying), func() {
+		f.While(first.Ne(dying), func() { f.Do(f.Call("free_gc_object", runtime, first.Plus(-abi.ObjectLink))) })
+	})
+	f.Store8(runtime, abi.RuntimePhase, zero)
+	f.Return()
+}
+
+// describeClass is Object.prototype.toString, by which libraries tell types apart. Without a Symbol.toStringTag the
+// result depends only on the class, so a table keeps it, as an atom that is quick to compare with a literal.
+func describeClass(f *function, p []expr) {
+	const classes, isNull, isUndefined = 64, 0, abi.ClassProxy
+	realm, value, class, holder := p[0], p[1], f.Let(zero), f.Let(zero)
+	f.IfElse(value.HasTag(abi.TagObject), func() {
+		f.Set(holder, value.Low())
+		f.Set(class, holder.Load16(abi.ObjectClass))
+		f.require(class.Below(classes))
+	}, func() {
+		f.Set(class, asm.Select(isString(value), asm.Int(abi.ClassString), asm.Select(value.IsNumber(),
+			asm.Int(abi.ClassNumber), asm.Select(value.HasTag(abi.TagBool), asm.Int(abi.ClassBoolean), zero))))
+		f.IfElse(class, func() {
+			prototype := f.Let(realm.Load(abi.ContextPrototypes).Item(class).Load(0))
+			own, _ := f.findOwn(prototype, asm.Int(abi.AtomToStringTag))
+			f.refuse(own)
+			f.Set(holder, prototypeOf(prototype))
+		}, func() {
+			f.require(between(value.Tag(), abi.TagNull, abi.TagUndefined))
+			f.Set(class, asm.Select(value.Eq(undefined), asm.Int(isUndefined), asm.Int(isNull)))
+		})
+	})
+	f.lacks(holder, asm.Int(abi.AtomToStringTag))
+	slot := f.Let(f.static(descriptions).Add(class.Left(2)))
+	f.If(slot.Load(0).Not(), func() {
+		made := f.Let(f.Call(general("js_object_toString"), p...))
+		f.ReturnIf(made.Eq(exception), made)
+		f.Store(slot, 0, f.Call("JS_ValueToAtomInternal", realm, made, zero))
+		f.Free(runtimeOf(realm), made)
+	})
+	f.returnCopy(atomText(runtimeOf(realm), slot.Load(0)).Box(abi.TagString))
 }
 
 // collectCycles decides when the next search for cycles comes. Each visits the whole heap, so QuickJS's step of half
@@ -61,7 +127,7 @@ func newObject(f *function, p []expr) {
 	const arrayFlags = abi.ObjectIsExtensible | abi.ObjectIsExotic | abi.ObjectIsFastArray
 	f.Store(properties, 0, asm.Long(0))
 	f.If(initial, func() { f.Copy(properties, initial, shape.Load(abi.ShapeCount).Left(3)) })
-	f.Store(object, abi.ArrayCount, zero)
+	f.Store(object, abi.ArrayCount, asm.Long(0)) // That also clears abi.FunctionRecord.
 	f.Store(object, abi.ObjectOpaque, asm.Long(0))
 	f.Store(object, abi.ObjectWeakReferences, zero)
 	f.Store(object, abi.ObjectProperties, properties)

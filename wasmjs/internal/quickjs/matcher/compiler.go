@@ -6,7 +6,6 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	tiering "github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/compiler"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/tier"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
@@ -53,39 +52,28 @@ type compiler struct {
 	fuel, position, top, number, extra, unit, count   expr
 }
 
-// Compile returns a module like those of the second tier, for texts whose units take 1<<width bytes. Bytecode ends
+// Compile returns a program like those of the second tier, for texts whose units take 1<<width bytes. Bytecode ends
 // before the names of the groups. Canonical folds the case of a character below 256.
-func Compile(bytecode []byte, width int, canonical func(rune) rune) ([]byte, error) {
+func Compile(bytecode []byte, width int, canonical func(rune) rune) (tiering.Program, error) {
 	p, ok := decode(bytecode, mostInstructions)
 	if !ok {
-		return nil, ErrUnsupported
+		return tiering.Program{}, ErrUnsupported
 	}
-	from := func(name string) *wasm.Origin { return &wasm.Origin{Module: tiering.EngineModule, Name: name} }
-	m := &asm.Module{Module: &wasm.Module{
-		Memory: &wasm.Memory{Import: from(tier.ExportMemory)},
-		Tables: []wasm.Table{{Type: wasm.FuncRef, Import: from(tier.ExportTable)}},
-	}}
+	m := tiering.NewModule()
 	c := &compiler{
 		Func: m.New("matcher", Signature), analysis: analyze(p, width, canonical), helpers: map[string]uint32{},
-		labels: map[place]asm.Label{}, lookaheads: map[int][2]int{},
-		fuel: asm.Global(m.AddGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Import: from(tier.ExportFuel)})),
+		labels: map[place]asm.Label{}, lookaheads: map[int][2]int{}, fuel: tiering.Fuel,
 	}
 	c.body()
 	if c.failed || c.pushes*entrySize > StackSlack || workRegisters+4*c.registers > WorkSize {
-		return nil, ErrUnsupported
+		return tiering.Program{}, ErrUnsupported
 	}
-	asm.Tune(m.Module, c.Function)
-	install, reference := m.New(tiering.ExportInstall, ":i"), wasm.With(wasm.RefFunc, c.Index)
-	install.Emit(reference, wasm.With(wasm.I32Const, 1), wasm.Op(wasm.TableGrow))
-	m.Elements = []wasm.Element{{Mode: wasm.Declarative, Type: wasm.FuncRef, Items: []wasm.Instruction{reference}}}
-	m.Exports = []wasm.Export{{Name: tiering.ExportInstall, Kind: wasm.ExportFunction, Index: install.Index}}
-	return m.Encode(), nil
+	return tiering.NewProgram(m.Module, nil), nil
 }
 
 func (c *compiler) helper(name string, result wasm.ValueType, args ...expr) expr {
 	if _, ok := c.helpers[name]; !ok {
-		t := wasm.Type{Params: slices.Repeat([]wasm.ValueType{wasm.I32}, len(args)), Results: []wasm.ValueType{result}}
-		c.helpers[name] = c.Add(&wasm.Function{ImportModule: tiering.EngineModule, Name: name, Type: c.TypeIndex(t)})
+		c.helpers[name] = tiering.Import(c.Module, name, result, args)
 	}
 	return c.CallIndex(c.helpers[name], args...)
 }

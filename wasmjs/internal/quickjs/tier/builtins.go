@@ -14,6 +14,7 @@ import (
 var PureBuiltIns = map[string]string{
 	"js_array_isArray":         helperPrefix + "is_array",
 	"js_string_charAt":         helperPrefix + "char_at",
+	BuiltInCharCodeAt:          helperPrefix + "char_code_at",
 	"js_string_codePointAt":    helperPrefix + "code_point_at",
 	"js_object_hasOwnProperty": helperPrefix + "has_own_property",
 }
@@ -45,7 +46,7 @@ func (b *builder) builtIns() map[uint32]string {
 	}
 	for _, name := range slices.AppendSeq([]string{
 		"js_math_sqrt", "js_math_floor", "js_math_ceil", "js_math_trunc", "js_math_fabs", "js_math_fround",
-		"js_math_round", "js_math_min_max", "js_math_imul", "js_math_clz32", BuiltInCharCodeAt, BuiltInPush, BuiltInPop,
+		"js_math_round", "js_math_min_max", "js_math_imul", "js_math_clz32", BuiltInPush, BuiltInPop,
 	}, maps.Keys(PureBuiltIns)) {
 		names[b.slotOf(name)] = name
 	}
@@ -75,10 +76,29 @@ func (b *builder) builtInIn(f *asm.Func, value expr, name string, other asm.Labe
 	return object
 }
 
+// flatten returns the address of a string, or of the flat string that a rope consists of once it has been read.
+func flatten(f *asm.Func, activation, value expr) expr {
+	text := f.Let(value.Low())
+	f.If(value.HasTag(abi.TagRope), func() {
+		right := f.Let(text.Load64(abi.RopeRight))
+		f.If(right.HasTag(abi.TagRope).Or(right.Low().Load(abi.StringLength).Left(1)), func() {
+			f.Retain(text) // QuickJS keeps the result only in a rope that is shared.
+			flat := f.Let(f.Call("JS_ToString", activation.Load(activationRealm), value))
+			f.If(flat.HasTag(abi.TagString).Not(), f.Unreachable) // The host ends a job rather than refuse it memory.
+			releaseCounted(f, flat)
+			releaseCounted(f, value)
+		})
+		left := f.Let(text.Load64(abi.RopeLeft))
+		f.ReturnIf(left.HasTag(abi.TagString).Not(), asm.Long(Miss))
+		f.Set(text, left.Low())
+	})
+	return text
+}
+
 // unitAt returns the code unit of the receiver at the index that is the argument, or what beyond returns.
 func unitAt(f *asm.Func, miss asm.Label, beyond expr) expr {
-	text, index := f.Let(f.Params[1].Low()), f.Let(f.Params[2].Low())
-	f.BrIf(miss, f.Params[1].HasTag(abi.TagString).And(f.Params[2].HasTag(abi.TagInt)).Not())
+	f.BrIf(miss, isString(f.Params[1]).And(f.Params[2].HasTag(abi.TagInt)).Not())
+	text, index := flatten(f, f.Params[0], f.Params[1]), f.Let(f.Params[2].Low())
 	f.ReturnIf(index.GeU(text.Load(abi.StringLength).Mask(1<<31-1)), beyond)
 	return f.Let(CodeUnit(f, text, Units(f, text), index))
 }
@@ -93,6 +113,9 @@ func (b *builder) addBuiltInHelpers() {
 	b.addPure(PureBuiltIns["js_string_charAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
 		unit := unitAt(f, miss, atomString(f.Params[0], asm.Int(abi.AtomEmpty)).Box(abi.TagString))
 		f.Return(f.Call(character, f.Params[0], unit))
+	})
+	b.addPure(PureBuiltIns[BuiltInCharCodeAt], "iII:I", func(f *asm.Func, miss asm.Label) {
+		f.Return(unitAt(f, miss, asm.Long(abi.ValueNaN)).Widen())
 	})
 	b.addPure(PureBuiltIns["js_string_codePointAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
 		const leadSurrogates = 0xd800

@@ -12,8 +12,8 @@ const (
 	// ownArguments takes the address of a call's arguments and its site. It takes a reference to each argument that is
 	// lent, and returns a site by which all of them are to be freed.
 	ownArguments = "own_arguments"
-	// retainSome takes the address of some values, and a bit for each that is to gain a reference.
-	retainSome = "retain_some"
+	// These take the address of some values, and a bit for each that is to gain or to lose a reference.
+	retainSome, releaseSome = "retain_some", "release_some"
 	// copyArguments takes where to and where from, how many are given and how many are declared.
 	copyArguments = "copy_arguments"
 )
@@ -24,85 +24,145 @@ var undefined = asm.Long(abi.ValueUndefined)
 type call struct{ realm, function, this, newTarget, count, passed, flags expr }
 
 // invoke writes a call of any value, and returns the variable that holds the result. It runs own before a function
-// that may assign to the arguments where they lie.
-func (b *builder) invoke(f *asm.Func, c call, own func()) expr {
+// that may assign to the arguments where they lie. It runs before once in any case, and gives it the function's address
+// if that is known to be an object.
+func (b *builder) invoke(f *asm.Func, c call, own func(), before func(object expr)) expr {
 	result := f.Var(wasm.I64)
 	f.Block(func(done asm.Label) {
 		f.Block(func(interpret asm.Label) {
 			f.BrIf(interpret, c.function.Tag().Plus(-abi.TagObject).Or(b.Interrupting).IsNot(0))
 			object := f.Let(c.function.Low())
-			body, class := f.Let(object.Load(abi.FunctionBody)), f.Let(object.Load16(abi.ObjectClass))
+			record, class := f.Let(object.Load(abi.FunctionRecord)), f.Let(object.Load16(abi.ObjectClass))
 			f.Block(func(other asm.Label) {
 				f.BrIf(other, class.IsNot(abi.ClassFunction))
-				record := f.Let(RecordOf(body))
-				f.BrIf(interpret, record.Is(0))
+				f.If(record.Is(0), func() {
+					f.Set(record, RecordOf(f.Let(object.Load(abi.FunctionBody))))
+					f.BrIf(interpret, record.Is(0))
+					f.Store(object, abi.FunctionRecord, record)
+				})
 				f.BrIf(interpret, record.Load(RecordIsResting).IsNot(0))
-				if own != nil {
-					f.If(record.Load(RecordWritesArguments).IsNot(0), own)
-				}
-				b.activate(f, c, object, record, result, interpret)
+				b.activate(f, c, object, record, result, interpret, own, before)
 				f.Br(done)
 			})
 			f.BrIf(interpret, class.IsNot(abi.ClassBuiltIn))
-			f.Set(result, f.Call("js_call_c_function", c.realm, c.function, c.this, c.count, c.passed, c.flags))
+			before(object)
+			callBuiltIn(f, c, object, result)
 			f.Br(done)
 		})
-		if own != nil {
-			own()
-		}
+		before(expr{})
+		own()
 		f.Set(result, f.Call(abi.Interpreter, c.realm, c.function, c.this, c.newTarget, c.count, c.passed, c.flags))
 	})
 	return result
 }
 
+// callBuiltIn does what js_call_c_function would, in the same room, for the two usual kinds of C function.
+func callBuiltIn(f *asm.Func, c call, object, result expr) {
+	const at, mostFilled = abi.BuiltInStackFrame, 2
+	stackPointer := asm.Global(abi.StackPointer)
+	f.Block(func(done asm.Label) {
+		f.Block(func(general asm.Label) {
+			kind, declared := f.Let(object.Load8(abi.BuiltInKind)), f.Let(object.Load8(abi.BuiltInLength))
+			realm, frame := f.Let(object.Load(abi.BuiltInRealm)), f.Let(stackPointer.Plus(-abi.BuiltInFrameSize))
+			runtime := f.Let(realm.Load(abi.ContextRuntime))
+			f.BrIf(general, kind.Gt(asm.Int(abi.FunctionWithMagic)))
+			f.BrIf(general, frame.Sub(declared.Left(3)).Lt(runtime.Load(abi.RuntimeStackLimit)))
+			arguments, count, bottom := f.Let(c.passed), f.Let(c.count), f.Let(frame)
+			f.If(count.Lt(declared), func() {
+				f.BrIf(general, declared.Gt(asm.Int(mostFilled)))
+				f.Set(bottom, frame.Plus(-8*mostFilled))
+				f.Store(bottom, 0, asm.Select(count, c.passed.Load64(0), undefined))
+				f.Store(bottom, 8, undefined)
+				f.Set(arguments, bottom)
+				f.Set(count, declared)
+			})
+			previous := f.Let(runtime.Load(abi.RuntimeFrame))
+			f.Set(stackPointer, bottom)
+			f.Store(frame, at+abi.FramePrevious, previous)
+			f.Store(frame, at+abi.FrameFunction, c.function)
+			f.Store(frame, at+abi.FrameArguments, arguments)
+			f.Store16(frame, at+abi.FrameArgumentCount, count)
+			f.Store8(frame, at+abi.FrameIsStrict, asm.Int(0))
+			f.Store(runtime, abi.RuntimeFrame, frame.Plus(at))
+			pointer, magic := f.Let(object.Load(abi.BuiltInPointer)), object.Load16(abi.BuiltInMagic)
+			f.Set(result, asm.Choose(kind.IsNot(0),
+				f.CallSlot("iIiii:I", pointer, realm, c.this, c.count, arguments, magic.Left(16).Shr(asm.Int(16))),
+				f.CallSlot("iIii:I", pointer, realm, c.this, c.count, arguments)))
+			f.Store(runtime, abi.RuntimeFrame, previous)
+			f.Set(stackPointer, frame.Plus(abi.BuiltInFrameSize))
+			f.Br(done)
+		})
+		f.Set(result, f.Call("js_call_c_function", c.realm, c.function, c.this, c.count, c.passed, c.flags))
+	})
+}
+
 // activate makes a frame of the same size as the interpreter would, and runs the call. It leaves a stack overflow for
 // the interpreter to report.
-func (b *builder) activate(f *asm.Func, c call, object, record, result expr, overflow asm.Label) {
+func (b *builder) activate(f *asm.Func, c call, object, record, result expr, overflow asm.Label, own func(),
+	before func(object expr),
+) {
 	stackPointer := asm.Global(abi.StackPointer)
 	runtime, activation := f.Let(record.Load(RecordRuntime)), f.Let(stackPointer.Plus(-ActivationSize))
-	declared := f.Let(record.Load(RecordArgumentCount))
-	copied := f.Let(asm.Select(c.count.Lt(declared).Or(c.flags.Mask(abi.CallCopyArguments)), declared, asm.Int(0)))
-	size := f.Let(record.Load(RecordFrameSize).Item(copied))
-	f.BrIf(overflow, activation.Sub(size).Lt(runtime.Load(abi.RuntimeStackLimit)))
-	bottom := f.Let(activation.Sub(size.Plus(15).Mask(-16)))
-	locals, previous := f.Let(bottom.Item(copied)), f.Let(runtime.Load(abi.RuntimeFrame))
-	f.Set(stackPointer, bottom)
-
+	size, given := f.Let(record.Load(RecordFrameSize)), f.Let(c.count)
+	bottom, locals, arguments, owned := f.Var(wasm.I32), f.Var(wasm.I32), f.Let(c.passed), f.Var(wasm.I32)
+	closure := f.Let(object.Load(abi.FunctionCaptured))
+	// The interpreter copies the arguments if some are missing, or if the caller says so.
+	declared, copies := record.Load(RecordArgumentCount), asm.Int(0)
+	if _, isKnown := c.flags.Constant(); !isKnown {
+		copies = f.Let(asm.Select(c.flags.Mask(abi.CallCopyArguments), declared, asm.Int(0)))
+	}
+	reserve := func(copied expr) {
+		if n, ok := copied.Constant(); !ok || n != 0 {
+			f.Set(size, size.Item(copied))
+			f.Set(given, asm.Select(copied, copied, given))
+		}
+		f.BrIf(overflow, activation.Sub(size).Lt(runtime.Load(abi.RuntimeStackLimit)))
+		f.Set(bottom, activation.Sub(size).Mask(-16))
+		f.Set(locals, bottom.Item(copied))
+		f.Set(owned, locals)
+		f.Set(stackPointer, bottom)
+		before(object)
+	}
 	// A function that leaves its arguments alone borrows them, and needs a copy only to fill in the missing ones.
-	owns := f.Let(asm.Select(record.Load(RecordWritesArguments), copied, asm.Int(0)))
-	isCopied := f.Let(c.count.Lt(declared).Or(owns))
-	arguments, frame := f.Let(asm.Select(isCopied, bottom, c.passed)), f.Let(activation.Plus(abi.InterpreterStackFrame))
-	c.keepIn(f, activation, frame, asm.Select(owns, bottom, locals))
+	f.IfElse(c.count.Ge(record.Load(RecordPlainFrom)), func() { reserve(copies) }, func() {
+		copied := f.Let(asm.Select(c.count.Lt(declared), declared, copies))
+		writes := f.Let(record.Load(RecordPlainFrom).Is(WritesArguments))
+		reserve(copied)
+		f.IfElse(copied.Is(0), own, func() {
+			f.Do(f.Call(copyArguments, bottom, c.passed, c.count, copied))
+			f.Set(arguments, bottom)
+			f.If(writes, func() {
+				f.Do(f.Call(retainValues, bottom, locals))
+				f.Set(owned, bottom)
+			})
+		})
+	})
+
+	const at = abi.InterpreterStackFrame
+	previous, frame := f.Let(runtime.Load(abi.RuntimeFrame)), f.Let(activation.Plus(at))
+	references := f.Let(record.Load64(RecordReferenceCount))
+	f.Store(runtime, abi.RuntimeFrame, frame)
+	c.keepIn(f, activation, frame, owned)
 	f.Store(activation, activationRealm, record.Load64(RecordRealm)) // The body follows it in both.
 	f.Store(activation, activationCode, record.Load(RecordCode))
 	f.Store(activation, ActivationStack, locals.Add(record.Load(RecordLocalsSize)))
-	const at = abi.InterpreterStackFrame
 	f.Store(activation, at+abi.FramePrevious, previous)
 	f.Store(activation, at+abi.FrameFunction, c.function)
 	f.Store(activation, at+abi.FrameArguments, arguments)
 	f.Store(activation, at+abi.FrameLocals, locals)
-	f.Store(activation, at+abi.FrameReferences, locals.Add(record.Load(RecordValuesSize)))
-	f.Store(activation, at+abi.FramePosition, asm.Int(0))
-	f.Store16(activation, at+abi.FrameReferenceSize, record.Load(RecordReferenceCount))
-	f.Store16(activation, at+abi.FrameArgumentCount, asm.Select(copied, declared, c.count))
-	f.Store8(activation, at+abi.FrameIsStrict, record.Load(RecordIsStrict))
-	f.Store(runtime, abi.RuntimeFrame, frame)
-	closure := f.Let(object.Load(abi.FunctionCaptured))
-
-	f.If(isCopied.IsNot(0), func() {
-		f.Do(f.Call(copyArguments, bottom, c.passed, c.count, declared))
-		f.If(owns.IsNot(0), func() { f.Do(f.Call(retainValues, bottom, locals)) })
-	})
-	f.If(record.Load(RecordReferenceCount).IsNot(0), func() { f.Do(f.Call(clearReferences, activation)) })
+	f.Store(activation, at+abi.FrameReferences, locals.Add(record.Load(RecordValuesSize)).Widen()) // No position yet.
+	f.Store(activation, at+abi.FrameReferenceSize, references)
+	f.Store16(activation, at+abi.FrameArgumentCount, given)
+	slot, data := f.Let(record.Load(RecordSlot)), f.Let(record.Load(RecordData))
+	f.If(references.Low().IsNot(0), func() { f.Do(f.Call(clearReferences, activation)) })
 	f.Block(func(done asm.Label) {
 		f.Block(func(unfinished asm.Label) {
 			f.Block(func(uncompiled asm.Label) {
-				slot := f.Let(record.Load(RecordSlot))
 				f.BrIf(uncompiled, slot.Is(0))
-				f.Set(result, f.CallSlot(CodeSignature, slot, activation, record.Load(RecordData), locals, arguments,
-					closure, asm.Int(Fresh), c.this, asm.Float(0)))
+				f.Set(result, f.CallSlot(CodeSignature, slot, activation, data, locals, arguments, closure,
+					asm.Int(Fresh), c.this, asm.Float(0)))
 				f.BrIf(unfinished, result.Is(Unfinished))
-				f.If(owns.IsNot(0), func() { f.Do(f.Call(ReleaseValues, bottom, locals)) })
+				f.If(owned.Ne(locals), func() { f.Do(f.Call(ReleaseValues, owned, locals)) })
 				f.Store(runtime, abi.RuntimeFrame, previous)
 				f.Br(done)
 			})
@@ -149,7 +209,7 @@ func (b *builder) addDispatcher(f *asm.Func) {
 	given := call{p[0], p[1], p[2], p[3], p[4], p[5], p[6]}
 	f.Block(func(resumes asm.Label) {
 		f.BrIf(resumes, given.flags.Mask(abi.CallResume).IsNot(0))
-		f.Return(b.invoke(f, given, nil))
+		f.Return(b.invoke(f, given, func() {}, func(expr) {}))
 	})
 	b.resume(f, given)
 }
@@ -164,22 +224,30 @@ func (b *builder) addCall() {
 		f.Let(activation.Load(activationRealm)), callee, this, undefined, f.Let(site.Mask(siteCountMask)), passed,
 		asm.Int(0),
 	}
-	result := b.invoke(f, c, func() { f.Set(site, f.Call(ownArguments, passed, site)) })
+	const takesCallee = siteCallee<<siteOwned | siteCallee<<siteLent
+	own := func() { f.Set(site, f.Call(ownArguments, passed, site)) }
+	// An object's count has been checked to lie within the memory, and changing it by zero is quicker than a branch.
+	result := b.invoke(f, c, own, func(object expr) {
+		if object.Type == 0 {
+			object = f.Let(CountOf(callee))
+		}
+		f.Store(object, 0, object.Load(0).Add(site.Mask(takesCallee).Is(takesCallee)))
+	})
 	f.Block(func(threw asm.Label) {
 		f.BrIf(threw, result.Is(abi.ValueException))
-		f.If(site.Mask(siteCallee<<siteOwned).IsNot(0), func() { release(f, callee) })
+		f.If(site.Mask(siteCallee<<siteOwned).IsNot(0), func() { releaseCounted(f, callee) }) // It was callable.
 		f.If(site.Mask(siteThis<<siteOwned).IsNot(0), func() { release(f, this) })
-		owned := f.Let(site.Right(siteOwned + siteArguments).Mask(1<<MostArguments - 1))
-		f.If(owned.IsNot(0), func() {
-			f.Loop(func(again asm.Label) {
-				release(f, f.Let(passed.Item(owned.Apply(wasm.I32Ctz, wasm.I32)).Load64(0)))
-				f.Set(owned, owned.And(owned.Plus(-1)))
-				f.BrIf(again, owned.IsNot(0))
-			})
-		})
+		const first, unrolled = siteOwned + siteArguments, 2
+		f.ReturnIf(site.Mask((1<<MostArguments-1)<<first).Is(0), result)
+		for i := range unrolled {
+			f.If(site.Mask(1<<(first+i)).IsNot(0), func() { release(f, f.Let(passed.Load64(8*i))) })
+		}
+		owned := f.Let(site.Right(first).Mask(1<<MostArguments - 1<<unrolled))
+		f.If(owned.IsNot(0), func() { f.Do(f.Call(releaseSome, passed, owned)) })
 		f.Return(result)
 	})
-	f.Do(f.Call(retainSome, passed.Plus(-8*siteArguments), site.Right(siteLent)))
+	taken := site.Right(siteOwned).Mask(siteCallee)
+	f.Do(f.Call(retainSome, passed.Plus(-8*siteArguments), site.Right(siteLent).And(taken.Xor(asm.Int(-1)))))
 	f.Store(activation, ActivationPosition, position.Plus(thrown))
 	f.Return(result)
 
@@ -189,14 +257,18 @@ func (b *builder) addCall() {
 }
 
 func (b *builder) addArgumentHelpers() {
-	f := b.New(retainSome, "ii:")
-	values, bits := f.Params[0], f.Params[1]
-	f.While(bits.IsNot(0), func() {
-		retain(f, f.Let(values.Item(bits.Apply(wasm.I32Ctz, wasm.I32)).Load64(0)))
-		f.Set(bits, bits.And(bits.Plus(-1)))
-	})
+	some := func(name string, change func(*asm.Func, expr)) {
+		f := b.New(name, "ii:")
+		values, bits := f.Params[0], f.Params[1]
+		f.While(bits.IsNot(0), func() {
+			change(f, f.Let(values.Item(bits.Apply(wasm.I32Ctz, wasm.I32)).Load64(0)))
+			f.Set(bits, bits.And(bits.Plus(-1)))
+		})
+	}
+	some(retainSome, retain)
+	some(releaseSome, release)
 
-	f = b.New(ownArguments, "ii:i")
+	f := b.New(ownArguments, "ii:i")
 	passed, site := f.Params[0], f.Params[1]
 	lent := f.Let(site.Right(siteLent + siteArguments))
 	f.If(lent.IsNot(0), func() { f.Do(f.Call(retainSome, passed, lent)) })

@@ -88,11 +88,13 @@ func (b *builder) addGetElement() {
 		f.ReturnIf(atom.Is(0), miss)
 		f.If(value.HasTag(abi.TagObject), func() {
 			own, flags := findOwn(f, object.Load(abi.ObjectShape), atom)
-			f.ReturnIf(own.IsNot(0).And(flags.Mask(abi.PropertyKind).Is(0)), propertyAt(object, own).Load64(0))
+			f.IfElse(own.IsNot(0), func() {
+				f.ReturnIf(flags.Mask(abi.PropertyKind).Is(0), propertyAt(object, own).Load64(0))
+			}, func() { returnInherited(f, object, atom) })
 		})
 		f.Return(inherited(value, atom))
 	})
-	f.If(value.HasTag(abi.TagString), func() {
+	f.If(isString(value), func() {
 		f.If(index.GeU(object.Load(abi.StringLength).Mask(1<<31-1)), func() {
 			// Parsers read past the end. String.prototype is an empty string, so only its shape can have the index.
 			prototype := f.Let(activation.Load(activationRealm).Load(abi.ContextPrototypes).Load(8 * abi.ClassString))
@@ -101,6 +103,7 @@ func (b *builder) addGetElement() {
 			f.ReturnIf(own.Or(parent.Not()), miss)
 			f.Return(inherited(parent.Box(abi.TagObject), atomOfIndex(index)))
 		})
+		f.ReturnIf(value.HasTag(abi.TagRope), f.Call(character, activation, f.Call("string_rope_get", value, index)))
 		f.Return(f.Call(character, activation, CodeUnit(f, object, Units(f, object), index)))
 	})
 	f.ReturnIf(value.HasTag(abi.TagObject).Not(), miss)

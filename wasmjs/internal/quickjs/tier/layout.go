@@ -119,20 +119,24 @@ const (
 	RecordCode    = 28
 	// RecordLocalsSize is the bytes of the locals. RecordValuesSize adds the operand stack, and RecordFrameSize the
 	// references that closures have to the frame.
-	RecordLocalsSize     = 32
-	RecordValuesSize     = 36
-	RecordFrameSize      = 40
-	RecordArgumentCount  = 44
+	RecordLocalsSize = 32
+	RecordValuesSize = 36
+	RecordFrameSize  = 40
+	// RecordPlainFrom is the fewest arguments that the function can use where they lie. It is [WritesArguments] if the
+	// function or a closure may assign to a parameter.
+	RecordPlainFrom = 44
+	// RecordReferenceCount has 64 bits, which are those at abi.FrameReferenceSize in a call with no arguments.
 	RecordReferenceCount = 48
-	RecordIsStrict       = 52
-	// RecordWritesArguments is not zero if the function or a closure may assign to a parameter.
-	RecordWritesArguments = 56
+	RecordArgumentCount  = 56
 	// RecordDetail is what the feedback notes for a call of the function.
 	RecordDetail = 60
 
 	// RecordFeedback starts the feedback, which has [FeedbackSize] bytes for each byte of the bytecode.
 	RecordFeedback = 64
 )
+
+// WritesArguments is more arguments than any call has.
+const WritesArguments = 1 << 20
 
 const (
 	// Resting is for a function whose first code is not ready, or that will have none.
@@ -226,6 +230,8 @@ const (
 const (
 	// ForOfStart takes a cache for Symbol.iterator, which one for `next` follows.
 	ForOfStart = helperPrefix + "for_of_start"
+	// Concatenate is for an addition that may be of strings. It takes the address of its operands.
+	Concatenate = helperPrefix + "concatenate"
 	// ForOfNext takes the address of the iterator on the stack, and that of the stack's top.
 	ForOfNext = helperPrefix + "for_of_next"
 )
@@ -250,7 +256,8 @@ const (
 )
 
 // Site describes the operands of a call. Owned has a bit for each that is to be released afterwards, and lent for each
-// that lies on the stack without a reference of its own. Bit 0 is the receiver, and bit 1 the function.
+// that lies on the stack without a reference of its own. Bit 0 is the receiver, and bit 1 the function. A function
+// that is both is given its reference by the call, which is less code than the caller would need.
 func Site(arguments int, owned, lent uint32) uint32 {
 	return uint32(arguments) | owned<<siteOwned | lent<<siteLent
 }

@@ -22,7 +22,7 @@ const (
 	fillCache        = "fill_cache"
 )
 
-// SharedCaches is how many caches the table at abi.SharedCaches has.
+// SharedCaches is how many caches the table at abi.SharedCaches has for reading, and then again for adding.
 const SharedCaches = 512
 
 // mostCachedProperties bounds the shapes that caches hold. An object must copy a shared shape in order to grow.
@@ -103,8 +103,10 @@ func (b *builder) addFindProperty() {
 	activation, value, atom := f.Params[0], f.Params[1], f.Params[2]
 	object := f.Let(value.Low())
 	f.If(value.HasTag(abi.TagObject).Not(), func() {
-		f.ReturnIf(isString(value).Not().Or(atom.IsNegative()).Or(atom.Is(abi.AtomLength)), asm.Int(0))
-		f.Set(object, activation.Load(activationRealm).Load(abi.ContextPrototypes).Load(8*abi.ClassString))
+		class := f.Let(asm.Select(isString(value), asm.Int(abi.ClassString), asm.Select(value.IsNumber(),
+			asm.Int(abi.ClassNumber), asm.Select(value.HasTag(abi.TagBool), asm.Int(abi.ClassBoolean), asm.Int(0)))))
+		f.ReturnIf(class.Not().Or(atom.IsNegative()).Or(atom.Is(abi.AtomLength)), asm.Int(0))
+		f.Set(object, activation.Load(activationRealm).Load(abi.ContextPrototypes).Item(class).Load(0))
 		watch(f, object)
 	})
 	f.Loop(func(again asm.Label) {
@@ -166,7 +168,8 @@ func (b *builder) addFillCache() {
 	f := b.New(fillCache, "Iii:")
 	value, cache, address := f.Params[0], f.Params[1], f.Params[2]
 	shape := f.Let(asm.Int(StringShape))
-	f.If(value.HasTag(abi.TagObject), func() {
+	f.If(isString(value).Not(), func() {
+		f.ReturnIf(value.HasTag(abi.TagObject).Not())
 		f.Set(shape, value.Low().Load(abi.ObjectShape))
 		// A proxy has the shape of an empty object without a prototype.
 		f.ReturnIf(isShareable(shape).Not().Or(shape.Load(abi.ShapePrototype).Not()))
@@ -178,6 +181,22 @@ func (b *builder) addFillCache() {
 
 func (b *builder) hits(cache, shape expr) expr {
 	return cache.Load(EntryEpoch).Eq(b.Epoch).And(cache.Load(EntryShape).Eq(shape))
+}
+
+// returnInherited searches the prototypes of an object that lacks a property itself, for where no cache can help. It
+// goes on if it meets anything but ordinary objects and a plain value.
+func returnInherited(f *asm.Func, from, atom expr) {
+	object := f.Let(from)
+	f.Block(func(unusual asm.Label) {
+		f.Loop(func(again asm.Label) {
+			f.BrIf(unusual, object.Load16(abi.ObjectFlags).Mask(abi.ObjectIsExotic).IsNot(0))
+			f.Set(object, object.Load(abi.ObjectShape).Load(abi.ShapePrototype))
+			f.ReturnIf(object.Is(0), undefined)
+			index, flags := findOwn(f, object.Load(abi.ObjectShape), atom)
+			f.BrIf(again, index.Is(0))
+			f.ReturnIf(flags.Mask(abi.PropertyKind).Is(0), propertyAt(object, index).Load64(0))
+		})
+	})
 }
 
 // addGetField adds a helper that has no cache for an object's own properties, since finding those is no more work.
@@ -208,7 +227,11 @@ func (b *builder) addGetField() {
 				shape := f.Let(object.Load(abi.ObjectShape))
 				f.BrIf(hit, b.hits(cache, shape))
 				index, flags := findOwn(f, shape, atom)
-				f.BrIf(search, index.Is(0))
+				f.If(index.Is(0), func() {
+					f.BrIf(search, isShareable(shape).And(shape.Load(abi.ShapePrototype).IsNot(0)))
+					returnInherited(f, object, atom)
+					f.Br(search)
+				})
 				f.BrIf(search, flags.Mask(abi.PropertyKind).IsNot(0))
 				f.Return(propertyAt(object, index).Load64(0))
 			})

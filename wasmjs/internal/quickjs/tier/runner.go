@@ -72,9 +72,14 @@ func (b *builder) addFrameHelpers() {
 		f := b.New(name, "ii:")
 		at, end := f.Params[0], f.Params[1]
 		f.While(at.LtU(end), func() {
-			value := f.Let(at.Load64(0))
-			f.Set(at, at.Plus(8))
-			change(f, value)
+			const unrolled = 4
+			for i := range unrolled {
+				if i > 0 {
+					f.ReturnIf(at.Plus(8 * i).GeU(end))
+				}
+				change(f, f.Let(at.Load64(8*i)))
+			}
+			f.Set(at, at.Plus(8*unrolled))
 		})
 	}
 	each(retainValues, retain)

@@ -13,6 +13,7 @@ func (b *builder) addShortcuts() {
 	b.addNumberOfAtom()
 	b.shortenKeys()
 	b.shortenClosures()
+	b.noteRecords()
 	b.shortenDefinitions()
 	b.spareBuiltInsTheLimit()
 }
@@ -76,6 +77,15 @@ func (b *builder) shortenClosures() {
 		f.Store16(object, abi.ObjectFlags, object.Load16(abi.ObjectFlags).Or(asm.Int(abi.ObjectIsConstructor)))
 	})
 	f.Return(f.Call("js_closure2", realm, made, body, f.Params[2], f.Params[3]))
+}
+
+// noteRecords gives a new function the record of its bytecode. An older one gets it when it is next called.
+func (b *builder) noteRecords() {
+	f := b.Edit(b.indexOf("js_closure2"))
+	body := f.Function.Body
+	f.Function.Body = nil
+	f.Store(f.Params[1].Low(), abi.FunctionRecord, RecordOf(f.Params[2]))
+	f.Emit(body...)
 }
 
 // shortenDefinitions serves the interpreter's commonest calls of JS_DefineProperty: a new property in a literal, and a

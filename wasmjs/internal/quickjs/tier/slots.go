@@ -176,6 +176,20 @@ func hasWritableLength(shape expr) expr {
 	return shape.Load(abi.ShapeEntries).Mask(abi.PropertyWritable << abi.EntryFlagsShift).IsNot(0)
 }
 
+// returnNamedSlot serves a key that is a name, if the object has it or if it has been added to such an object before.
+// The shared cache is given to FieldSlot only then, since the keys of a dictionary never recur.
+func returnNamedSlot(f *asm.Func, activation, object, atom expr) {
+	shape := f.Let(object.Load(abi.ObjectShape))
+	index, flags := findOwn(f, shape, atom)
+	f.ReturnIf(index.IsNot(0),
+		asm.Select(flags.Mask(WritableMask).Is(abi.PropertyWritable), propertyAt(object, index), asm.Int(0)))
+	place := shape.Load(abi.ShapeHash).Right(16).Xor(atom).Mask(SharedCaches - 1).Plus(SharedCaches)
+	cache := f.Let(asm.Int(0).Load(abi.SharedCaches).Add(place.Mul(asm.Int(EntrySize))))
+	f.ReturnIf(cache.Load(EntryAtom).Eq(atom), f.Call(FieldSlot, activation, object, cache))
+	f.Store(cache, EntryAtom, atom)
+	f.Store(cache, EntryEpoch, asm.Int(0))
+}
+
 func (b *builder) addElementSlot(name string, changes bool) {
 	f := b.New(name, "iII:i")
 	activation, value, key := f.Params[0], f.Params[1], f.Params[2]
@@ -186,6 +200,9 @@ func (b *builder) addElementSlot(name string, changes bool) {
 		f.IfElse(index.IsNegative(), func() {
 			f.Set(atom, atomIn(f, activation, key))
 			f.BrIf(fail, atom.Is(0))
+			if changes {
+				returnNamedSlot(f, activation, object, atom)
+			}
 		}, func() {
 			f.If(object.Load16(abi.ObjectClass).Is(abi.ClassArray), func() {
 				count := f.Let(object.Load(abi.ArrayCount))

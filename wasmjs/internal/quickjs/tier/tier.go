@@ -38,6 +38,7 @@ func Add(m *asm.Module, interpreter *wasm.Function, loop int, globals Globals) E
 	b.addSlotHelpers()
 	b.addBuiltInHelpers()
 	b.addOperatorHelpers()
+	b.addConcatenate()
 	b.addForOfStart()
 	b.addForOfNext()
 
@@ -104,7 +105,14 @@ func CountOf(value asm.Expr) asm.Expr {
 
 func retain(f *asm.Func, value expr) { f.Retain(f.Let(CountOf(value))) }
 
-func release(f *asm.Func, value expr) { f.Free(theRuntime, value) }
+func release(f *asm.Func, value expr) { f.If(value.IsCounted(), func() { releaseCounted(f, value) }) }
+
+func releaseCounted(f *asm.Func, value expr) {
+	address := f.Let(value.Low())
+	count := f.Let(address.Load(0).Plus(-1))
+	f.Store(address, 0, count)
+	f.If(count.Le(asm.Int(0)), func() { f.Do(f.Call("js_free_value_rt", theRuntime, value)) })
+}
 
 // RecordOf returns the record of a JSFunctionBytecode, or zero.
 func RecordOf(body asm.Expr) asm.Expr {

@@ -10,17 +10,34 @@ func (b *builder) addValueHelpers() {
 	f.Do(f.Call("js_free_value_rt", theRuntime, f.Params[0]))
 
 	f = b.New(Release, "I:")
-	address := f.Let(f.Params[0].Low())
-	count := f.Let(address.Load(0).Plus(-1))
-	f.Store(address, 0, count)
-	f.ReturnIf(count.Gt(asm.Int(0)))
-	f.Do(f.Call("js_free_value_rt", theRuntime, f.Params[0]))
+	releaseCounted(f, f.Params[0])
 
 	b.addIsTruthy()
 	b.addStrictEqual()
 	b.addOrder()
 	b.addTypeOf()
 	b.addRemainder()
+}
+
+// addConcatenate spares two strings, or a string and an integer, the conversions. Short ones cannot make it throw.
+func (b *builder) addConcatenate() {
+	f := b.New(Concatenate, "iii:i")
+	activation, position, operands := f.Params[0], f.Params[1], f.Params[2]
+	x, y := f.Let(operands.Load64(0)), f.Let(operands.Load64(8))
+	f.Block(func(slow asm.Label) {
+		f.BrIf(slow, x.Or(y).HasTag(abi.TagInt))
+		for _, operand := range [...]expr{x, y} {
+			f.If(operand.HasTag(abi.TagInt).Not(), func() {
+				f.BrIf(slow, isString(operand).Not())
+				f.BrIf(slow, operand.Low().Load(abi.StringLength).Mask(0x7f<<24).IsNot(0))
+			})
+		}
+		result := f.Let(f.Call("JS_ConcatString", activation.Load(activationRealm), x, y))
+		f.If(result.Is(abi.ValueException), f.Unreachable) // The host ends a job rather than refuse it memory.
+		f.Store(operands, 0, result)
+		f.Return(asm.Int(0))
+	})
+	f.Return(f.Call(Handler(abi.OpAdd), activation, position))
 }
 
 func (b *builder) addIsTruthy() {

@@ -1,0 +1,100 @@
+// Each check runs until it is compiled, and then meets what its quick way must not get wrong.
+const turns = 3000;
+function check(name, action) {
+  let result;
+  try { result = action(); } catch (error) { result = error.name; }
+  console.log(name, JSON.stringify(result));
+}
+/** Returns the distinct results of many calls, with a change after each third of them. */
+function often(action, ...changes) {
+  const seen = new Set();
+  for (const change of [() => {}, ...changes]) {
+    change();
+    for (let i = 0; i < turns; i++) {
+      try { seen.add(String(action(i))); } catch (error) { seen.add(error.name); }
+    }
+  }
+  return [...seen];
+}
+
+check('a function that drops itself', () => {
+  const holder = {}, make = (n) => function (throws) {
+    holder.f = null;
+    const filler = [() => 1, () => 2, {}];
+    if (throws) throw new RangeError();
+    return (n & 1) + filler.length;
+  };
+  const fresh = (n) => ({ f: make(n) }), held = (n) => { holder.f = make(n); return holder.f(n % 3 === 0); };
+  return [often(held), often((n) => (0, fresh(n).f)(false))];
+});
+check('what is not a function', () => {
+  const holder = { f: (n) => n & 1 };
+  return often((n) => holder.f(n), ...['text' + turns, {}, 5, 2n ** 70n, Math.sign, parseInt, class {}, (() => 7).bind()]
+    .map((value) => () => { holder.f = value; }));
+});
+check('arguments', () => {
+  function writes(a, b) { a = [a, b]; return a.length + arguments.length; }
+  const captures = (a, b) => () => a + b, reads = (a, b, c) => `${a}${b}${c}`, text = (n) => `t${n & 1}`;
+  return often((n) => [
+    writes(text(n)), writes(text(n), {}, [], text(n)), writes.call(null, 1, text(n)), captures(text(n))(),
+    captures(text(n), text(n))(), reads(), reads(text(n), 1), reads.call(0, text(n), 2, 3), reads.apply(0, [1]),
+  ]);
+});
+check('built-ins with few arguments', () => often((n) => [
+  'abc'.slice(), 'abc'.slice(n & 1), 'a b'.split(), [1, 2].slice(1), parseInt('12'), Object.is(), Object.is(undefined),
+  Reflect.set({}), Math.max(), String.fromCharCode(),
+]));
+check('properties of primitives', () => {
+  const values = ['s', 1, 1.5, true, {}], key = ['ex', 'tra'].join('');
+  const result = often((n) => [values[n % 5].extra, values[n % 5][key], values[n % 5].constructor.name],
+    () => { Number.prototype.extra = 'number'; }, () => { Object.prototype.extra = 'object'; },
+    () => Object.defineProperty(Boolean.prototype, 'extra', { get() { return +this; }, configurable: true }));
+  for (const { prototype } of [Number, Object, Boolean]) delete prototype.extra;
+  return result;
+});
+check('objects whose shape is their own', () => {
+  const top = { a: 1 }, middle = Object.create(top), object = Object.assign(Object.create(middle), { x: 1, y: 2 });
+  const keys = ['a', 'b'];
+  delete object.x;
+  return often((n) => [object.a, object.b, object[keys[n & 1]]], () => { top.a = 2; }, () => { middle.a = 3; },
+    () => Object.defineProperty(top, 'b', { get() { return this.y; } }),
+    () => Object.setPrototypeOf(middle, new Proxy({}, { get: (_, key) => key })), () => Object.setPrototypeOf(object, null));
+});
+check('keys that are added', () => {
+  const base = {}, names = ['id', 'name', 'total', 'id'];
+  let make = () => Object.create(base);
+  return often(() => {
+    const row = make();
+    for (let i = 0; i < names.length; i++) row[names[i]] = i;
+    return Object.entries(row);
+  }, () => Object.defineProperty(base, 'name', { set(value) { this.set = value; } }),
+  () => Object.defineProperty(base, 'total', { value: 0 }), () => { make = () => Object.preventExtensions({ id: 9 }); },
+  () => { make = () => Object.freeze({ id: 9 }); }, () => { make = () => []; names[1] = 'length'; },
+  () => { make = () => new Uint8Array(1); names[1] = 'Infinity'; });
+});
+check('ropes', () => {
+  const rope = (unit) => 'a'.repeat(9000) + (unit.repeat(9000) + 'c'.repeat(9000));
+  let text = rope('b');
+  const places = [0, 9000, 26999, 27000, -1];
+  return [(n) => text[places[n % 5]], (n) => text.charCodeAt(places[n % 5]), (n) => text.charAt(places[n % 5])].map(
+    (read) => often(read, () => { text = rope('€'); }, () => { text = rope('d'); }, () => { text = 'flat'; }));
+});
+check('sums', () => {
+  const values = ['', 'x', '€', 7, -0, 0.5, null, 'y'.repeat(9000) + 'z'.repeat(9000), { valueOf: () => 'v' }, Symbol(), 1n];
+  return often((n) => String(values[n % 11] + values[(n / 11 | 0) % 11]).slice(-12));
+});
+check('classes by name', () => {
+  class Tagged {}
+  const values = [null, undefined, 1, 0.5, 's', true, 1n, Symbol(), [], {}, () => {}, /x/, new Date(0), new Error(), new Map(),
+    Object(1), Object('s'), new Tagged(), new Proxy([], {}), Object.create(null), (function () { return arguments; })(), Math];
+  const tagged = [Tagged, String, Number, Array, Object].map(({ prototype }) => prototype);
+  const result = often((n) => `${n % 22}${Object.prototype.toString.call(values[n % 22])}`,
+    ...tagged.map((prototype, i) => () => { prototype[Symbol.toStringTag] = `T${i}`; }));
+  for (const prototype of tagged) delete prototype[Symbol.toStringTag];
+  return result;
+});
+check('constructors', () => {
+  function Made() { this.own = 1; }
+  return often(() => [new Made().inherited, new Made() instanceof Made], () => { Made.prototype = { inherited: 2 }; },
+    () => { Made.prototype = 3; });
+});
