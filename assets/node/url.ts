@@ -1,7 +1,7 @@
 import { invalidArgType } from './internal/errors.ts';
-import { unsupportedFunction } from './internal/unsupported.ts';
 import { fileURLToPath, fileURLToPathBuffer, pathToFileURL } from './internal/url/file-url.ts';
 import { Url } from './internal/url/legacy.ts';
+import { URLPattern } from './internal/url/pattern/url-pattern.ts';
 import { URLSearchParams } from './internal/url/search-params.ts';
 import { domainToASCII, domainToUnicode, isURL, URL } from './internal/url/url.ts';
 import { requireArguments } from './internal/url/web-idl.ts';
@@ -58,7 +58,7 @@ export default {
   resolveObject: (from: string, to: string): Url | string => (from ? parse(from, false, true).resolveObject(to) : to),
   format,
   URL,
-  URLPattern: unsupportedFunction('url.URLPattern'),
+  URLPattern,
   URLSearchParams,
   domainToASCII: domainConverter(domainToASCII),
   domainToUnicode: domainConverter(domainToUnicode),
