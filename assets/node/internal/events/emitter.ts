@@ -23,6 +23,9 @@ export const capturing: unique symbol = Symbol('kCapture');
 /** Whether `_events` came with its keys, whose order `eventNames` then keeps. */
 const keepsKeys: unique symbol = Symbol('shapeMode');
 
+/** The domain module fills this in once it is used. */
+export const emitterHooks: { created?(emitter: object): void } = {};
+
 export const defaults = { maxListeners: 10 };
 
 export function validateListenerLimit(value: unknown, name: string): asserts value is number {
@@ -247,6 +250,7 @@ class Emitter {
 }
 
 export function initEmitter(self: Emitter, options?: EmitterOptions): void {
+  emitterHooks.created?.(self);
   const ownsTable = self._events !== undefined && self._events !== Object.getPrototypeOf(self)?._events;
   if (!ownsTable) {
     self._events = Object.create(null);

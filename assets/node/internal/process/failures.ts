@@ -17,6 +17,9 @@ export const reporting = {
   isStrict: false,
 };
 
+/** The domain module fills these in once it is used. They return whether a domain has handled the failure. */
+export const failureHooks: Partial<Record<'catchThrown' | 'catchRejection', (error: unknown) => boolean>> = {};
+
 /** Ends the script for an exception. */
 export function crash(error: unknown, { syntax = false, code = 1 } = {}): never {
   reporting.report(error, syntax);
@@ -32,6 +35,7 @@ export function crash(error: unknown, { syntax = false, code = 1 } = {}): never 
 function uncaught(error: unknown, origin: string): void {
   try {
     process.emit('uncaughtExceptionMonitor', error, origin);
+    if (failureHooks.catchThrown?.(error)) return;
     if (captureCallback !== null) captureCallback(error);
     else if (!process.emit('uncaughtException', error, origin)) crash(error);
   } catch (inHandler) {
@@ -41,6 +45,7 @@ function uncaught(error: unknown, origin: string): void {
 
 function unhandled(reason: unknown, promise: object): void {
   if (reporting.isStrict) uncaught(errorFor(reason), 'unhandledRejection');
+  if (failureHooks.catchRejection?.(reason)) return;
   if (process.emit('unhandledRejection', reason, promise) || reporting.isStrict) return;
   uncaught(errorFor(reason), 'unhandledRejection');
 }
