@@ -1,7 +1,7 @@
 import { callable } from './internal/events/callable.ts';
 import { clearLine, clearScreenDown, cursorTo, moveCursor } from './internal/readline/cursor.ts';
 import { ask, type InterfaceArguments, initLineReader, LineReader } from './internal/readline/interface.ts';
-import { unsupportedFunction } from './internal/unsupported.ts';
+import { emitKeypressEvents } from './internal/readline/keys.ts';
 import type { AbortSignal } from './internal/web/abort.ts';
 import promises from './readline/promises.ts';
 
@@ -31,7 +31,7 @@ export default {
   clearScreenDown,
   createInterface,
   cursorTo,
-  emitKeypressEvents: unsupportedFunction('readline.emitKeypressEvents'),
+  emitKeypressEvents,
   moveCursor,
   promises,
 };

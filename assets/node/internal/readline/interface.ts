@@ -1,4 +1,4 @@
-// Reading lines from a stream. Line editing is left out, because no job has a terminal.
+// Reading lines from a stream. With `terminal: true`, the input goes through editor.ts.
 
 import { StringDecoder } from '../../string_decoder.ts';
 import { now } from '../clock.ts';
@@ -8,10 +8,11 @@ import { EventEmitter, initEmitter } from '../events/emitter.ts';
 import { iterateEvents } from '../events/waiting.ts';
 import { nextTick } from '../loop.ts';
 import type { AnyStream } from '../stream/types.ts';
-import { unsupported } from '../unsupported.ts';
 import { validateAbortSignal, validateInteger, validateString } from '../validators.ts';
 import { type AbortSignal, onAbort } from '../web/abort.ts';
 import type { Output } from './cursor.ts';
+import { cursorOf, type Edited, Editor, type Position } from './editor.ts';
+import { emitKeypressEvents, type Key } from './keys.ts';
 
 export interface InterfaceOptions {
   input: unknown;
@@ -22,6 +23,8 @@ export interface InterfaceOptions {
   crlfDelay?: number;
   history?: string[];
   historySize?: number;
+  removeHistoryDuplicates?: boolean;
+  escapeCodeTimeout?: number;
   tabSize?: number;
   signal?: AbortSignal;
 }
@@ -54,6 +57,7 @@ class LineSplitter {
 
 interface Hidden {
   splitter: LineSplitter;
+  editor?: Editor;
   prompt: string;
   /** A question that waits for its line, and the prompt that it replaced. */
   question?: { answer(line: string): void; prompt: string };
@@ -66,17 +70,20 @@ function checkOpen(lines: LineReader): void {
   if (lines.closed) throw nodeError(Error, 'ERR_USE_AFTER_CLOSE', 'readline was closed');
 }
 
-function receive(lines: LineReader, data: string | Uint8Array): void {
-  const state = lines[hidden];
-  for (const line of state.splitter.add(data, lines.crlfDelay)) {
-    const { question } = state;
-    if (question) {
-      cancelQuestion(lines);
-      question.answer(line);
-    } else {
-      lines.emit('line', line);
-    }
+const asEdited = (lines: LineReader): Edited => lines as unknown as Edited;
+
+function deliver(lines: LineReader, line: string): void {
+  const { question } = lines[hidden];
+  if (question) {
+    cancelQuestion(lines);
+    question.answer(line);
+  } else {
+    lines.emit('line', line);
   }
+}
+
+function receive(lines: LineReader, data: string | Uint8Array): void {
+  for (const line of lines[hidden].splitter.add(data, lines.crlfDelay)) deliver(lines, line);
 }
 
 function cancelQuestion(lines: LineReader): void {
@@ -140,15 +147,23 @@ class LineReaderMethods extends EventEmitter {
     return this[hidden].prompt;
   }
 
-  prompt(): void {
+  prompt(preserveCursor?: boolean): void {
     if (this.paused) this.resume();
-    validateString(this[hidden].prompt, 'stringToWrite');
-    this.output?.write(this[hidden].prompt);
+    const { editor, prompt } = this[hidden];
+    if (editor && !preserveCursor) asEdited(this).cursor = 0;
+    if (editor) editor.redraw();
+    else this._writeToOutput(prompt);
+  }
+
+  _writeToOutput(text: string): void {
+    validateString(text, 'stringToWrite');
+    this.output?.write(text);
   }
 
   close(): void {
     if (this.closed) return;
     this.pause();
+    if (this[hidden].editor) setRawMode(this, false);
     this.closed = true;
     this.emit('close');
   }
@@ -171,19 +186,22 @@ class LineReaderMethods extends EventEmitter {
     return this;
   }
 
-  write(data?: string | Uint8Array | null): void {
+  write(data?: string | Uint8Array | null, key?: Key | null): void {
     checkOpen(this);
     if (this.paused) this.resume();
-    if (data !== undefined && data !== null) receive(this, data);
+    const { editor } = this[hidden];
+    if (editor) editor.press(data instanceof Uint8Array ? `${data}` : data, key ?? undefined);
+    else if (data !== undefined && data !== null) receive(this, data);
   }
 
   clearLine(): void {
-    this.output?.write('\r\n');
+    const { editor } = this[hidden];
+    if (editor) editor.startLine();
+    else this._writeToOutput('\r\n');
   }
 
-  getCursorPos(): { cols: number; rows: number } {
-    const rows = this[hidden].prompt.split('\n');
-    return { cols: (rows.at(-1) as string).length, rows: rows.length - 1 };
+  getCursorPos(): Position {
+    return cursorOf(asEdited(this));
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<string> {
@@ -197,13 +215,24 @@ class LineReaderMethods extends EventEmitter {
   }
 }
 
+function setRawMode(lines: LineReader, isRaw: boolean): void {
+  (lines.input as { setRawMode?(isRaw: boolean): void }).setRawMode?.(isRaw);
+}
+
 function listen(lines: LineReader): void {
   const { input } = lines;
+  const { editor, splitter } = lines[hidden];
+  if (editor) {
+    emitKeypressEvents(input, asEdited(lines));
+    setRawMode(lines, true);
+  }
   const listeners = Object.entries({
     error: (error: unknown) => lines.emit('error', error),
-    data: (data: string | Uint8Array) => receive(lines, data),
+    ...(editor
+      ? { keypress: (text: unknown, key?: Key) => editor.press(text, key) }
+      : { data: (data: string | Uint8Array) => receive(lines, data) }),
     end() {
-      const { rest } = lines[hidden].splitter;
+      const rest = editor ? asEdited(lines).line : splitter.rest;
       if (rest !== '') lines.emit('line', rest);
       lines.close();
     },
@@ -224,12 +253,15 @@ export function initLineReader(self: LineReader, ...[input, output, completer, t
   if (options.completer !== undefined && typeof options.completer !== 'function') {
     throw invalidArgValue('completer', options.completer);
   }
-  if (options.terminal ?? options.output?.isTTY) unsupported('readline with terminal: true');
-
+  const isTerminal = Boolean(options.terminal ?? options.output?.isTTY);
   const state: Hidden = { splitter: new LineSplitter(), prompt: options.prompt ?? '> ' };
+  if (isTerminal) state.editor = new Editor(asEdited(self), (line) => deliver(self, line));
   Object.defineProperty(self, hidden, { value: state });
   Object.assign(self, {
+    isCompletionEnabled: true,
+    escapeCodeTimeout: options.escapeCodeTimeout ?? 500,
     tabSize,
+    removeHistoryDuplicates: Boolean(options.removeHistoryDuplicates),
     history: options.history ?? [],
     historySize: options.historySize ?? 30,
     line: '',
@@ -238,7 +270,7 @@ export function initLineReader(self: LineReader, ...[input, output, completer, t
     input: options.input,
     crlfDelay: Math.max(100, options.crlfDelay || 0),
     completer: options.completer,
-    terminal: false,
+    terminal: isTerminal,
   });
   listen(self);
   if (signal?.aborted) nextTick(() => self.close());
