@@ -2,7 +2,7 @@ import { invalidArgType } from './internal/errors.ts';
 import { natives } from './internal/natives.ts';
 import { unsupported, unsupportedFunction } from './internal/unsupported.ts';
 import { validateInteger, validateObject, validateString } from './internal/validators.ts';
-import { createRealm } from './internal/vm/realm.ts';
+import { type CodeGeneration, createRealm } from './internal/vm/realm.ts';
 
 interface RunOptions {
   filename?: string;
@@ -11,7 +11,7 @@ interface RunOptions {
 }
 
 interface ContextOptions {
-  codeGeneration?: { strings?: boolean };
+  codeGeneration?: CodeGeneration;
   microtaskMode?: string;
 }
 
@@ -23,15 +23,14 @@ const constants = Object.freeze({
 });
 
 function createContext(sandbox: object | symbol = {}, options: ContextOptions = {}): object {
-  if (options.codeGeneration?.strings === false) unsupported('the option codeGeneration of vm.createContext');
   if (options.microtaskMode !== undefined) unsupported('the option microtaskMode of vm.createContext');
   if (natives.classOf(sandbox) === 'Proxy') unsupported('a proxy as the sandbox of vm.createContext');
   if (sandbox === constants.DONT_CONTEXTIFY) {
-    const [realm, global] = createRealm();
+    const [realm, global] = createRealm(undefined, options.codeGeneration);
     realms.set(global, realm);
     return global;
   }
-  if (!isContext(sandbox)) realms.set(sandbox as object, createRealm(sandbox as object)[0]);
+  if (!isContext(sandbox)) realms.set(sandbox as object, createRealm(sandbox as object, options.codeGeneration)[0]);
   return sandbox as object;
 }
 

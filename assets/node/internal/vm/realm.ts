@@ -3,6 +3,7 @@
 import { fixRealm, type Realm } from '../language/built-ins.ts';
 import { natives } from '../natives.ts';
 import { installStackTraces } from '../stack.ts';
+import { unsupportedObject } from '../unsupported.ts';
 import { createGlobalProxy } from './global-proxy.ts';
 
 type Bag = Record<PropertyKey, unknown>;
@@ -19,8 +20,30 @@ function shareLocaleMethods(global: Bag): void {
   }
 }
 
+export interface CodeGeneration {
+  strings?: boolean;
+  wasm?: boolean;
+}
+
+/** Replaces eval and the four constructors of functions, which are all the ways from a text to code. */
+function forbidCodeFromStrings(realm: number, global: Bag): void {
+  const Failure = global.EvalError as ErrorConstructor;
+  const refuse = (): never => {
+    throw new Failure('Code generation from strings disallowed for this context');
+  };
+  const samples = '[() => {}, async () => {}, function* () {}, async function* () {}]';
+  const plain = global.Function;
+  for (const sample of natives.evaluate(realm, samples, '', 0) as object[]) {
+    const guarded = new Proxy(sample.constructor, { apply: refuse, construct: refuse });
+    if (sample.constructor === plain) global.Function = guarded;
+    else Object.setPrototypeOf(sample.constructor, global.Function as object);
+    Object.defineProperty(Object.getPrototypeOf(sample), 'constructor', { value: guarded });
+  }
+  global.eval = new Proxy(global.eval as () => void, { apply: refuse });
+}
+
 /** Returns the realm's number and its global object. Its variables live on the sandbox, if one is given. */
-export function createRealm(sandbox?: object): [realm: number, global: object] {
+export function createRealm(sandbox?: object, allowed?: CodeGeneration): [realm: number, global: object] {
   const [realm, global] = natives.newRealm();
   installStackTraces(global);
   for (const name of ['InternalError', 'queueMicrotask', 'performance', 'atob', 'btoa', 'DOMException']) {
@@ -29,12 +52,14 @@ export function createRealm(sandbox?: object): [realm: number, global: object] {
   delete global[Symbol.toStringTag];
   // V8 gives each context a console that writes only to a debugger.
   const silent = ['log', 'info', 'warn', 'error', 'debug', 'dir', 'table', 'trace'].map((name) => [name, () => {}]);
-  const shared = { console: Object.fromEntries(silent), Intl: main.Intl, WebAssembly: main.WebAssembly };
+  const WebAssembly = allowed?.wasm === false ? unsupportedObject('in this vm context, WebAssembly') : main.WebAssembly;
+  const shared = { console: Object.fromEntries(silent), Intl: main.Intl, WebAssembly };
   for (const [name, value] of Object.entries(shared)) {
     Object.defineProperty(global, name, { value, writable: true, configurable: true });
   }
   shareLocaleMethods(global);
   fixRealm(global as unknown as Realm);
+  if (allowed?.strings === false) forbidCodeFromStrings(realm, global);
   if (sandbox !== undefined) natives.setGlobal(realm, createGlobalProxy(global, sandbox as Bag));
   return [realm, global];
 }
