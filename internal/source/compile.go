@@ -2,6 +2,8 @@ package source
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
 )
@@ -29,7 +31,7 @@ func (p *Program) compile(found *findings, wantValue bool, limits Limits) *failu
 		MinifyWhitespace: found.cost.nesting*found.cost.tokens > maxIndentation,
 		Supported:        map[string]bool{"using": false, "decorators": false},
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":true,"experimentalDecorators":%t}}`,
-			found.hasParameterDecorators),
+			found.wantsExperimentalDecorators(p.Code)),
 	})
 	if len(result.Errors) > 0 {
 		return esbuildFailure(p.Code, result.Errors[0])
@@ -37,6 +39,27 @@ func (p *Program) compile(found *findings, wantValue bool, limits Limits) *failu
 	p.Code = string(result.Code)
 	p.rewrites = append(p.rewrites, sourceMap(result.Map))
 	return nil
+}
+
+var asksForExperimental = regexp.MustCompile(`(?m)^// *@experimentalDecorators(?:: *true)? *\r?$`)
+
+// wantsExperimentalDecorators tells TypeScript's older decorators from the standard's, as there is no tsconfig.json
+// to say. They differ in where they may stand, and in the types of their parameters.
+func (f *findings) wantsExperimentalDecorators(code string) bool {
+	if f.hasParameterDecorators || asksForExperimental.MatchString(code) {
+		return true
+	}
+	older := false
+	for _, name := range f.typeNames {
+		switch name {
+		case "PropertyDescriptor", "TypedPropertyDescriptor", "MethodDecorator", "PropertyDecorator":
+			older = true
+		}
+		if strings.HasSuffix(name, "DecoratorContext") {
+			return false
+		}
+	}
+	return older
 }
 
 // markExits disguises returns as throw statements, since esbuild refuses them in a module.
