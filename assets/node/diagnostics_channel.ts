@@ -12,8 +12,8 @@ interface Store {
   run(value: unknown, fn: () => unknown): unknown;
 }
 
-/** The channels on which Node itself publishes, and this engine does not. */
-const builtIn = /^(?:(?:console|http2|undici|udp)[.:]|tracing:(?:module|net)\.|(?:child_process|worker_threads)$)/;
+/** The channels on which Node publishes, and this engine does not. Those of a module that signals can stay quiet. */
+const builtIn = /^(?:(?:console|undici)[.:]|tracing:(?:module|net)\.|(?:child_process|worker_threads)$)/;
 const channels = new Map<Name, Channel>();
 
 function throwLater(error: unknown): void {

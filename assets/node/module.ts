@@ -1,7 +1,10 @@
 import { invalidArgValue } from './internal/errors.ts';
 import { builtinNames, findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
-import { Module, moduleAt, requireFor, searchPaths } from './internal/modules/commonjs.ts';
-import { wrapperStart } from './internal/stack.ts';
+import { Module, moduleAt, requireFor } from './internal/modules/commonjs.ts';
+import { syncBuiltinESMExports } from './internal/modules/interop.ts';
+import { globalFolders, readNodePath } from './internal/modules/search.ts';
+import { findSourceMap, getSourceMapsSupport, setSourceMapsSupport } from './internal/modules/source-maps.ts';
+import { resolve } from './internal/path/posix.ts';
 import { unsupportedFunctions } from './internal/unsupported.ts';
 
 function createRequire(from: unknown): (id: string) => unknown {
@@ -13,7 +16,10 @@ function createRequire(from: unknown): (id: string) => unknown {
   return requireFor(moduleAt(filename.endsWith('/') ? `${filename}noop.js` : filename));
 }
 
-const wrapper = [`${wrapperStart} `, '\n});'];
+function preloadModules(requests?: string[]): void {
+  for (const request of requests ?? []) moduleAt(resolve('[preload]')).require(request);
+}
+
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
 
 Object.defineProperties(Module, {
@@ -26,36 +32,31 @@ Object.defineProperties(Module, {
     enumerable: true,
     configurable: true,
   },
-  wrapper: { value: wrapper },
-  wrap: { value: (code: string): string => wrapper[0] + code + wrapper[1] },
 });
 
 export default Object.assign(Module, {
   Module,
   createRequire,
   isBuiltin: (name: unknown): boolean => typeof name === 'string' && findBuiltin(name) !== undefined,
-  globalPaths: [] as string[],
+  globalPaths: globalFolders,
   _pathCache: Object.create(null) as object,
-  _nodeModulePaths: searchPaths,
+  _initPaths: readNodePath,
+  _preloadModules: preloadModules,
+  findSourceMap,
+  getSourceMapsSupport,
+  setSourceMapsSupport,
+  syncBuiltinESMExports,
   constants: { compileCacheStatus },
   // Node's compile cache is an optimisation that a script cannot otherwise observe.
   enableCompileCache: () => ({ status: compileCacheStatus.DISABLED }),
   getCompileCacheDir: (): undefined => undefined,
   flushCompileCache(): void {},
   ...unsupportedFunctions('module', [
-    '_findPath',
-    '_initPaths',
-    '_preloadModules',
-    '_resolveLookupPaths',
     'findPackageJSON',
-    'findSourceMap',
-    'getSourceMapsSupport',
     'register',
     'registerHooks',
     'runMain',
-    'setSourceMapsSupport',
     'SourceMap',
     'stripTypeScriptTypes',
-    'syncBuiltinESMExports',
   ]),
 });

@@ -1,8 +1,9 @@
 import { EventEmitter } from './events.ts';
 import { invalidArgType, nodeError, outOfRange } from './internal/errors.ts';
 import { hostSync } from './internal/host.ts';
-import { activeResources, nextTick as queueTick } from './internal/loop.ts';
+import { activeResources, hasHostWork, nextTick as queueTick } from './internal/loop.ts';
 import { findBuiltin, lateBuiltin } from './internal/modules/builtins.ts';
+import { getSourceMapsSupport, setSourceMapsSupport } from './internal/modules/source-maps.ts';
 import { allowedNodeEnvironmentFlags } from './internal/process/allowed-flags.ts';
 import { env } from './internal/process/env.ts';
 import { report } from './internal/report.ts';
@@ -148,6 +149,9 @@ function binding(name: string): object {
   }
 }
 
+const noHostWork = (feature: string): object[] =>
+  hasHostWork() ? unsupported(`${feature} while input or output is under way`) : [];
+
 type Machine = Record<'freemem' | 'totalmem', () => number>;
 type Referable = { ref?(): unknown; unref?(): unknown } | undefined;
 
@@ -193,7 +197,6 @@ const properties = {
   debugPort: 9229,
   moduleLoadList: [] as string[],
   domain: null,
-  sourceMapsEnabled: false,
   _exiting: false,
   stdout,
   stderr,
@@ -226,20 +229,21 @@ const properties = {
   binding,
   getActiveResourcesInfo: (): string[] =>
     activeResources() ?? unsupported('process.getActiveResourcesInfo while input or output is under way'),
+  _getActiveHandles: (): object[] => noHostWork('process._getActiveHandles'),
+  _getActiveRequests: (): object[] => noHostWork('process._getActiveRequests'),
+  setSourceMapsEnabled: (enabled: boolean): void =>
+    setSourceMapsSupport(enabled, { nodeModules: enabled, generatedCode: enabled }),
   setUncaughtExceptionCaptureCallback,
   hasUncaughtExceptionCaptureCallback: (): boolean => captureCallback !== null,
   ...unsupportedFunctions('process', [
     'abort',
     'dlopen',
     'execve',
-    '_getActiveHandles',
-    '_getActiveRequests',
     'initgroups',
     'setegid',
     'seteuid',
     'setgid',
     'setgroups',
-    'setSourceMapsEnabled',
     'setuid',
     'threadCpuUsage',
   ]),
@@ -264,6 +268,7 @@ Object.defineProperties(process, {
     },
     enumerable: true,
   },
+  sourceMapsEnabled: { get: () => getSourceMapsSupport().enabled, enumerable: true, configurable: true },
   [Symbol.toStringTag]: { value: 'process', writable: true },
 });
 followSignalListeners(process);

@@ -1,5 +1,6 @@
+import { env } from './internal/process/env.ts';
 import { memoryUsage } from './internal/process/usage.ts';
-import { unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
+import { unsupported, unsupportedFunctions, unsupportedObject } from './internal/unsupported.ts';
 import * as serializers from './internal/v8/serializers.ts';
 import os from './os.ts';
 
@@ -23,18 +24,30 @@ function getHeapStatistics(): Record<string, number> {
   };
 }
 
+/** The engine's heap is all of one kind. */
+function getHeapSpaceStatistics(): object[] {
+  const { heapTotal, heapUsed } = memoryUsage();
+  const sizes = { space_size: heapTotal, space_used_size: heapUsed, space_available_size: heapTotal - heapUsed };
+  return [{ space_name: 'old_space', ...sizes, physical_space_size: heapTotal }];
+}
+
+/** Node too does nothing unless it was started to collect coverage. */
+function writeCoverage(): void {
+  if (env.NODE_V8_COVERAGE) unsupported('NODE_V8_COVERAGE');
+}
+
 export default {
   getHeapStatistics,
+  getHeapSpaceStatistics,
+  takeCoverage: writeCoverage,
+  stopCoverage: writeCoverage,
   ...serializers,
   ...unsupportedFunctions('v8', [
     'cachedDataVersionTag',
     'getHeapSnapshot',
-    'getHeapSpaceStatistics',
     'getHeapCodeStatistics',
     'getCppHeapStatistics',
     'setFlagsFromString',
-    'takeCoverage',
-    'stopCoverage',
     'writeHeapSnapshot',
     'queryObjects',
     'setHeapSnapshotNearHeapLimit',

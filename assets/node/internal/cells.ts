@@ -5,7 +5,7 @@ import { type Ending, Notebook } from '../../common/cells/cell.ts';
 import type { Prelude, Setup } from '../../common/setup.ts';
 import { abandonHostWork, attempt, drain, hasHostWork, pauseLoop, runLoop } from './loop.ts';
 import { mainScript } from './main-script.ts';
-import { dirnameOf } from './modules/commonjs.ts';
+import { dirnameOf } from './modules/search.ts';
 import { natives } from './natives.ts';
 import { announceRestore, isAnyInUse } from './restore.ts';
 

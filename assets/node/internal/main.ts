@@ -26,6 +26,7 @@ import { mainScript } from './main-script.ts';
 import { findBuiltin, registerBuiltins } from './modules/builtins.ts';
 import { moduleAt, requireFor, runMain } from './modules/commonjs.ts';
 import { builtinFacade, initImportMeta } from './modules/interop.ts';
+import { readNodePath } from './modules/search.ts';
 import { type ModuleWrapper, natives } from './natives.ts';
 import { fillEnv } from './process/env.ts';
 import { crash } from './process/failures.ts';
@@ -122,6 +123,7 @@ function startScript(launch: Launch): (() => boolean) | undefined {
 
 function main(launch: Launch): void {
   fillEnv(launch.env ?? {});
+  if (launch.env?.NODE_PATH) readNodePath();
   const isPending = launch.command === null ? startScript(launch) : startCommand(launch.command);
   drain();
   let phase: Phase = isPending === undefined ? 'timers' : 'completions';

@@ -87,8 +87,8 @@ interface Natives {
   runMicrotasks(): void;
   /** Waits for ops to complete, and returns the id, the failure and the value of each, in a row. */
   poll(milliseconds: number): unknown[];
-  /** Returns "node:" and a name, or a real path. */
-  resolve(specifier: string, parent: string, isImport: boolean): string;
+  /** Returns "node:" and a name, or a real path. The last two are lists for `require`, joined by NUL. */
+  resolve(specifier: string, parent: string, isImport: boolean, endings?: string, folders?: string): string;
   loadCommonJS(file: string): ModuleWrapper | 'json' | 'module';
   /** Evaluates an ES module, whose namespace goes to `deliver` in modules/interop.ts. */
   importNow(file: string, withESModuleMark?: boolean): Promise<void>;

@@ -29,12 +29,15 @@ export function unsupportedFunctions<Name extends string>(
   return Object.fromEntries(entries) as Record<Name, (...args: unknown[]) => never>;
 }
 
-/** A stand-in for an object, which signals when any of its named properties is read. */
+/** A stand-in for an object, which signals when it is iterated, or any of its named properties is read. */
 export function unsupportedObject(feature: string): object {
   return new Proxy(
     {},
     {
-      get: (_, key) => (typeof key === 'symbol' || key === 'then' ? undefined : signal(`${feature}.${key}`)),
+      get(_, key) {
+        if (key === Symbol.iterator) return () => signal(feature);
+        return typeof key === 'symbol' || key === 'then' ? undefined : signal(`${feature}.${key}`);
+      },
       ownKeys: () => signal(feature),
     },
   );

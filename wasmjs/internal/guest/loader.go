@@ -176,7 +176,7 @@ func (s *script) collectExports(file string, names, visited map[string]bool) {
 		}
 	}
 	for _, specifier := range found.Reexports {
-		if other, err := s.resolver.Require(specifier, file); err == nil {
+		if other, err := s.resolver.Require(specifier, file, modules.Search{}); err == nil {
 			s.collectExports(other, names, visited)
 		}
 	}
@@ -214,13 +214,22 @@ func (s *script) exportsOf(file string) modules.Exports {
 	return found
 }
 
-// resolveNative takes a specifier, the asking file, and whether it is an import.
+// resolveNative takes a specifier, the asking file, whether it is an import, and the lists of a modules.Search.
 func (s *script) resolveNative(a arguments) quickjs.Value {
-	resolve := s.resolver.Require
-	if a.at(2) == quickjs.Bool(true) {
-		resolve = s.resolver.Import
+	list := func(i int) []string {
+		const mostEntries = 4096
+		if a.IsNullish(i) {
+			return nil
+		}
+		return strings.SplitN(a.text(i), "\x00", mostEntries)
 	}
-	name, err := resolve(a.text(0), a.text(1))
+	var name string
+	var err error
+	if a.at(2) == quickjs.Bool(true) {
+		name, err = s.resolver.Import(a.text(0), a.text(1))
+	} else {
+		name, err = s.resolver.Require(a.text(0), a.text(1), modules.Search{Endings: list(3), Folders: list(4)})
+	}
 	s.addons.resolved(a.text(0), a.text(1), name, err)
 	return s.deliver(name, err)
 }

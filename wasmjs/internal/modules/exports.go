@@ -101,7 +101,8 @@ func (q request) followPath(m *manifest, to string) (string, error) {
 		return q.importedFile(path.Join(m.dir, inside))
 	}
 	if strings.HasPrefix(q.specifier, "#") && !isRelative(to) && !path.IsAbs(to) && !strings.HasPrefix(to, "#") {
-		return request{q.Resolver, to, path.Join(m.dir, "package.json"), q.condition}.remembered(request.resolveBare)
+		other := request{q.Resolver, to, path.Join(m.dir, "package.json"), q.condition, Search{}}
+		return other.remembered(request.resolveBare)
 	}
 	return "", failure("ERR_INVALID_PACKAGE_TARGET", `Invalid target "%s" for '%s' in the package config %s`,
 		to, q.specifier, path.Join(m.dir, "package.json"))

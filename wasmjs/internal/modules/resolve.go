@@ -36,6 +36,15 @@ type request struct {
 	specifier, parent string
 	// condition is "import" or "require".
 	condition string
+	Search
+}
+
+// Search is how a script has changed the places where require looks. A nil list means the usual one.
+type Search struct {
+	// Endings are added in turn to a name that is no file.
+	Endings []string
+	// Folders hold packages, or for a relative name are where it starts. They are absolute.
+	Folders []string
 }
 
 const (
@@ -45,6 +54,8 @@ const (
 	maxParsedSize = 4 << 20
 	// maxPathLength is beyond any path that can exist. The search for a module is quadratic in it.
 	maxPathLength = 16 << 10
+	// maxEndings bounds the files that are tried between two checks of the deadline.
+	maxEndings = 64
 )
 
 func failure(code, format string, args ...any) error {
@@ -58,12 +69,15 @@ func typeFailure(code, format string, args ...any) error {
 // Import resolves an import in the file parent. The result is "node:" and a name, a data: URL, or
 // a real path, which may end in a query that [SplitName] removes.
 func (r *Resolver) Import(specifier, parent string) (string, error) {
-	return request{r, specifier, parent, "import"}.remembered(request.resolveImport)
+	return request{r, specifier, parent, "import", Search{}}.remembered(request.resolveImport)
 }
 
 // Require resolves a require in the file parent, to "node:" and a name or to a real path.
-func (r *Resolver) Require(specifier, parent string) (string, error) {
-	return request{r, specifier, parent, "require"}.remembered(request.resolveRequire)
+func (r *Resolver) Require(specifier, parent string, search Search) (string, error) {
+	if len(search.Endings) > maxEndings {
+		return "", job.Errorf(job.CodeLimit, "require.extensions may have at most %d entries", maxEndings)
+	}
+	return request{r, specifier, parent, "require", search}.remembered(request.resolveRequire)
 }
 
 // querySeparator cannot be part of a path. Each query gives another instance of a module.
@@ -90,7 +104,7 @@ func (q request) remembered(resolve func(request) (string, error)) (string, erro
 		return "", q.notFound(q.specifier)
 	}
 	tree := q.FS.Packages()
-	if tree == nil || !q.installed(q.parent) {
+	if tree == nil || !q.installed(q.parent) || q.Endings != nil || q.Folders != nil {
 		return resolve(q)
 	}
 	// Only a resolution that stays among the installed packages is the same for every job.
@@ -188,10 +202,29 @@ func (q request) resolveRequire() (string, error) {
 	if !path.IsAbs(q.specifier) && !isRelative(q.specifier) {
 		return q.resolveBare()
 	}
+	if q.Folders != nil && isRelative(q.specifier) {
+		return q.inFolders("", func(dir string) (string, error) { return q.fileOrFolder(path.Join(dir, q.specifier)) })
+	}
 	if file, err := q.fileOrFolder(q.beside(q.specifier)); file != "" || err != nil {
 		return file, err
 	}
 	return "", q.notFound("")
+}
+
+// inFolders returns the first file that look finds in one of q.Folders.
+func (q request) inFolders(name string, look func(dir string) (string, error)) (string, error) {
+	for _, dir := range q.Folders {
+		if err := q.Meter.Burn(0); err != nil {
+			return "", err
+		}
+		if !path.IsAbs(dir) || len(dir) > maxPathLength {
+			continue
+		}
+		if file, err := look(dir); file != "" || err != nil {
+			return file, err
+		}
+	}
+	return "", q.notFound(name)
 }
 
 func (q request) notFound(name string) error {
@@ -216,6 +249,9 @@ func (q request) resolveBare() (string, error) {
 	name, subpath := splitPackage(q.specifier)
 	if scope != nil && scope.name == name && scope.exports != nil {
 		return q.resolveExports(scope, subpath)
+	}
+	if q.Folders != nil {
+		return q.inFolders(name, func(dir string) (string, error) { return q.inPackage(path.Join(dir, name), subpath) })
 	}
 	for dir := path.Dir(q.parent); dir != "/" && dir != "."; dir = path.Dir(dir) {
 		if path.Base(dir) == "node_modules" {
@@ -282,16 +318,26 @@ func (q request) mainOf(dir string) (string, error) {
 			return file, nil
 		}
 	}
-	return q.withEnding(path.Join(dir, "index"), false), nil
+	file := q.withEnding(path.Join(dir, "index"), false)
+	if file == "" && m != nil && m.main != "" && q.condition == "require" {
+		return "", failure("MODULE_NOT_FOUND",
+			`Cannot find module '%s'. Please verify that the package.json has a valid "main" entry`,
+			path.Join(dir, m.main))
+	}
+	return file, nil
 }
 
-func (r *Resolver) withEnding(name string, bareToo bool) string {
-	for _, ending := range []string{"", ".js", ".json", ".node"} {
-		if ending == "" && !bareToo {
-			continue
-		}
-		if info, err := r.FS.Stat(name + ending); err == nil && !info.IsDir() {
-			file, _ := r.FS.Realpath(name + ending)
+func (q request) withEnding(name string, bareToo bool) string {
+	endings := q.Endings
+	if endings == nil {
+		endings = []string{".js", ".json", ".node"}
+	}
+	if bareToo {
+		endings = append([]string{""}, endings...)
+	}
+	for _, ending := range endings {
+		if info, err := q.FS.Stat(name + ending); err == nil && !info.IsDir() {
+			file, _ := q.FS.Realpath(name + ending)
 			return file
 		}
 	}

@@ -8,7 +8,7 @@ import { nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { mainScript } from '../main-script.ts';
 import { builtinNames, findBuiltin } from '../modules/builtins.ts';
-import { Module, moduleAt, requireFor, runMain } from '../modules/commonjs.ts';
+import { isUnhooked, loaderFor, type Module, moduleAt, requireFor, runMain } from '../modules/commonjs.ts';
 import { natives } from '../natives.ts';
 import { resolve } from '../path/posix.ts';
 
@@ -28,8 +28,6 @@ function findEntry(name: string): string {
   }
 }
 
-const builtInLoader = Module._extensions['.js'];
-
 export function runFile(name: string): Evaluation {
   const file = findEntry(name);
   const announce = (main: Module): void => {
@@ -39,8 +37,8 @@ export function runFile(name: string): Evaluation {
   // A job's script has been prepared to hand over its value, and may use require even as an ES module.
   const isJobScript = enter(file);
   if (isJobScript) defineGlobals({ __jsandboxReturn() {} });
-  const loader = Module._extensions[file.slice(file.lastIndexOf('.'))] ?? Module._extensions['.js'];
-  const loaded = loader === builtInLoader ? natives.loadCommonJS(file) : undefined;
+  const loader = loaderFor(file);
+  const loaded = isUnhooked(loader) || file.endsWith('.mjs') ? natives.loadCommonJS(file) : undefined;
   if (loaded === 'module') {
     if (isJobScript) defineGlobals({ require: requireFor(moduleAt(file)) });
     return natives.importNow(file);

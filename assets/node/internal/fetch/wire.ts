@@ -110,7 +110,7 @@ export function targetOf(url: URL): string {
 export function planFor(request: RequestState): Plan {
   const { url, method } = request;
   // In Node the request would pass through the replacement, which may be a mock.
-  if (Socket.prototype.connect !== ownConnect) unsupported('fetch after net.Socket.prototype.connect was replaced');
+  if (Socket.prototype.connect !== ownConnect) unsupported('mocking fetch through net.Socket.prototype.connect');
   const route = routeTo(url);
   if (badPorts.includes(route.port)) throw new Error('bad port');
   const own = headersFor(request);

@@ -1,37 +1,39 @@
 // The CommonJS loader: the Module class, its cache and `require`. The host resolves names and compiles files.
+// Packages replace the members that start with an underscore, so each step goes through them.
 
 import { invalidArgValue, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { onRejection } from '../loop.ts';
-import { mainScript } from '../main-script.ts';
 import { type ModuleWrapper, natives } from '../natives.ts';
 import { wrappedFiles, wrapperStart } from '../stack.ts';
+import { unsupported } from '../unsupported.ts';
 import { validateString } from '../validators.ts';
-import { findBuiltin } from './builtins.ts';
+import { findBuiltin, lateBuiltin } from './builtins.ts';
+import { type Asker, dirnameOf, findFile, globalFolders, isRelative, lookupPaths, nodeModulePaths } from './search.ts';
 
 const readModule = hostSync<[file: string], string>('process.readModule');
 
-export const dirnameOf = (file: string): string => file.slice(0, file.lastIndexOf('/')) || '/';
-
-export function searchPaths(folder: string): string[] {
-  const paths: string[] = [];
-  for (let at = folder; at !== '/' && at !== '.' && at !== ''; at = dirnameOf(at)) {
-    if (!at.endsWith('/node_modules')) paths.push(`${at}/node_modules`);
-  }
-  return [...paths, '/node_modules'];
-}
-
 type Loader = (module: Module, filename: string) => void;
+type ResolveOptions = { paths?: string[] };
 
 let mainModule: Module | undefined;
+
+const usualWrapper = [`${wrapperStart} `, '\n});'];
+const usualWrap = (code: string): string => Module.wrapper[0] + code + Module.wrapper[1];
+const wrapsAsUsual = (): boolean =>
+  Module.wrap === usualWrap && Module.wrapper[0] === usualWrapper[0] && Module.wrapper[1] === usualWrapper[1];
 
 export class Module {
   static _cache: Record<string, Module | undefined> = Object.create(null);
   static _extensions: Record<string, Loader> = Object.assign(Object.create(null), {
-    '.js': loadFile,
-    '.json': loadFile,
+    '.js': loadScript,
+    '.json': loadJSON,
     '.node': loadFile,
   });
+  static _nodeModulePaths = nodeModulePaths;
+  static _findPath = findPath;
+  declare static wrapper: string[];
+  declare static wrap: (code: string) => string;
 
   id: string;
   path: string;
@@ -46,20 +48,31 @@ export class Module {
     this.id = id;
     this.path = id.includes('/') ? dirnameOf(id) : '.';
     this.#parent = parent;
-    parent?.children.push(this);
+    parent?.children?.push(this);
   }
 
-  static _resolveFilename(request: string, parent?: Module | null): string {
+  static _resolveLookupPaths(request: string, parent?: Asker | null): string[] | null {
+    return findBuiltin(request) === undefined ? lookupPaths(request, parent) : null;
+  }
+
+  static _resolveFilename(request: string, parent?: Asker | null, isMain?: boolean, options?: ResolveOptions): string {
     if (findBuiltin(request) !== undefined) return request;
-    return natives.resolve(request, parent?.filename ?? mainScript.path, false);
+    const folders = foldersFor(request, parent, options?.paths);
+    const found =
+      Module._findPath !== findPath && Module._findPath(request, folders ?? lookupPaths(request, parent), isMain);
+    return found || findFile(request, parent, Object.keys(Module._extensions), folders);
   }
 
-  static _load(request: string, parent?: Module | null): unknown {
-    const filename = Module._resolveFilename(request, parent);
+  static _load(request: string, parent?: Module | null, isMain = false): unknown {
+    const filename = Module._resolveFilename(request, parent, isMain, undefined);
     const builtin = filename[0] === '/' ? undefined : findBuiltin(filename);
     if (builtin !== undefined) return builtin;
     const cached = Module._cache[filename];
-    if (cached !== undefined) return cached.exports;
+    const siblings = parent?.children ?? [];
+    if (cached !== undefined) {
+      if (!siblings.includes(cached)) siblings.push(cached);
+      return cached.exports;
+    }
 
     const module = new Module(filename, parent);
     Module._cache[filename] = module;
@@ -67,7 +80,10 @@ export class Module {
     try {
       module.load(filename);
     } finally {
-      if (!module.loaded) delete Module._cache[filename];
+      if (!module.loaded) {
+        delete Module._cache[filename];
+        if (siblings.includes(module)) siblings.splice(siblings.indexOf(module), 1);
+      }
     }
     return module.exports;
   }
@@ -81,23 +97,62 @@ export class Module {
   }
 
   load(filename: string): void {
-    this.filename = filename;
-    this.paths = searchPaths(dirnameOf(filename));
-    const ending = filename.slice(filename.lastIndexOf('.'));
-    (Module._extensions[ending] ?? Module._extensions['.js'])(this, filename);
+    place(this, filename);
+    loaderFor(filename)(this, filename);
     this.loaded = true;
   }
 
   require(id: string): unknown {
     validateString(id, 'id');
     if (id === '') throw invalidArgValue('id', id, 'must be a non-empty string');
-    return Module._load(id, this);
+    return Module._load(id, this, false);
   }
 
   _compile(code: string, filename: string): void {
     this.filename ??= filename;
-    const wrapper = `${wrapperStart}${code.replace(/^#!/, '//')}\n})`;
-    runWrapper(this, filename, natives.evaluate(0, wrapper, filename, 0) as ModuleWrapper);
+    if (wrapsAsUsual() && beingLoaded?.filename === filename && beingLoaded.text === code) loadFile(this, filename);
+    else runWrapper(this, filename, compileText(code.replace(/^#!/, '//'), filename));
+  }
+}
+
+Object.defineProperties(Module, {
+  wrapper: { value: [...usualWrapper], writable: true },
+  wrap: { value: usualWrap, writable: true },
+});
+
+const { _compile: usualCompile } = Module.prototype;
+
+/** The lists of folders that are as the host would search them, with their lengths. */
+const usualPaths = new WeakMap<string[], number>();
+
+function place(module: Module, filename: string): Module {
+  module.filename = filename;
+  module.paths = Module._nodeModulePaths(dirnameOf(filename));
+  if (Module._nodeModulePaths === nodeModulePaths) usualPaths.set(module.paths, module.paths.length);
+  return module;
+}
+
+export const moduleAt = (filename: string): Module => place(new Module(filename, null), filename);
+
+/** Returns the folders to search, unless they are the usual ones. */
+function foldersFor(request: string, parent: Asker | null | undefined, given?: string[]): string[] | undefined {
+  if (given !== undefined) {
+    if (!Array.isArray(given)) throw invalidArgValue('options.paths', given);
+    if (isRelative(request)) return given;
+    return given.flatMap((folder) => lookupPaths(request, { paths: Module._nodeModulePaths(folder) }));
+  }
+  const paths = parent?.paths;
+  const isUsual = !paths || (globalFolders.length === 0 && usualPaths.get(paths) === paths.length);
+  return isUsual || request[0] === '/' || isRelative(request) ? undefined : lookupPaths(request, parent);
+}
+
+function findPath(request: string, folders?: string[], _isMain?: boolean): string | false {
+  if (findBuiltin(request) !== undefined) return false;
+  try {
+    return findFile(request, undefined, Object.keys(Module._extensions), folders ?? []);
+  } catch (error) {
+    if ((error as { code?: string }).code !== 'MODULE_NOT_FOUND') throw error;
+    return false;
   }
 }
 
@@ -105,19 +160,11 @@ export function requireFor(module: Module): (id: string) => unknown {
   function require(id: string): unknown {
     return module.require(id);
   }
-  function resolve(request: string, options?: { paths?: string[] }): string {
+  function resolve(request: string, options?: ResolveOptions): string {
     validateString(request, 'request');
-    const folders = options?.paths ?? [];
-    for (const [i, folder] of folders.entries()) {
-      try {
-        return Module._resolveFilename(request, { filename: `${folder}/index.js` } as Module);
-      } catch (error) {
-        if (i === folders.length - 1) throw error;
-      }
-    }
-    return Module._resolveFilename(request, module);
+    return Module._resolveFilename(request, module, false, options);
   }
-  resolve.paths = (request: string): string[] | null => (findBuiltin(request) === undefined ? module.paths : null);
+  resolve.paths = (request: string): string[] | null => Module._resolveLookupPaths(request, module);
   require.resolve = resolve;
   require.main = mainModule;
   require.extensions = Module._extensions;
@@ -125,8 +172,43 @@ export function requireFor(module: Module): (id: string) => unknown {
   return require;
 }
 
-export function moduleAt(filename: string): Module {
-  return Object.assign(new Module(filename, null), { filename, paths: searchPaths(dirnameOf(filename)) });
+/** The longest ending that has a loader wins, so ".test.js" comes before ".js". */
+export function loaderFor(filename: string): Loader {
+  const name = filename.slice(filename.lastIndexOf('/') + 1);
+  for (let dot = name.indexOf('.', 1); dot > 0; dot = name.indexOf('.', dot + 1)) {
+    const loader = Module._extensions[name.slice(dot)];
+    if (loader) return loader;
+  }
+  return Module._extensions['.js'];
+}
+
+/** Whether the host may compile a file by itself, since nothing waits to see or change its text. */
+export const isUnhooked = (loader: Loader, module = Module.prototype): boolean =>
+  loader === loadScript && module._compile === usualCompile && wrapsAsUsual();
+
+/** The file whose text a hook was last given. If that comes back unchanged, the host's compiled code serves. */
+let beingLoaded: { filename: string; text: string } | undefined;
+
+function loadScript(module: Module, filename: string): void {
+  if (isUnhooked(loadScript, module)) {
+    loadFile(module, filename);
+    return;
+  }
+  const text = lateBuiltin<{ readFileSync(file: string, as: 'utf8'): string }>('fs').readFileSync(filename, 'utf8');
+  beingLoaded = { filename, text };
+  module._compile(text, filename);
+  beingLoaded = undefined;
+}
+
+function compileText(code: string, filename: string): ModuleWrapper {
+  const wrapped = wrapsAsUsual() ? `${wrapperStart}${code}\n})` : Module.wrap(code);
+  try {
+    return natives.evaluate(0, wrapped, filename, 0) as ModuleWrapper;
+  } catch (error) {
+    // Node would go on to try the text as an ES module.
+    if (/^(?:import|export)[\s{*]/m.test(code)) unsupported('an ES module that a hook of require has changed');
+    throw error;
+  }
 }
 
 function runWrapper(module: Module, filename: string, wrapper: ModuleWrapper): void {
@@ -144,15 +226,15 @@ export function runMain(filename: string, wrapper: ModuleWrapper, announce: (mai
 
 function loadFile(module: Module, filename: string): void {
   const loaded = natives.loadCommonJS(filename);
-  if (loaded === 'json') module.exports = parseJSONFile(filename);
+  if (loaded === 'json') loadJSON(module, filename);
   else if (loaded === 'module') module.exports = requireModule(filename);
   else runWrapper(module, filename, loaded);
 }
 
-function parseJSONFile(filename: string): unknown {
+function loadJSON(module: Module, filename: string): void {
   const text = readModule(filename);
   try {
-    return JSON.parse(text);
+    module.exports = JSON.parse(text);
   } catch (error) {
     (error as Error).message = `${filename}: ${(error as Error).message}`;
     throw error;

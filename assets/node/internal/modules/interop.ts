@@ -4,7 +4,8 @@
 import { mainScript } from '../main-script.ts';
 import { natives } from '../natives.ts';
 import { builtins, lateBuiltin } from './builtins.ts';
-import { dirnameOf, Module } from './commonjs.ts';
+import { Module } from './commonjs.ts';
+import { dirnameOf } from './search.ts';
 
 export { deliver } from './commonjs.ts';
 
@@ -18,15 +19,25 @@ export function pick(exports: Record<string, unknown> | null | undefined, name: 
   }
 }
 
+const refreshers: (() => void)[] = [];
+
+/** Fills the bindings of a built-in module's facade, now and whenever a script asks. */
+export function follow(refresh: () => void): void {
+  refreshers.push(refresh);
+  refresh();
+}
+
+export function syncBuiltinESMExports(): void {
+  for (const refresh of refreshers) refresh();
+}
+
 /** The source of the ES module that stands for a built-in one. */
 export function builtinFacade(name: string): string {
   const keys = Object.keys(builtins.get(name) ?? {}).filter((key) => key !== 'default');
-  const named = keys.map((key, i) => {
-    const quoted = JSON.stringify(key);
-    return `const e${i} = m[${quoted}]; export { e${i} as ${quoted} };`;
-  });
-  const importer = 'import { load } from "node:internal/node/internal/modules/interop.ts";';
-  return `${importer} const m = load("node:${name}"); export default m; ${named.join('')}`;
+  const declared = keys.map((key, i) => `let e${i}; export { e${i} as ${JSON.stringify(key)} };`).join('');
+  const assigned = keys.map((key, i) => `e${i} = m[${JSON.stringify(key)}];`).join('');
+  const importer = 'import { follow, load } from "node:internal/node/internal/modules/interop.ts";';
+  return `${importer} const m = load("node:${name}"); export default m; ${declared} follow(() => {${assigned}});`;
 }
 
 function fileURL(file: string): string {

@@ -104,7 +104,7 @@ class Undialled {
   unref(): void {}
 
   set connect(_: unknown) {
-    unsupported("replacing the methods of a socket's private handle, as nock and msw do");
+    unsupported("mocking a socket's private handle, as nock and msw do,");
   }
 }
 

@@ -11,7 +11,8 @@ import { type PerformanceEntry, select } from './entries.ts';
 export const timeline: { entries: PerformanceEntry[] } = { entries: [] };
 
 const entryTypes = Object.freeze(['dns', 'function', 'gc', 'http', 'http2', 'mark', 'measure', 'net', 'resource']);
-const recordedTypes = ['function', 'mark', 'measure'];
+/** There are never entries for 'gc', and Node does not promise any. */
+const recordedTypes = ['function', 'gc', 'mark', 'measure'];
 const observers = new Set<PerformanceObserver>();
 
 export class PerformanceObserverEntryList {
