@@ -2,6 +2,7 @@ package wasmjs
 
 import (
 	"maps"
+	"path"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/certificates"
@@ -15,6 +16,7 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/text"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/url"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/zlib"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell"
 )
 
 // ops gathers the host's side of Node's modules.
@@ -28,10 +30,21 @@ func ops() map[string]hostcall.Op {
 	maps.Copy(all, intl.Ops())
 	maps.Copy(all, text.Ops())
 	maps.Copy(all, zlib.Ops())
-	maps.Copy(all, files.Ops())
+	maps.Copy(all, files.Ops(isProgram))
 	maps.Copy(all, sqlite.Ops())
 	maps.Copy(all, url.Ops())
 	return all
+}
+
+// isProgram reports the path of one of the engine's own programs.
+func isProgram(file string) bool {
+	switch dir, name := path.Split(file); dir {
+	case "/bin/", "/usr/bin/":
+		return shell.Has(name)
+	case "/usr/local/bin/":
+		return name == "node" || name == "npm" || name == "npx"
+	}
+	return false
 }
 
 // constants gathers the lists by whose order the ops and the Node layer understand each other.

@@ -18,8 +18,8 @@ const (
 )
 
 // Ops returns the ops named fs.*. A failure with an errno is thrown with its number and the start of
-// Node's message, which the guest completes.
-func Ops() map[string]hostcall.Op {
+// Node's message, which the guest completes. isProgram knows the paths of the engine's own programs.
+func Ops(isProgram func(path string) bool) map[string]hostcall.Op {
 	ops := map[string]hostcall.Op{
 		"fs.stat":    stat,
 		"fs.readdir": readDir,
@@ -70,6 +70,7 @@ func Ops() map[string]hostcall.Op {
 
 		"os.memoryLimit": func(c *hostcall.Call) (any, error) { return c.Limits.Memory, nil },
 	}
+	showPrograms(ops, isProgram)
 	for name, op := range ops {
 		ops[name] = withErrno(op)
 	}
