@@ -11,11 +11,9 @@ import (
 
 func TestWhatTheLanguageLacksIsSignalled(t *testing.T) {
 	for code, feature := range map[string]string{
-		`/(?i:(a)\1)b/.test('aAb')`:           "backreference that ignores case",
-		`'🇫🇷'.replace(/\p{RGI_Emoji}/gv, '')`: "RGI_Emoji",
-		`/\p{Basic_Emoji}/v`:                  "Basic_Emoji",
-		`/^\p{RGI_Emoji}$/v.test('👩\u200d💻')`: "RGI_Emoji",
-		`new RegExp('(a)'.repeat(300))`:       "254 groups",
+		`/(?i:(a)\1)b/.test('aAb')`:     "backreference that ignores case",
+		`/\p{Basic_Emoji}/v`:            "Basic_Emoji",
+		`new RegExp('(a)'.repeat(300))`: "254 groups",
 	} {
 		result := run(t, jsandbox.Job{Code: code})
 		if result.Error == nil || result.Error.Code != job.CodeUnsupported ||

@@ -1,7 +1,6 @@
 package quickjs
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
@@ -71,24 +70,10 @@ func (in *Instance) onCompileSets(stack []uint64) {
 		stack[0] = 0
 		return
 	}
-	if bytes.Contains(pattern, []byte(regexps.EmojiProperty)) {
-		flags |= abi.RegExpEmoji
-	}
 	text := place(in, lowered)
 	stack[0] = in.call(cCompileRegExp, size, uint64(message), uint64(room), text.pointer(), uint64(len(lowered)),
 		uint64(flags|abi.RegExpUnicode), realm)
 	in.release(text)
-}
-
-func (in *Instance) onCheckEmoji(stack []uint64) {
-	const unitsForFuel = 16
-	address, length := uint32(stack[0]), uint32(stack[1])
-	in.burn(int32(length / unitsForFuel))
-	stack[0] = 0
-	if regexps.MayHoldListedEmoji(in.view(address, 2*length)) {
-		in.host.Unsupported(regexps.EmojiProperty + " on a text with flags or joined emoji")
-		stack[0] = 1
-	}
 }
 
 // onRejectRegExp has the parameters of JS_ThrowSyntaxError, then the pattern.

@@ -87,7 +87,6 @@ func imports() []hostFunction {
 		define(fixes.ImportPower, "FFii", "F", (*Instance).onPower),
 		define(fixes.ImportFormatNumber, "iFi", "i", (*Instance).onFormatNumber),
 		define(fixes.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
-		define(fixes.ImportCheckEmoji, "ii", "i", (*Instance).onCheckEmoji),
 		define(fixes.ImportRejectRegExp, "iiiI", "I", (*Instance).onRejectRegExp),
 		define(fastpath.ImportCompileMatcher, "iii", "i", (*Instance).onCompileMatcher),
 		define(fastpath.ImportCompileNewer, "iiiiiii", "i", (*Instance).onCompileNewer),

@@ -31,7 +31,7 @@ func FuzzLowerSets(f *testing.F) {
 	f.Fuzz(func(t *testing.T, pattern []byte) {
 		const messageRoom = 64
 		lowered, reason := LowerSets(pattern)
-		if len(lowered) > 32*len(pattern) || len(reason) >= messageRoom {
+		if len(lowered) > 32*len(pattern)+2*longestPattern || len(reason) >= messageRoom {
 			t.Fatalf("%q became %q, with the reason %q", pattern, lowered, reason)
 		}
 	})

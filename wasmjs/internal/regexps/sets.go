@@ -91,8 +91,10 @@ func LowerSets(pattern []byte) (lowered, reason string) {
 		switch {
 		case r.eat("["):
 			out.WriteString(r.class().expression())
-		case r.eat(EmojiProperty):
-			out.WriteString(derivedEmoji)
+		case r.eat(emojiProperty):
+			if out.WriteString(emojiPattern()); out.Len() > longestPattern {
+				r.fail(lackingPrefix + "a very long pattern with the v flag")
+			}
 		case r.at(`\p{`):
 			out.WriteString(r.property())
 		case r.eat(`\`):

@@ -113,8 +113,6 @@ const (
 const (
 	RegExpUnicode     = 1 << 4
 	RegExpUnicodeSets = 1 << 8
-	// RegExpEmoji is ours, in a bit that QuickJS keeps and does not use.
-	RegExpEmoji = 1 << 15
 )
 
 // The flags of JS_CallInternal.

@@ -22,7 +22,7 @@ func (f *function) newSearch(without int64) search {
 	f.require(hasWritableLength(object).And(lastIndex.Load64(0).Below(1 << 31)))
 	bytecode := f.textAt(compiled).units
 	flags := f.Let(bytecode.Load16(abi.PatternFlags))
-	f.refuse(flags.Mask(without | abi.RegExpEmoji))
+	f.refuse(flags.Mask(without))
 	input := f.text(f.Params[3].Load64(0))
 	f.require(input.length.Below(longestText))
 	return search{f, object, lastIndex, bytecode, flags, f.Let(bytecode.Load8(abi.PatternCaptureCount)), input}

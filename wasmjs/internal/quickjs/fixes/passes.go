@@ -31,7 +31,6 @@ func (r *rewriter) passes() []func() error {
 		r.replaceSort,
 		r.divertRegExps,
 		r.recordLastMatch,
-		r.checkEmoji,
 		r.hideImpliedFlag,
 		r.stepByCodePoints,
 		r.allowMoreArguments,

@@ -12,9 +12,6 @@ import (
 const (
 	// ImportCompileSets stands in for lre_compile when a regular expression has the v flag.
 	ImportCompileSets = "compile_sets"
-	// ImportCheckEmoji is given the address and length of a 16-bit text before a pattern with abi.RegExpEmoji
-	// is matched against it. It refuses by throwing and returning 1.
-	ImportCheckEmoji = "check_emoji"
 	// ImportRejectRegExp stands in for JS_ThrowSyntaxError, and is also given the pattern.
 	ImportRejectRegExp = "reject_regexp"
 )
@@ -39,34 +36,6 @@ func (r *rewriter) divertRegExps() error {
 			return code{get(pattern), call(reject)}
 		}),
 	)
-}
-
-// checkEmoji lets the host refuse a match. It fails as if out of memory, but the host's exception is kept.
-func (r *rewriter) checkEmoji() error {
-	const realm, compiled, text, length, isWide = 0, 1, 2, 4, 5
-	check := r.addImport(ImportCheckEmoji, wasm.Type{Params: words(2), Results: words(1)})
-	hasException, err := r.Find("JS_HasException")
-	guardMatch := func(_ int, match wasm.Instruction) code {
-		return code{r.addHelper("checked_match", wasm.Type{Params: words(7), Results: words(1)},
-			code{get(compiled), load(0), i32(abi.RegExpEmoji), op(wasm.I32And), open(wasm.If), get(isWide),
-				open(wasm.If)},
-			code{get(text), get(length), call(check), open(wasm.If), i32(-1), op(wasm.Return), op(wasm.End),
-				op(wasm.End), op(wasm.End)},
-			parameters(7), code{match},
-		)}
-	}
-	keepException := func(_ int, throw wasm.Instruction) code {
-		return code{r.addHelper("throw_first", wasm.Type{Params: words(3), Results: []byte{wasm.I64}},
-			code{get(realm), call(hasException), open(wasm.If), wasm.With(wasm.I64Const, int64(abi.ValueException)),
-				op(wasm.Return), op(wasm.End)},
-			parameters(3), code{throw},
-		)}
-	}
-	for _, caller := range []string{"js_regexp_exec", "JS_RegExpDelete"} {
-		err = errors.Join(err, r.wrapCalls(caller, "lre_exec", guardMatch),
-			r.wrapCalls(caller, "JS_ThrowInternalError", keepException))
-	}
-	return err
 }
 
 // hideImpliedFlag keeps `unicode` false for a v pattern, which is compiled with both flags.
