@@ -77,8 +77,11 @@ func (f *Format) fieldPiece(token field, shown skeleton, override string) (piece
 		return piece{partType, func(m moment) string { return numeral(read(m)) }}, nil
 	}
 	if k := token.kind(); f.calendarName == "iso8601" && (k == era || k == month) && !token.isNumeric() {
-		// Node leaves them blank.
-		return piece{}, f.unsupported("the names of months and eras in the calendar 'iso8601'")
+		if token.width() == "narrow" {
+			return piece{}, f.unsupported("the narrow names of months and eras in the calendar 'iso8601'")
+		}
+		// Node leaves the others blank.
+		return piece{"month", func(moment) string { return "" }}, nil
 	}
 	switch token[0] {
 	case 'G':
