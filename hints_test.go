@@ -26,6 +26,7 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 		`require('./people.json')`:                      "Did you mean files/raw/people.json?",
 		read("unheard-of.txt"):                          "The user's files are under files/",
 		`require('fs').writeFileSync('out/a.txt', 'a')`: `fs.mkdirSync("out"`,
+		`class A { @((a, b) => b.x.y) m() {} }`:         "// @experimentalDecorators",
 		`import 'npm:lodash@4'`:                         "dependencies",
 		`require('npm:lodash')`:                         "dependencies",
 		`import 'lodash'`:                               "dependencies",

@@ -32,6 +32,9 @@ func TestNativeAddonsWithoutDocker(t *testing.T) {
 			Files: map[string]string{"index.js": "module.exports = require('./a.node')", "a.node": "\x7fELF"}},
 		npmtest.Package{Name: "both-wasm32-wasi", Manifest: map[string]any{"cpu": []string{"wasm32"}},
 			Files: map[string]string{"index.js": "module.exports = 'wasm'"}},
+		npmtest.Package{Name: "watcher", Files: map[string]string{"index.js": "", "binding.gyp": "{}"},
+			Manifest: map[string]any{"optionalDependencies": map[string]string{"watcher-linux-x64": "1"}}},
+		npmtest.Package{Name: "watcher-linux-x64", Files: map[string]string{"a.node": "\x7fELF"}}, withAddon("rollup"),
 		npmtest.Package{Name: "bcrypt", Files: map[string]string{"index.js": "", "binding.gyp": "{}"}})
 	s := sandboxWithNpm(t, npm.Options{
 		Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{},
@@ -50,6 +53,11 @@ func TestNativeAddonsWithoutDocker(t *testing.T) {
 	}
 	wantCode(t, use("both", `require('both').fail()`), job.CodeException, "Bad input.")
 	wantCode(t, use("sharp", `import 'sharp'`), job.CodeUnsupported, "binary/a.node", "use jimp", "sharp-wasm32-wasi")
+	wantOutput(t, use("watcher", `console.log('never loaded')`), "never loaded\n")
+	result = use("rollup", `try { require('rollup') } catch { throw new Error('No luck.') }`)
+	if !slices.Contains(result.Notes, "In place of rollup, use @rollup/wasm-node.") {
+		t.Errorf("the notes name no substitute: %q", result.Notes)
+	}
 	wantCode(t, use("bcrypt", `require('bcrypt')`), job.CodeDockerUnavailable, "module bcrypt", "hash-wasm or bcryptjs")
 }
 
@@ -63,6 +71,8 @@ func TestSubstitutesRun(t *testing.T) {
 			const red = new Jimp({ width: 8, height: 8, color: 0xff0000ff });
 			const png = await red.resize({ w: 4 }).getBuffer('image/png');
 			console.log((await Jimp.read(png)).getPixelColor(3, 3) === 0xff0000ff)`,
+		{Name: "@rollup/wasm-node", Version: "4"}: `import { parseAst } from '@rollup/wasm-node/parseAst';
+			console.log(parseAst('a + 1').body.length === 1)`,
 		// This one is no substitute: it falls back on its own build for WASI.
 		{Name: "@node-rs/xxhash",
 			Version: "1.7.6"}: `console.log(require('@node-rs/xxhash').xxh32('a') === 0x550d7456)`,

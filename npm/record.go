@@ -86,7 +86,7 @@ func (r *record) tree(s *store.Store) *deps.Tree {
 			Bin: e.Bin, HasInstallScript: e.HasInstallScript, Optional: e.Optional,
 		}
 		content = append(content, e.Path, e.stored)
-		if e.HasBindingGyp && !e.Optional && tree.Native == "" {
+		if e.HasBindingGyp && !e.Optional && tree.Native == "" && !r.hasPrebuilt(e.Name) {
 			tree.Native = e.Name
 		}
 		if e.HasInstallScript && !slices.Contains(scripted, e.Name) {
@@ -102,6 +102,14 @@ func (r *record) tree(s *store.Store) *deps.Tree {
 		tree.Summary += "\nwith install scripts, which never run on the host: " + strings.Join(scripted, ", ")
 	}
 	return tree
+}
+
+// hasPrebuilt reports an addon that comes ready in a package for each platform, such as NAME-linux-x64. Loading that
+// signals by itself, so a job that never loads it can do without Docker.
+func (r *record) hasPrebuilt(name string) bool {
+	return slices.ContainsFunc(r.Packages, func(e entry) bool {
+		return e.Optional && strings.HasPrefix(e.Name, name+"-linux-")
+	})
 }
 
 func digest(value any) string {

@@ -2,6 +2,8 @@
 // The names appear only in error messages: no package is ever replaced by another.
 package addons
 
+import "cmp"
+
 const (
 	sqlite = "node:sqlite (DatabaseSync), which is built in"
 	bcrypt = "hash-wasm or bcryptjs"
@@ -22,14 +24,24 @@ var substitutes = map[string]string{
 	"skia-canvas":     canvas,
 	"sharp":           "jimp, or @resvg/resvg-wasm to render SVG",
 	"@resvg/resvg-js": "@resvg/resvg-wasm",
+	"esbuild":         "esbuild-wasm",
+	"rollup":          "@rollup/wasm-node",
+	"pdf-parse":       "unpdf",
+	"vitest":          "node:test or mocha",
 }
 
 // Advice returns a sentence about the first of these packages that has a known substitute, or else a general one.
 func Advice(packages ...string) string {
+	const general = "Packages that are written in JavaScript or built as WebAssembly run without Docker."
+	return cmp.Or(Substitute(packages...), general)
+}
+
+// Substitute is like [Advice], but empty where no substitute is known.
+func Substitute(packages ...string) string {
 	for _, name := range packages {
 		if substitute, ok := substitutes[name]; ok {
 			return "In place of " + name + ", use " + substitute + "."
 		}
 	}
-	return "Packages that are written in JavaScript or built as WebAssembly run without Docker."
+	return ""
 }

@@ -56,6 +56,9 @@ func hintFor(thrown *backend.Thrown) string {
 		return "The global crypto is Web Crypto. For Node's, start with: import crypto from 'node:crypto'."
 	case foreignImport.MatchString(head(thrown.Message, 1000)):
 		return `Import a package by its bare name, and list it in dependencies, as {"name": "lodash", "version": "4"}.`
+	case thrown.Name == "TypeError" && strings.Contains(head(thrown.Stack, 1000), "at __decorateElement "):
+		return "Decorators follow the JavaScript standard here. If this one was written for TypeScript's older kind, " +
+			"add the line // @experimentalDecorators to the script."
 	case strings.HasPrefix(thrown.Message, "ENOSPC: the disk limit"):
 		return workspace.DiskLimitError(job.Limits{}).Hint
 	case strings.HasPrefix(thrown.Message, "ENOSPC: the file limit"):

@@ -236,6 +236,7 @@ func (a *attempt) finish(ctx context.Context, outcome backend.Outcome) *job.Resu
 		result.Unsupported = slices.Clone(a.missed)
 		a.mu.Unlock()
 	}
+	a.suggestSubstitute(result)
 	if note := a.explainSilence(result); note != "" {
 		result.Notes = append(result.Notes, note)
 	}

@@ -5,10 +5,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/jsandbox/jsandbox/internal/addons"
 	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
@@ -76,6 +78,19 @@ func (a *attempt) explainClosedPort(result *job.Result) {
 		refusal.Stack, result.Error = failed.Stack, refusal
 	} else {
 		result.Notes = append(result.Notes, refusal.Message+".")
+	}
+}
+
+// suggestSubstitute helps a job that failed after a package had caught the refusal of its compiled code.
+func (a *attempt) suggestSubstitute(result *job.Result) {
+	isNative := func(feature string) bool { return strings.HasPrefix(feature, "the native ") }
+	if result.Error == nil || !slices.ContainsFunc(result.Unsupported, isNative) {
+		return
+	}
+	for _, dependency := range a.run.job.Dependencies {
+		if advice := addons.Substitute(dependency.Name); advice != "" {
+			result.Notes = append(result.Notes, advice)
+		}
 	}
 }
 
