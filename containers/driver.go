@@ -33,13 +33,12 @@ type driver struct {
 	options Options
 	finder  *engine.Finder
 	// owner labels this driver's containers.
-	owner   string
-	sources func() (guest.Sources, error)
-	count   atomic.Int64
-	sweep   sync.Once
-	pool    pool
-	store   store
-	images  images
+	owner  string
+	count  atomic.Int64
+	sweep  sync.Once
+	pool   pool
+	store  store
+	images images
 
 	// life ends at Close, and with it every container and all work in the background.
 	life context.Context
@@ -51,8 +50,7 @@ type driver struct {
 var _ backend.Containers = (*driver)(nil)
 
 func newDriver(options Options, settings engine.Settings) *driver {
-	d := &driver{options: options, finder: &engine.Finder{Settings: settings}, owner: rand.Text(),
-		sources: sync.OnceValues(bundle)}
+	d := &driver{options: options, finder: &engine.Finder{Settings: settings}, owner: rand.Text()}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.pool.driver, d.store.driver = d, d
 	d.pool.demand = map[string]*demand{}
@@ -60,14 +58,14 @@ func newDriver(options Options, settings engine.Settings) *driver {
 	return d
 }
 
-func bundle() (guest.Sources, error) {
+var bundle = sync.OnceValues(func() (guest.Sources, error) {
 	agent, agentErr := assets.Bundle("agent/main.ts")
 	preload, preloadErr := assets.Bundle("agent/preload/main.ts")
 	if err := errors.Join(agentErr, preloadErr); err != nil {
 		return guest.Sources{}, job.Errorf(job.CodeInternal, "building the container's agent: %v", err)
 	}
 	return guest.Sources{Agent: agent, Preload: preload}, nil
-}
+})
 
 // background runs work that Close waits for, and reports false if it is too late for that.
 func (d *driver) background(work func()) bool {
@@ -242,7 +240,7 @@ func (d *driver) begin(r template, image *engine.Image) *pending {
 
 func (d *driver) launch(ctx context.Context, r template, image *engine.Image, gate *layout.Gate) (*engine.Instance,
 	*guest.Container, error) {
-	sources, err := d.sources()
+	sources, err := bundle()
 	if err != nil {
 		return nil, nil, err
 	}
