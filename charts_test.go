@@ -71,8 +71,8 @@ func wantLabelledChart(t *testing.T, s *jsandbox.Sandbox, result *jsandbox.Resul
 }
 
 // The charts of the other libraries are among the cases of data.jsonl.
-func TestChartOfD3(t *testing.T) {
-	s := sandboxWithRealRegistry(t)
+func wantChartOfD3(t *testing.T, s *jsandbox.Sandbox) {
+	t.Helper()
 	wantLabelledChart(t, s, mustSucceed(t, s, job.Job{
 		Code:         readText(t, "testdata/cases/d3-chart.js"),
 		Dependencies: []job.Dependency{{Name: "d3", Version: "7.9.0"}, {Name: "linkedom", Version: "0.18.15"}},

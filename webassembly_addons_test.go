@@ -35,6 +35,8 @@ func TestNativeAddonsWithoutDocker(t *testing.T) {
 		npmtest.Package{Name: "watcher", Files: map[string]string{"index.js": "", "binding.gyp": "{}"},
 			Manifest: map[string]any{"optionalDependencies": map[string]string{"watcher-linux-x64": "1"}}},
 		npmtest.Package{Name: "watcher-linux-x64", Files: map[string]string{"a.node": "\x7fELF"}}, withAddon("rollup"),
+		npmtest.Package{Name: "pdf-parse", Dependencies: map[string]string{"sharp": "1"},
+			Files: map[string]string{"index.js": "try { require('sharp') } catch {}\nnew DOMMatrix()"}},
 		npmtest.Package{Name: "bcrypt", Files: map[string]string{"index.js": "", "binding.gyp": "{}"}})
 	s := sandboxWithNpm(t, npm.Options{
 		Registry: registry.URL, CacheDir: t.TempDir(), ConfigFiles: []string{}, Environ: []string{},
@@ -58,6 +60,7 @@ func TestNativeAddonsWithoutDocker(t *testing.T) {
 	if !slices.Contains(result.Notes, "In place of rollup, use @rollup/wasm-node.") {
 		t.Errorf("the notes name no substitute: %q", result.Notes)
 	}
+	wantCode(t, use("pdf-parse", `require('pdf-parse')`), job.CodeUnsupported, "use unpdf", "DOMMatrix is not defined")
 	wantCode(t, use("bcrypt", `require('bcrypt')`), job.CodeDockerUnavailable, "module bcrypt", "hash-wasm or bcryptjs")
 }
 
@@ -73,6 +76,19 @@ func TestSubstitutesRun(t *testing.T) {
 			console.log((await Jimp.read(png)).getPixelColor(3, 3) === 0xff0000ff)`,
 		{Name: "@rollup/wasm-node", Version: "4"}: `import { parseAst } from '@rollup/wasm-node/parseAst';
 			console.log(parseAst('a + 1').body.length === 1)`,
+		{Name: "unpdf", Version: "3"}: `import { extractText, getDocumentProxy } from 'unpdf';
+			const pdf = '%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n' +
+				'2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n' +
+				'3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R' +
+				'/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n' +
+				'4 0 obj<</Length 25>>stream\nBT/F 9 Tf 9 9 Td(Hi)Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>';
+			const document = await getDocumentProxy(new TextEncoder().encode(pdf), { verbosity: 0 });
+			console.log((await extractText(document)).text[0] === 'Hi')`,
+		// The writer depends on hyparquet.
+		{Name: "hyparquet-writer", Version: "0.17.0"}: `import { parquetWriteBuffer } from 'hyparquet-writer';
+			import { parquetReadObjects } from 'hyparquet';
+			const file = parquetWriteBuffer({ columnData: [{ name: 'a', data: [7n] }] });
+			console.log((await parquetReadObjects({ file }))[0].a === 7n)`,
 		// This one is no substitute: it falls back on its own build for WASI.
 		{Name: "@node-rs/xxhash",
 			Version: "1.7.6"}: `console.log(require('@node-rs/xxhash').xxh32('a') === 0x550d7456)`,

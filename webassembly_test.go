@@ -15,10 +15,14 @@ import (
 )
 
 func TestDataCases(t *testing.T) {
+	// The cases share one sandbox, so that the engine and resvg are compiled once.
+	runner, hasRegistry := sandbox, os.Getenv("JSANDBOX_TEST_ALL") == "1" || *record
+	if hasRegistry {
+		runner = sandboxWithRealRegistry(t)
+	}
 	forEachCase(t, "testdata/cases/data.jsonl", func(t *testing.T, c recordedCase) {
-		runner := sandbox
-		if len(c.Dependencies) > 0 {
-			runner = sandboxWithRealRegistry(t)
+		if len(c.Dependencies) > 0 && !hasRegistry {
+			t.Skip("needs the real npm registry: set JSANDBOX_TEST_ALL=1")
 		}
 		// The limit allows for compiling megabytes of WebAssembly on a busy machine.
 		result, err := runner.Run(t.Context(), job.Job{
@@ -37,6 +41,9 @@ func TestDataCases(t *testing.T) {
 			}
 		}
 	})
+	if hasRegistry {
+		t.Run("charts/d3", func(t *testing.T) { wantChartOfD3(t, runner) })
+	}
 }
 
 // assembler lets a script write small modules. Function 0 is the import env.f, and the others have the given bodies,

@@ -9,25 +9,32 @@ const (
 	bcrypt = "hash-wasm or bcryptjs"
 	argon2 = "hash-wasm"
 	canvas = "canvaskit-wasm, or write an SVG file, which is returned with a picture"
+	pdf    = "unpdf"
+	duckDB = "node:sqlite, with hyparquet to read Parquet files"
 )
 
 // substitutes holds only packages that TestSubstitutesRun or the cases of data.jsonl run in the embedded engine.
 var substitutes = map[string]string{
-	"better-sqlite3":  sqlite,
-	"sqlite3":         sqlite,
-	"bcrypt":          bcrypt,
-	"@node-rs/bcrypt": bcrypt,
-	"argon2":          argon2,
-	"@node-rs/argon2": argon2,
-	"canvas":          canvas,
-	"@napi-rs/canvas": canvas,
-	"skia-canvas":     canvas,
-	"sharp":           "jimp, or @resvg/resvg-wasm to render SVG",
-	"@resvg/resvg-js": "@resvg/resvg-wasm",
-	"esbuild":         "esbuild-wasm",
-	"rollup":          "@rollup/wasm-node",
-	"pdf-parse":       "unpdf",
-	"vitest":          "node:test or mocha",
+	"better-sqlite3":   sqlite,
+	"sqlite3":          sqlite,
+	"bcrypt":           bcrypt,
+	"@node-rs/bcrypt":  bcrypt,
+	"argon2":           argon2,
+	"@node-rs/argon2":  argon2,
+	"canvas":           canvas,
+	"@napi-rs/canvas":  canvas,
+	"skia-canvas":      canvas,
+	"sharp":            "jimp, or @resvg/resvg-wasm to render SVG",
+	"@resvg/resvg-js":  "@resvg/resvg-wasm",
+	"esbuild":          "esbuild-wasm",
+	"rollup":           "@rollup/wasm-node",
+	"pdf-parse":        pdf,
+	"pdfjs-dist":       pdf,
+	"libsql":           sqlite,
+	"duckdb":           duckDB,
+	"@duckdb/node-api": duckDB,
+	"nodejs-polars":    duckDB,
+	"vitest":           "node:test or mocha",
 }
 
 // Advice returns a sentence about the first of these packages that has a known substitute, or else a general one.

@@ -20,6 +20,8 @@ type addonLog struct {
 	// refusal is the latest one, and loaders are the files of packages that led to it.
 	refusal *hostcall.Error
 	loaders []string
+	// own counts the first loaders, which belong to the addon's package or to the one that wraps it.
+	own int
 	// wasmBuild is a package that one of them then looked for in vain.
 	wasmBuild string
 }
@@ -40,19 +42,24 @@ const longestPath = 1 << 10
 
 // refuseAddon signals an addon, and returns the exception for a job that cannot move.
 func (s *script) refuseAddon(addon string) error {
-	// An addon often has a package to itself, so its loaders reach as far as the first file of another package.
 	l := &s.addons
-	l.loaders, l.wasmBuild = nil, ""
+	l.loaders, l.own, l.wasmBuild = nil, 0, ""
 	var packages []string
-	for file := addon; len(packages) < 2 && !slices.Contains(l.loaders, file); file = l.requirers[file] {
+	const longestChain = 64
+	for file := addon; len(l.loaders) < longestChain && !slices.Contains(l.loaders, file); file = l.requirers[file] {
 		found, _, installed := s.attempt.FS.PackageOf(file)
 		if !installed {
 			break
 		}
-		if l.loaders = append(l.loaders, file); !slices.Contains(packages, found.Name) {
+		// An addon often has a package to itself, so its own loaders reach as far as the first file of another.
+		if l.loaders = append(l.loaders, file); len(packages) < 2 {
+			l.own++
+		}
+		if !slices.Contains(packages, found.Name) {
 			packages = append(packages, found.Name)
 		}
 	}
+	slices.Reverse(packages) // The best advice is on the package that the script asked for.
 	l.refusal = s.unsupported("the native module " + strings.TrimPrefix(addon, workspace.ModulesPath+"/"))
 	l.refusal.Message += ". " + addons.Advice(packages...)
 	return l.refusal
@@ -68,11 +75,14 @@ func (l *addonLog) explain(thrown *backend.Thrown) {
 	_, frames, _ := strings.Cut(strings.Replace(thrown.Stack, thrown.Message, "", 1), "\n    at ")
 	top, _, _ := strings.Cut(frames, "\n")
 	top = strings.TrimPrefix(strings.TrimPrefix(top, "Object.<anonymous> ("), "file://")
-	if !slices.ContainsFunc(l.loaders, func(file string) bool { return strings.HasPrefix(top, file+":") }) {
+	thrower := slices.IndexFunc(l.loaders, func(file string) bool { return strings.HasPrefix(top, file+":") })
+	if thrower < 0 {
 		return
 	}
 	message := l.refusal.Message
-	if l.wasmBuild != "" {
+	if thrower >= l.own {
+		message += " Without the addon, loading failed with " + thrown.Name + ": " + thrown.Message
+	} else if l.wasmBuild != "" {
 		message += " The package also looked for its own WebAssembly build, " + l.wasmBuild +
 			". If that is published, add it to the dependencies at the same version."
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
+	"github.com/jsandbox/jsandbox/internal/option"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/diskcache"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
@@ -251,8 +252,11 @@ func validate(running *hostcall.Job, binary []byte) (*wasm.Module, error) {
 }
 
 func afford(running *hostcall.Job, c cost) error {
-	if c.Bytes/usualOverestimate > max(running.Limits.Memory, leastWorkspace) {
-		return backend.MemoryError(running.Limits.Memory)
+	if needed := c.Bytes / usualOverestimate; needed > max(running.Limits.Memory, leastWorkspace) {
+		const message = "Compiling a WebAssembly module would take about %s of memory, and the limit is %s."
+		needed &^= 1<<20 - 1
+		return job.Errorf(job.CodeMemory, message, backend.Size(needed), backend.Size(running.Limits.Memory)).
+			WithHint("Use a package with a smaller module, or raise " + option.Memory.String() + ".")
 	}
 	if c.Time > longestCompile {
 		return job.Errorf(job.CodeUnsupported, "a WebAssembly module whose functions are this large or this intricate")
