@@ -89,7 +89,9 @@ func TestSubstitutesRun(t *testing.T) {
 			import { parquetReadObjects } from 'hyparquet';
 			const file = parquetWriteBuffer({ columnData: [{ name: 'a', data: [7n] }] });
 			console.log((await parquetReadObjects({ file }))[0].a === 7n)`,
-		// This one is no substitute: it falls back on its own build for WASI.
+		// The rest are no substitutes. One handles exceptions of C++, and one falls back on its own build for WASI.
+		{Name: "@hpcc-js/wasm-graphviz", Version: "1.30.0"}: `import { Graphviz } from '@hpcc-js/wasm-graphviz';
+			console.log((await Graphviz.load()).dot('digraph { a -> b }').includes('<polygon'))`,
 		{Name: "@node-rs/xxhash",
 			Version: "1.7.6"}: `console.log(require('@node-rs/xxhash').xxh32('a') === 0x550d7456)`,
 	} {

@@ -100,7 +100,10 @@ func TestEndlessModulesAreStopped(t *testing.T) {
 		"traps":      `const { f } = build([0, 0]); for (;;) try { f() } catch {}`,
 		"call tree":  `build(...Array.from({ length: 60 }, (_, i) => [0, 0x10, i + 2, 0x10, i + 2]), [0]).f()`,
 		"fill":       `build(forever(0x41, 0, 0x41, 0, 0x41, 0x80, 0x80, 4, 0xfc, 11, 0)).f()`,
-		"nested":     `link(new WebAssembly.Module(assemble([[0, 0x10, 0]])), () => { for (;;); }).f()`,
+		"catching": `link(new WebAssembly.Module(assemble([forever(0x06, 0x40, 0x10, 0, 0x19, 11)])),
+			() => { throw 1 }).f()`,
+		"within a try": `build([0, 0x06, 0x40, 0x10, 2, 0x19, 11], [0, 0x10, 0, ...forever().slice(1)]).f()`,
+		"nested":       `link(new WebAssembly.Module(assemble([[0, 0x10, 0]])), () => { for (;;); }).f()`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -161,6 +164,11 @@ func TestDeepModulesThrow(t *testing.T) {
 	}
 }
 
+func TestDeepTryBlocksAreSignalled(t *testing.T) {
+	const code = `build([0, 0x10, 0, 0x06, 0x40, 0x10, 1, 0x19, 11]).f()`
+	wantCode(t, runAssembled(t, code, jsandbox.Limits{}), job.CodeUnsupported, "within try blocks")
+}
+
 // The frames of this function are far larger than the guard on depth supposes, so only measuring finds them.
 func TestStacksAreCharged(t *testing.T) {
 	const code = `build([0, ...times(1000, 0x41, 0, 0xfd, 0, 0, 0), 0x10, 1, ...times(999, 0xfd, 0x51), 0xfd, 0x53,
@@ -199,8 +207,8 @@ func TestSeveralMemoriesCanFillTheLimit(t *testing.T) {
 
 func TestDamagedModulesOnlyThrow(t *testing.T) {
 	const code = `
-		const sound = assemble([[1, 1, 0x7f, 0x20, 0, 0x04, 0x40, 0x10, 2, 11, 0x41, 0, 0x28, 0, 0, 0x1a], [0,
-			0x10, 0]]);
+		const sound = assemble([[1, 1, 0x7f, 0x20, 0, 0x04, 0x40, 0x10, 2, 11, 0x41, 0, 0x28, 0, 0, 0x1a],
+			[0, 0x06, 0x40, 0x10, 0, 0x19, 0x09, 0, 11]]);
 		const outcomes = new Set();
 		let seed = 1;
 		const random = (n) => (seed = (seed * 48271) % 2147483647) % n;

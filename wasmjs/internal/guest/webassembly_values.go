@@ -146,6 +146,16 @@ func (b *wasmBinding) call(a arguments) (quickjs.Value, error) {
 	return b.in.NewArray(results...), nil
 }
 
+// Catch implements [webassembly.Script].
+func (b *wasmBinding) Catch() (uint64, error) {
+	b.abortIfStopped()
+	exception := b.in.Catch()
+	b.externs++
+	handle, err := b.toNumberBy("catchAsExtern", wasm.I32, exception)
+	b.in.Free(exception)
+	return handle, err
+}
+
 // CallImport implements [webassembly.Script]. The callable is a value that the host holds no reference to, so that a
 // cycle through it can be collected. The script keeps it alive as long as the instance.
 func (b *wasmBinding) CallImport(callable uint64, t wasm.Type, stack []uint64) error {

@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,8 +48,8 @@ func (d *decoder) memories() int {
 }
 
 func (d *decoder) checkExports() error {
-	kinds := []string{"function", "table", "memory", "global"}
-	counts := []int{len(d.Functions), len(d.Tables), d.memories(), len(d.Globals)}
+	kinds := []string{"function", "table", "memory", "global", "tag"}
+	counts := []int{len(d.Functions), len(d.Tables), d.memories(), len(d.Globals), len(d.Tags)}
 	for _, export := range d.Exports {
 		if int(export.Kind) >= len(kinds) {
 			return fmt.Errorf("invalid kind of export %d", export.Kind)
@@ -110,6 +111,9 @@ func (d *decoder) checkBody(f *Function) (err error) {
 				return errors.New("code follows the end of the function")
 			}
 			open = open[:len(open)-1]
+		case try, tryTable, catch, catchAll, delegate, throw, rethrow, throwRef:
+			d.Rewritten = true
+			open, err = d.checkExceptional(&in, open)
 		case Br, BrIf:
 			err = exists("label", in.Value, len(open)+1)
 		case BrTable:
@@ -120,10 +124,39 @@ func (d *decoder) checkBody(f *Function) (err error) {
 			err = d.checkIndexes(&in)
 		}
 	}
-	if err == nil && len(open) > 0 {
+	if d.Rewritten = d.Rewritten || r.usesExceptions; err == nil && len(open) > 0 {
 		return errors.New("a block does not end")
 	}
 	return err
+}
+
+// checkExceptional checks an instruction of exception handling, and returns the constructs that are then open.
+func (d *decoder) checkExceptional(in *Instruction, open []Opcode) (_ []Opcode, err error) {
+	last := len(open) - 1
+	isWithin := func(label int64, kinds ...Opcode) bool {
+		return label <= int64(last) && slices.Contains(kinds, open[int64(last)-label])
+	}
+	switch {
+	case in.Op == try, in.Op == tryTable:
+		err = exists("type", in.Value, len(d.Types))
+		for clause := range slices.Chunk(in.Labels, clauseSize) {
+			if err = cmp.Or(err, exists("label", int64(clause[2]), len(open)+1)); clause[0]&clauseCatchesAll == 0 {
+				err = cmp.Or(err, exists("tag", int64(clause[1]), len(d.Tags)))
+			}
+		}
+		return append(open, in.Op), err
+	case in.Op == delegate && isWithin(0, try):
+		return open[:last], exists("label", in.Value, len(open))
+	case (in.Op == catch || in.Op == catchAll) && isWithin(0, try, catch):
+		open[last] = in.Op
+	case in.Op == throw, in.Op == throwRef, in.Op == rethrow && isWithin(in.Value, catch, catchAll):
+	default:
+		return nil, fmt.Errorf("opcode %#x has no try that it could belong to", uint16(in.Op))
+	}
+	if in.Op == catch || in.Op == throw {
+		err = exists("tag", in.Value, len(d.Tags))
+	}
+	return open, err
 }
 
 // checkIndexes checks the indexes that refer to the module's lists.

@@ -30,10 +30,7 @@ const (
 // sectionOrder lists the sections in the order that a module must have them.
 const sectionOrder = "\x01\x02\x03\x04\x05\x0d\x06\x07\x08\x09\x0c\x0a\x0b"
 
-const (
-	functionType = 0x60
-	kindTag      = 4
-)
+const functionType = 0x60
 
 // The limits of WebAssembly's JavaScript interface, and V8's on a br_table.
 const (
@@ -103,6 +100,9 @@ func DecodePacked(binary []byte, room int64) (*Module, error) {
 	if r.err == nil {
 		r.err = d.check()
 	}
+	if d.Rewritten = d.Rewritten || r.usesExceptions || len(d.Tags) > 0; r.err == nil && d.Rewritten {
+		r.err = d.rewriteExceptions(r.room)
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -140,8 +140,8 @@ func (d *decoder) readSection(id byte, r *reader) {
 			d.readMemory(r, nil)
 		}
 	case sectionTag:
-		if r.count("tags", maxDefinitions) > 0 {
-			r.lack(exceptionHandling)
+		for range r.count("tags", maxDefinitions) {
+			d.readTag(r)
 		}
 	case sectionGlobal:
 		d.Globals = append(d.Globals, vector(r, "globals", maxDefinitions, r.global)...)
@@ -185,12 +185,22 @@ func (d *decoder) readImport(r *reader) Import {
 		d.readMemory(r, &origin)
 	case ExportGlobal:
 		entry.Index = d.AddGlobal(Global{Type: r.valueType(), Mutable: r.flag("mutability"), Import: &origin})
-	case kindTag:
-		r.lack(exceptionHandling)
+	case ExportTag:
+		entry.Index = uint32(len(d.Tags))
+		d.readTag(r)
 	default:
 		r.fail("invalid kind of import %d", entry.Kind)
 	}
 	return entry
+}
+
+func (d *decoder) readTag(r *reader) {
+	attribute, index := r.byte(), int64(r.unsigned())
+	if attribute != 0 || index >= int64(len(d.Types)) || len(d.Types[index].Results) > 0 {
+		r.fail("invalid type of tag %d", len(d.Tags))
+	} else if params := d.Types[index].Params; r.allocate(functionSize + 8*int64(len(params))) {
+		d.Tags = append(d.Tags, params)
+	}
 }
 
 // The bits of the byte that starts a table's or a memory's limits.

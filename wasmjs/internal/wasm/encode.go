@@ -51,7 +51,8 @@ func (m *Module) Encode() []byte {
 		section(&out, sectionMemory, []*Memory{e.Memory}, e.memory)
 	}
 	section(&out, sectionGlobal, e.globals.defined, e.global)
-	section(&out, sectionExport, e.Exports, e.export)
+	isTag := func(export Export) bool { return export.Kind == ExportTag }
+	section(&out, sectionExport, slices.DeleteFunc(slices.Clone(e.Exports), isTag), e.export)
 	if e.Start != nil {
 		out.numberSection(sectionStart, e.functions.number[*e.Start])
 	}

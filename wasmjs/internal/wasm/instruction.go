@@ -105,11 +105,15 @@ func (op Opcode) immediate() immediate {
 		return none
 	case Br, BrIf, Call, ReturnCall, LocalGet, LocalSet, LocalTee, GlobalGet, GlobalSet, RefFunc, DataDrop, ElemDrop:
 		return unsigned
+	case catchAll, throwRef:
+		return none
+	case catch, throw, rethrow, delegate:
+		return unsigned
 	case I32Const:
 		return signed32
 	case I64Const:
 		return signed64
-	case Block, Loop, If:
+	case Block, Loop, If, try, tryTable:
 		return blockType
 	case BrTable:
 		return labels
@@ -185,7 +189,10 @@ func (r *reader) instruction() Instruction {
 		in.Value = r.signed(64)
 	case blockType:
 		if in.Value = r.signed(33); in.Value < 0 && in.Value != Void {
-			r.checkValueType(byte(max(in.Value, Void) + 0x80))
+			in.Value = BlockOf(r.checkValueType(byte(max(in.Value, Void) + 0x80)))
+		}
+		if in.Op == tryTable {
+			in.Labels = r.clauses()
 		}
 	case labels:
 		in.Labels = make([]uint32, r.count("branch targets", maxBranchTargets)+1)
@@ -233,6 +240,19 @@ func (r *reader) instruction() Instruction {
 		r.fail("invalid opcode %#x", uint16(in.Op))
 	}
 	return in
+}
+
+func (r *reader) clauses() (all []uint32) {
+	for range r.count("handlers", maxBranchTargets) {
+		bits, tag := uint32(r.byte()), uint32(0)
+		if bits > clauseCatchesAll|clauseKeepsException {
+			r.fail("invalid kind of handler %d", bits)
+		} else if bits&clauseCatchesAll == 0 {
+			tag = r.unsigned()
+		}
+		all = append(all, bits, tag, r.unsigned())
+	}
+	return all
 }
 
 func (w *writer) instruction(in *Instruction) {

@@ -1,7 +1,8 @@
 // Package wasm reads and writes WebAssembly's binary format, so that passes can change a module before it is compiled.
 //
 // It covers WebAssembly 2.0 (vectors, reference types, bulk memory and multiple values), threads, tail calls and
-// extended constant expressions. A module that uses a later proposal gives an [UnsupportedError].
+// extended constant expressions. Exception handling is rewritten in terms of those as it is read (exceptions.go). A
+// module that uses a later proposal gives an [UnsupportedError].
 //
 // A pass appends to the lists of a [Module] and never renumbers anything: imports may stand anywhere in a list, and
 // [Module.Encode] moves them to the front, as the format requires. Decoding checks every index, so a module's own code
@@ -99,6 +100,7 @@ const (
 	ExportTable    byte = 1
 	ExportMemory   byte = 2
 	ExportGlobal   byte = 3
+	ExportTag      byte = 4
 )
 
 // Import is an entry of the import section. Index is its position in the list of its kind.
@@ -173,6 +175,12 @@ type Module struct {
 	// Imports and Customs are as they were decoded, in order. [Module.Encode] ignores both.
 	Imports []Import
 	Customs []Custom
+
+	// Rewritten says that the module used exception handling. Tags has the types of each tag's values, and Helpers the
+	// imports that have been added. [Module.Encode] leaves out tags and their exports.
+	Rewritten bool
+	Tags      [][]ValueType
+	Helpers   []Import
 }
 
 // TypeIndex returns the index of a signature, and adds the signature if the module lacks it.

@@ -42,6 +42,18 @@ const (
 	RefFunc            Opcode = 0xd2
 )
 
+// These never outlast decoding: see exceptions.go.
+const (
+	try      Opcode = 0x06
+	catch    Opcode = 0x07
+	throw    Opcode = 0x08
+	rethrow  Opcode = 0x09
+	throwRef Opcode = 0x0a
+	delegate Opcode = 0x18
+	catchAll Opcode = 0x19
+	tryTable Opcode = 0x1f
+)
+
 // Memory instructions and constants.
 const (
 	I32Load Opcode = 0x28 + iota

@@ -9,7 +9,6 @@ type UnsupportedError struct {
 func (e *UnsupportedError) Error() string { return "the module uses the proposal for " + e.Proposal }
 
 const (
-	exceptionHandling  = "exception handling"
 	garbageCollection  = "garbage collection"
 	functionReferences = "typed function references"
 	relaxedSIMD        = "relaxed SIMD"
@@ -19,8 +18,6 @@ const (
 
 func proposalOfOpcode(op Opcode) string {
 	switch byte(min(op, 0xff)) {
-	case 0x06, 0x07, 0x08, 0x09, 0x0a, 0x18, 0x19, 0x1f:
-		return exceptionHandling
 	case 0x14, 0x15, 0xd4, 0xd5, 0xd6:
 		return functionReferences
 	case 0xd3, 0xfb:
@@ -32,11 +29,9 @@ func proposalOfOpcode(op Opcode) string {
 // proposalOfType knows the bytes that start a value type or the definition of a type.
 func proposalOfType(t byte) string {
 	switch t {
-	case 0x69, 0x74:
-		return exceptionHandling
 	case 0x63, 0x64:
 		return functionReferences
-	case 0x4e, 0x4f, 0x50, 0x5e, 0x5f, 0x6a, 0x6b, 0x6c, 0x6d, 0x6e, 0x71, 0x72, 0x73:
+	case 0x4e, 0x4f, 0x50, 0x5e, 0x5f, 0x6a, 0x6b, 0x6c, 0x6d, 0x6e, 0x71, 0x72, 0x73, 0x74:
 		return garbageCollection
 	}
 	return ""

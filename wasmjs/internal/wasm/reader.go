@@ -18,6 +18,8 @@ type progress struct {
 	err error
 	// room is how many more bytes the decoded module may take.
 	room int64
+	// usesExceptions is set by any part of that proposal.
+	usesExceptions bool
 }
 
 func (r *reader) stop(err error) {
@@ -151,15 +153,25 @@ func (r *reader) flag(what string) bool {
 
 func (r *reader) valueType() ValueType { return r.checkValueType(r.byte()) }
 
+// plainType returns the type that stands for t once exceptions have been rewritten.
+func (r *reader) plainType(t byte) ValueType {
+	const exceptionReference = 0x69
+	if t != exceptionReference {
+		return t
+	}
+	r.usesExceptions = true
+	return ExternRef
+}
+
 func (r *reader) checkValueType(t byte) ValueType {
-	if (t < V128 || t > I32) && !IsReference(t) {
+	if t = r.plainType(t); (t < V128 || t > I32) && !IsReference(t) {
 		r.refuseType(t)
 	}
 	return t
 }
 
 func (r *reader) referenceType() ValueType {
-	t := r.byte()
+	t := r.plainType(r.byte())
 	if !IsReference(t) {
 		r.refuseType(t)
 	}

@@ -158,7 +158,6 @@ func TestRefusals(t *testing.T) {
 
 func TestLaterProposalsAreNamed(t *testing.T) {
 	for binary, want := range map[string]string{
-		withBody("\x00\x06\x40\x0b\x0b"):        exceptionHandling,
 		withBody("\x00\xfd\x80\x02\x0b"):        relaxedSIMD,
 		withBody("\x00\x14\x00\x0b"):            functionReferences,
 		header + "\x01\x03\x01\x5f\x00":         garbageCollection,
@@ -175,6 +174,13 @@ func TestLaterProposalsAreNamed(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(everything().Encode())
 	f.Add([]byte(withBody("\x00\x03\x40\x0c\x00\x0b\x0b")))
+	// These have legacy and standard handlers, and a tag.
+	for _, body := range []string{
+		"\x00\x06\x40\x06\x40\x10\x00\x18\x00\x07\x00\x09\x00\x19\x08\x00\x0b\x0b",
+		"\x00\x02\x69\x1f\x40\x02\x00\x00\x01\x03\x00\x10\x00\x0b\x0f\x0b\x0a\x0b",
+	} {
+		f.Add([]byte(strings.Replace(withBody(body), "\x0a", "\x0d\x03\x01\x00\x00\x0a", 1)))
+	}
 	f.Fuzz(func(t *testing.T, binary []byte) {
 		module, err := DecodePacked(binary, 1<<20)
 		if err != nil {

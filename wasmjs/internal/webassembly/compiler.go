@@ -163,6 +163,9 @@ func (c *Compiler) evict(keep int64) {
 func (b *blueprint) size() int64 {
 	const fixed = 128 << 10
 	size := fixed + 3*int64(len(b.Binary)) + b.Cost.Code + 300*int64(len(b.FunctionTypes)+len(b.Slots))
+	for _, types := range b.Tags {
+		size += int64(len(types)) + 100
+	}
 	for _, custom := range b.Customs {
 		size += int64(len(custom.Bytes)) + 100
 	}
@@ -244,6 +247,9 @@ func validate(running *hostcall.Job, binary []byte) (*wasm.Module, error) {
 	}
 	if err := afford(running, estimate(m)); err != nil {
 		return nil, err
+	}
+	if m.Rewritten {
+		binary = m.Encode()
 	}
 	if err := checkTypes(wasm.Simplify(binary)); err != nil {
 		return nil, compileError(err)

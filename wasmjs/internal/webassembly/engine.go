@@ -18,6 +18,7 @@ import (
 )
 
 // features leaves out wazero's exception handling, which gives a module pointers that Go's collector does not see.
+// Package wasm rewrites it instead.
 const features = api.CoreFeaturesV2 | experimental.CoreFeaturesThreads | experimental.CoreFeaturesTailCall |
 	experimental.CoreFeaturesExtendedConst
 

@@ -23,6 +23,10 @@ func (s *Store) checkImports(b *blueprint, externs []Extern) error {
 			problem = checkMemory(object, b.Memory)
 		case wasm.ExportGlobal:
 			problem = checkGlobal(object, externs[position].HasValue, b.Globals[entry.Index])
+		case wasm.ExportTag: // The script checks tags, which are its own.
+			if object != nil {
+				return errUnknownObject
+			}
 		}
 		if problem != "" {
 			return errorOf("LinkError", `Import #%d "%s" "%s": %s`, position, entry.Module, entry.Name, problem)

@@ -207,10 +207,14 @@ func (in *Instance) hostFunctions(externs []Extern) (api.Module, error) {
 	define(importGrowTable, growTableType, in.growTable)
 	define(importWait, waitType, in.wait)
 	for position, entry := range in.Imports {
-		if entry.Kind == wasm.ExportFunction {
-			t := in.Types[in.FunctionTypes[entry.Index]]
-			define(strconv.Itoa(int(entry.Index)), t,
-				in.importCall(t, in.functions[entry.Index], externs[position].Value))
+		if entry.Kind != wasm.ExportFunction {
+			continue
+		}
+		name, t := strconv.Itoa(int(entry.Index)), in.Types[in.FunctionTypes[entry.Index]]
+		if position >= len(in.Imports)-in.Helpers && entry.Name == wasm.HelperInvoke {
+			define(name, t, in.invoke(t))
+		} else {
+			define(name, t, in.importCall(t, in.functions[entry.Index], externs[position].Value))
 		}
 	}
 	compiled, err := builder.Compile(context.Background())
@@ -232,7 +236,7 @@ func (in *Instance) Initialize() error {
 	return in.run(newCaller(in.module.ExportedFunction(exportInitialize), 0, in.owner))
 }
 
-// Exported returns the object of each export.
+// Exported returns the object of each export. A tag has the ID zero.
 func (in *Instance) Exported() []Handle {
 	handles := make([]Handle, len(in.Exports))
 	for i, export := range in.Exports {

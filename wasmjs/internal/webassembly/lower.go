@@ -65,8 +65,11 @@ func i32[N int | int64 | uint32](value N) wasm.Instruction {
 
 // blueprint is a lowered module, and what the host must know of the original to make an instance of it.
 type blueprint struct {
-	Binary  []byte
+	Binary []byte
+	// Imports ends with so many Helpers, which are for exceptions.
 	Imports []wasm.Import
+	Helpers int
+	Tags    []string
 	Exports []wasm.Export
 	Customs []wasm.Custom
 	Types   []wasm.Type
@@ -130,8 +133,11 @@ func lower(m *wasm.Module) (*blueprint, error) {
 
 func describe(m *wasm.Module) *blueprint {
 	b := &blueprint{
-		Imports: m.Imports, Exports: m.Exports, Types: slices.Clip(m.Types), SlotOf: map[uint32]uint32{},
-		Segments: len(m.Data) + len(m.Elements),
+		Imports: slices.Concat(m.Imports, m.Helpers), Helpers: len(m.Helpers), Exports: m.Exports,
+		Types: slices.Clip(m.Types), SlotOf: map[uint32]uint32{}, Segments: len(m.Data) + len(m.Elements),
+	}
+	for _, types := range m.Tags {
+		b.Tags = append(b.Tags, string(types))
 	}
 	for _, custom := range m.Customs {
 		b.Customs = append(b.Customs, wasm.Custom{Name: custom.Name, Bytes: slices.Clone(custom.Bytes)})

@@ -19,6 +19,8 @@ import (
 type Script interface {
 	// CallImport calls a function of the script's. The stack holds the arguments, and gets the results.
 	CallImport(callable uint64, t wasm.Type, stack []uint64) error
+	// Catch takes the exception behind [ErrThrown], as an external reference. It leaves a trap, and returns that error.
+	Catch() (exception uint64, err error)
 	// Grown says that a memory has grown, so that its buffer is out of date.
 	Grown(memory Handle)
 	// Mapped says by how many bytes the memories in use have grown or shrunk. They lie outside Go's heap.
@@ -229,10 +231,16 @@ func (s *Store) instantiate(ctx context.Context, o *owner, compiled wazero.Compi
 type Description struct {
 	Imports []wasm.Import `json:"imports"`
 	Exports []wasm.Export `json:"exports"`
+	// Helpers counts the last imports, which the script supplies itself. Tags has the types of each tag's values.
+	Helpers int      `json:"helpers"`
+	Tags    []string `json:"tags"`
 }
 
 // Describe returns the module's imports and exports, in order.
-func (m *Module) Describe() Description { return Description{m.blueprint.Imports, m.blueprint.Exports} }
+func (m *Module) Describe() Description {
+	b := m.blueprint
+	return Description{b.Imports, b.Exports, b.Helpers, b.Tags}
+}
 
 // CustomSections returns the contents of the sections that have this name.
 func (m *Module) CustomSections(name string) (sections [][]byte) {

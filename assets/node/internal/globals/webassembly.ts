@@ -1,6 +1,6 @@
 import { defineGlobals } from '../define.ts';
-import { unsupportedFunctions } from '../unsupported.ts';
 import { CompileError, LinkError, RuntimeError } from '../webassembly/errors.ts';
+import { Exception, JSTag, Tag } from '../webassembly/exceptions.ts';
 import { Global } from '../webassembly/global.ts';
 import { Instance } from '../webassembly/instance.ts';
 import { Memory } from '../webassembly/memory.ts';
@@ -8,7 +8,7 @@ import { Module, validate } from '../webassembly/module.ts';
 import { compile, compileStreaming, instantiate, instantiateStreaming } from '../webassembly/promises.ts';
 import { Table } from '../webassembly/table.ts';
 
-const classes = { Module, Instance, Table, Memory, Global };
+const classes = { Module, Instance, Table, Memory, Global, Tag, Exception };
 const WebAssembly = { compile, validate, instantiate, compileStreaming, instantiateStreaming };
 const setTag = (object: object, value: string) =>
   Object.defineProperty(object, Symbol.toStringTag, { value, configurable: true });
@@ -23,9 +23,9 @@ for (const [name, type] of Object.entries(classes)) {
   setTag(type.prototype, `WebAssembly.${name}`);
 }
 
-const exceptions = unsupportedFunctions('WebAssembly', ['Tag', 'Exception']);
-for (const [name, value] of Object.entries({ ...classes, ...exceptions, CompileError, LinkError, RuntimeError })) {
+for (const [name, value] of Object.entries({ ...classes, CompileError, LinkError, RuntimeError })) {
   Object.defineProperty(WebAssembly, name, { value, writable: true, configurable: true });
 }
+Object.defineProperty(WebAssembly, 'JSTag', { value: JSTag, configurable: true });
 
 defineGlobals({ WebAssembly: setTag(WebAssembly, 'WebAssembly') });

@@ -3,7 +3,7 @@
 import { natives } from '../natives.ts';
 
 /** These are the binary format's numbers for the kinds of imports and exports. */
-export const kinds = { function: 0, table: 1, memory: 2, global: 3 } as const;
+export const kinds = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
 export type Kind = (typeof kinds)[keyof typeof kinds];
 
 /** These are the binary format's numbers for the types of values. */
@@ -19,6 +19,8 @@ export interface Hooks {
   /** Lists what an import with several results returned. */
   toResults(value: unknown, count: number): unknown[];
   toExtern(value: unknown): number;
+  /** Throws the exception again if it is a trap, which no module can catch. */
+  catchAsExtern(exception: unknown): number;
   fromExtern(handle: number): unknown;
   keepOnlyExterns(handles: number[]): void;
   /** Forgets a memory's buffer, and returns it for the host to detach. */
@@ -28,8 +30,12 @@ export interface Hooks {
 }
 
 export interface ModuleDescription {
-  imports: { Module: string; Name: string; Kind: Kind }[] | null;
-  exports: { Name: string; Kind: Kind }[] | null;
+  imports: { Module: string; Name: string; Kind: Kind; Index: number }[] | null;
+  exports: { Name: string; Kind: Kind; Index: number }[] | null;
+  /** So many of the last imports are the helpers of exceptions.ts. */
+  helpers: number;
+  /** Each has a character for each of its types. */
+  tags: string[] | null;
 }
 
 /** Objects are named by IDs. Nothing may be called before wasmOpen. */

@@ -13,6 +13,11 @@ export function describe(id: number): ModuleDescription {
   return descriptions.get(id) as ModuleDescription;
 }
 
+export function declaredImports(id: number): NonNullable<ModuleDescription['imports']> {
+  const { imports, helpers } = describe(id);
+  return imports?.slice(0, imports.length - helpers) ?? [];
+}
+
 export const isBufferSource = (value: unknown): value is ArrayBufferView | ArrayBufferLike =>
   ArrayBuffer.isView(value) || isAnyArrayBuffer(value);
 
@@ -50,8 +55,8 @@ export class Module {
   }
 
   static imports(module: unknown): { module: string; name: string; kind: string }[] {
-    const { imports } = enter('WebAssembly.Module.imports()', () => describe(moduleId(module)));
-    return (imports ?? []).map((entry) => ({ module: entry.Module, name: entry.Name, kind: kindNames[entry.Kind] }));
+    const imports = enter('WebAssembly.Module.imports()', () => declaredImports(moduleId(module)));
+    return imports.map((entry) => ({ module: entry.Module, name: entry.Name, kind: kindNames[entry.Kind] }));
   }
 
   static exports(module: unknown): { name: string; kind: string }[] {

@@ -5,8 +5,18 @@ import { fromExtern, keepOnlyExterns, toExtern } from './externs.ts';
 import { type Hooks, host, kinds } from './host.ts';
 import { linkOf, objectOf, ownerOf, pin, releaseUnreachable } from './objects.ts';
 
+const traps = new WeakSet<object>();
+
 const hooks: Hooks = {
-  createError,
+  createError(name, message) {
+    const error = createError(name, message);
+    if (name === 'RuntimeError') traps.add(error);
+    return error;
+  },
+  catchAsExtern(exception) {
+    if (traps.has(exception as object)) throw exception;
+    return toExtern(exception);
+  },
   objectOf,
   toExtern,
   fromExtern,
