@@ -83,10 +83,10 @@ func MakeRoom(bytes int64) {
 	g.expected += bytes
 }
 
-// ExpectGarbage lets Go collect less often for a moment, within its limit. Compiling makes hundreds of bytes of garbage
-// for each byte of code, and on a small heap Go would otherwise stop the scripts dozens of times a second.
+// ExpectGarbage lets Go collect less often for a moment, within its limit. Compiling hot code and loading new packages
+// make much garbage, and on a small heap Go would otherwise stop the scripts dozens of times a second.
 func ExpectGarbage() {
-	const headroom, mostPercent, moment = 24 << 20, 400, 2 * time.Second
+	const headroom, mostPercent, moment = 24 << 20, 800, 2 * time.Second
 	g := current.Load()
 	if g == nil || os.Getenv("GOGC") != "" || !g.isLenient.CompareAndSwap(false, true) {
 		return

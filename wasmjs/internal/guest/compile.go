@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/resident"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/modules"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs"
 )
@@ -96,6 +97,7 @@ const worthStoring = 2 << 10
 func (s *script) cachedBytecode(origin, name string, format modules.Format, read func() (string, error)) []byte {
 	key := strings.Join([]string{"bytecode", origin, name, string('0' + rune(format))}, "\x00")
 	bytecode, err := modules.Remember(&s.layer.memo, key, func() ([]byte, int, error) {
+		resident.ExpectGarbage()
 		diskKey := s.layer.cache.BuildKey("bytecode", key)
 		if stored := s.layer.cache.Get(diskKey); len(stored) > 0 {
 			return stored, len(stored), nil

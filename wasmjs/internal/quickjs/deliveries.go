@@ -13,8 +13,8 @@ const (
 	// A program waits for others to join it, for a slice for each function that has a record, up to mostGathering. A
 	// job with few hot functions thus has each at once, and one with many loses a small part of its time.
 	mostGathering = 80
-	// A slice that is spent for want of code counts for impatience before its batch starts, and for haste afterwards.
-	impatience, haste = 24, 1
+	// A slice that is spent for want of code counts for impatience until its batch starts.
+	impatience = 24
 	// mostInBatch is in bytes. It bounds the work that goes on after a job has ended.
 	mostInBatch = 48 << 10
 	// A batch is due after slicesToCompile, and one more for every bytesPerSlice.
@@ -55,10 +55,10 @@ func (in *Instance) order(which recipient, program compiler.Program) {
 	t.waiting = append(t.waiting, order{which, program})
 }
 
-// miss brings the next delivery forward, since the job has had to do without its code.
-func (in *Instance) miss() {
+// miss brings the next delivery forward, since the job has done without its code for as long as some slices last.
+func (in *Instance) miss(slices int) {
 	t := &in.tiering
-	t.startIn, t.dueIn, t.saved = t.startIn-impatience, t.dueIn-haste, nil
+	t.startIn, t.dueIn, t.saved = t.startIn-impatience, t.dueIn-slices, nil
 }
 
 // onRefuel may be called anywhere in the engine, so it must not allocate there.

@@ -53,7 +53,7 @@ func (in *Instance) onCompileMatcher(stack []uint64) {
 		in.orderMatcher(which, bytecode, width)
 	}
 	if t.matchers[which.pattern] == fastpath.MatcherPending {
-		if in.miss(); isUrgent {
+		if in.miss(1); isUrgent {
 			in.hasten(which)
 		}
 	}

@@ -34,7 +34,7 @@ const (
 	mostIdle     = 8
 	// collectAfter is how much a job allocates before the first search for cycles, which writes to
 	// every object of the snapshot and so copies its pages.
-	collectAfter = 16 << 20
+	collectAfter = 32 << 20
 )
 
 // Boot starts QuickJS afresh, lets prepare set it up, and returns the bytes of a snapshot. What

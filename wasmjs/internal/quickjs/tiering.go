@@ -35,7 +35,9 @@ const (
 	// A function is compiled once the stepper has run firstSteps, and stepsPerInstruction for each distinct one.
 	firstSteps, stepsPerInstruction = 1500, 16
 	// It is compiled again once the stepper has taken about as long as that will. Each version waits twice as long.
-	stepsToRecompile = 150
+	stepsToRecompile = 100
+	// slowness is how many more slices of compiled code would fit in the time of one in the interpreter.
+	slowness = 3
 	// fuelPerByte is what the job pays for a byte of a program.
 	fuelPerByte = 20
 	// lastVersion makes no assumptions, and so never needs another. The versions after lastWithLeaves make every call.
@@ -87,6 +89,8 @@ type profile struct {
 	isOnTrial bool
 	// isAwaited is set while code for the function is on its way.
 	isAwaited bool
+	// stretch is the result of stretchOf.
+	stretch int
 	// steps is how many instructions the stepper has been allowed before the present budget.
 	steps, budget int
 	// The rest is about the latest version. Its size is zero if there is none.
@@ -138,8 +142,8 @@ func workingMemory(size, largest int) int64 {
 func (in *Instance) onSample(stack []uint64) {
 	body, t := uint32(stack[0]), &in.tiering
 	record := in.recordOf(body)
-	if t.profiles[record].isAwaited {
-		in.miss()
+	if p := t.profiles[record]; p.isAwaited {
+		in.miss(slowness * p.stretch)
 	}
 	if in.Fuel() < 0 {
 		in.onRefuel(nil)
@@ -180,15 +184,20 @@ func (in *Instance) onSample(stack []uint64) {
 	}
 }
 
-// samplesFor returns how many slices must end in a function before it is hot. The interpreter pays only for jumps and
-// calls, so a slice lasts longer in code that has few.
+// samplesFor returns how many slices must end in a function before it is hot.
 func samplesFor(code []byte) int {
-	const usualRun = 12
 	samples := min(firstSamples+len(code)/bytesPerSample, mostSamples)
 	if len(code) > tier.MaxCode || samples == firstSamples {
 		return samples
 	}
-	return max(firstSamples, samples*usualRun/max(usualRun, compiler.MeanRun(code)))
+	return max(firstSamples, samples/stretchOf(code))
+}
+
+// stretchOf returns how many times longer than usual a slice lasts in a function that is interpreted. The interpreter
+// pays only for jumps and calls, and some code has few.
+func stretchOf(code []byte) int {
+	const usualRun = 12
+	return max(1, compiler.MeanRun(code)/usualRun)
 }
 
 // startProfile gives a function a record, if it can ever be compiled.
@@ -261,7 +270,7 @@ func (in *Instance) onCompile(stack []uint64) {
 }
 
 func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bool {
-	function := in.describe(body)
+	t, function := &in.tiering, in.describe(body)
 	p.refuted = maps.Clone(p.refuted)
 	for i, entry := range p.entries {
 		if entry.Kind == compiler.Assumption && in.load32(p.data+uint32(i)*tier.EntrySize) != 0 {
@@ -294,8 +303,10 @@ func (in *Instance) compile(record, body uint32, p *profile, feedback []byte) bo
 	}
 	p.size, p.digest, p.entries = program.Size, program.Digest, program.Entries
 	p.data = in.newData(body, program.Entries)
-	p.isAwaited = true
+	p.isAwaited, p.stretch = true, stretchOf(function.Code)
 	in.order(recipient{record: record}, program)
-	in.giveBudget(record, p, steps)
+	if in.giveBudget(record, p, steps); p.version > 1 {
+		t.startIn = 0 // No slice ends in the interpreter to say that the code is missed.
+	}
 	return true
 }

@@ -42,6 +42,18 @@ const (
 	DefinitionSource, DefinitionSourceLength = 380, 384
 )
 
+// JSPromiseData, JSPromiseFunctionData and the JSPromiseFunctionDataResolved that two of those share.
+const (
+	ContextFunctionPrototype, ContextPromiseConstructor = 64, 96
+	// ClassResolve is followed by the class of the functions that reject.
+	ClassPromise, ClassResolve = 52, 53
+
+	// PromiseReactions is the first of two lists.
+	PromiseState, PromiseReactions, PromiseIsHandled, PromiseResult, PromiseSize = 0, 4, 20, 24, 32
+	ResolverPromise, ResolverShared, ResolverSize                                = 0, 8, 16
+	SharedResolutionSize                                                         = 8
+)
+
 // JSObject and JSShape.
 const (
 	ObjectSize           = 48
@@ -94,6 +106,7 @@ const (
 	ClassStringIterator = 47
 
 	AtomConstructor        = 64
+	AtomThen               = 137
 	AtomExec               = 144
 	AtomToJSON             = 154
 	AtomToStringTag        = 234
@@ -123,6 +136,15 @@ func builtInWitnesses() []witness {
 		{"JSFunctionDef.source_len", DefinitionSourceLength, "js_parse_class"},
 		{"JSRuntime.gc_zero_ref_count_list", RuntimeDying, "js_free_value_rt"},
 		{"JS_ATOM_Symbol_toStringTag", AtomToStringTag, "js_object_toString"},
+		{"JSContext.function_proto", ContextFunctionPrototype, "js_create_resolving_functions"},
+		{"JSContext.promise_ctor", ContextPromiseConstructor, "js_new_promise_capability"},
+		{"JS_CLASS_PROMISE", ClassPromise, "js_promise_new"},
+		{"JS_CLASS_PROMISE_RESOLVE_FUNCTION", ClassResolve, "js_create_resolving_functions"},
+		{"JSPromiseData.is_handled", PromiseIsHandled, "js_promise_new"},
+		{"JSPromiseData.promise_result", PromiseResult, "js_promise_new"},
+		{"sizeof(JSPromiseData)", PromiseSize, "js_promise_new"},
+		{"sizeof(JSPromiseFunctionData)", ResolverSize, "js_create_resolving_functions"},
+		{"JS_ATOM_then", AtomThen, "js_promise_resolve_function_call"},
 		{"JSClass.exotic", ClassExotic, "JS_NewObjectFromShape"},
 		{"JSContext.loaded_modules", ContextModules, "js_new_module_def"},
 		{"JSModuleDef.module_name", ModuleName, "js_free_module_def"},

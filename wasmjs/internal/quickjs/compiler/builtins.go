@@ -8,12 +8,12 @@ import (
 )
 
 // canInline reports whether the calls that were seen are ones that [compiler.builtIn] does.
-func canInline(name string, isMethod bool, count int, seen tier.Feedback) bool {
-	switch {
-	case name == "":
-		return false
-	case name == tier.BuiltInPush, tier.PureBuiltIns[name] != "":
+func canInline(v tier.Variant, isMethod bool, count int, seen tier.Feedback) bool {
+	switch name := v.Name; {
+	case v == tier.Variant{Name: tier.BuiltInPush}, tier.PureBuiltIns[v] != "":
 		return isMethod && count == 1 && !seen.Missed
+	case name == "", v.Magic > 1, v.Magic == 1 && name != "js_math_min_max":
+		return false
 	case name == tier.BuiltInPop:
 		return isMethod && count == 0 && !seen.Missed
 	case name == "js_math_min_max" && count == 3:
@@ -29,14 +29,13 @@ func canInline(name string, isMethod bool, count int, seen tier.Feedback) bool {
 func (c *compiler) builtIn(n instruction, seen tier.Feedback) bool {
 	slot, magic := tier.SplitBuiltIn(seen.Detail)
 	name, count := c.engine.BuiltIns[slot], argumentCount(n)
-	hasEffects := name == tier.BuiltInPush || name == tier.BuiltInPop
-	if !canInline(name, n.Pops == count+2, count, seen) || hasEffects && c.levels > 0 ||
-		magic > 1 || magic != 0 && name != "js_math_min_max" {
+	variant, hasEffects := tier.Variant{Name: name, Magic: magic}, name == tier.BuiltInPush || name == tier.BuiltInPop
+	if !canInline(variant, n.Pops == count+2, count, seen) || hasEffects && c.levels > 0 {
 		return false
 	}
 	c.guardBuiltIn(c.peek(count+1), seen.Detail)
 	var result *value
-	switch helper := tier.PureBuiltIns[name]; {
+	switch helper := tier.PureBuiltIns[variant]; {
 	case name == tier.BuiltInCharCodeAt && seen.Old == tier.String && seen.Top == tier.Int:
 		result = c.charCodeAt(c.peek(3), c.index(c.peek(1), tier.Int), seen.Result)
 	case helper != "":
@@ -71,9 +70,9 @@ func (c *compiler) guardBuiltIn(callee *value, detail uint16) {
 	slot, magic := tier.SplitBuiltIn(detail)
 	c.guardClass(callee, abi.ClassBuiltIn)
 	c.guard(c.object(callee).Load(abi.BuiltInPointer).Is(int64(slot)))
-	name := c.engine.BuiltIns[slot]
-	if name == "js_math_min_max" || name == tier.BuiltInPush || name == tier.BuiltInPop {
-		c.guard(c.object(callee).Load16(abi.BuiltInMagic).Is(int64(magic))) // These serve two functions each.
+	switch c.engine.BuiltIns[slot] {
+	case "js_math_min_max", tier.BuiltInPush, tier.BuiltInPop, tier.BuiltInMapGet, tier.BuiltInMapHas:
+		c.guard(c.object(callee).Load16(abi.BuiltInMagic).Is(int64(magic))) // These serve several functions each.
 	}
 	callee.builtIn = detail
 	c.learn(callee, func(v *value) { c.guardBuiltIn(v, detail) })

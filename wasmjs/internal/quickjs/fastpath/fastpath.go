@@ -26,6 +26,7 @@ const (
 	scratch       = 0
 	jsonState     = 128
 	matchState    = 192
+	resolverShape = 256
 	descriptions  = 512
 	characters    = 1 << 10
 	captures      = 2 << 10
@@ -61,7 +62,7 @@ func Add(m *asm.Module, host string, fuel asm.Expr) []Native {
 		b.addAllocation, b.addTexts, b.addSearching, b.addNumbers, b.addConcatenation, b.addAtoms, b.addTransitions,
 		b.addObjects, b.addArrayStorage, b.addArrayMethods, b.addProperties, b.addListing, b.addStringMethods,
 		b.addMaps, b.addJSONParse, b.addJSONStringify, b.addMatching, b.addRegExpMethods, b.addReplace,
-		b.addIteration, b.addArrayRanges, b.addLoading, b.addSources, b.addNatives,
+		b.addIteration, b.addArrayRanges, b.addLoading, b.addSources, b.addPromises, b.addNatives,
 	} {
 		add()
 	}

@@ -86,6 +86,13 @@ func (b *builder) addNumbers() {
 		f.finish(t, t.length)
 		f.Return(t.value())
 	})
+	// The C library's fmod takes a step for each bit, so whole numbers are divided as integers.
+	b.front("fmod", func(f *function, p []expr) {
+		x, y, limit := p[0], p[1], asm.Float(0x1p63)
+		f.require(x.Gt(asm.Float(0)).And(x.Lt(limit)).And(y.Ge(asm.Float(1))).And(y.Lt(limit)))
+		dividend, divisor := f.Let(x.Truncate()), f.Let(y.Truncate())
+		f.ReturnIf(dividend.ToFloat().Eq(x).And(divisor.ToFloat().Eq(y)), dividend.Rem(divisor).ToFloat())
+	})
 	b.front("JS_ToStringInternal", func(f *function, p []expr) {
 		f.ReturnIf(p[1].HasTag(abi.TagInt), f.Call("integer_text", p[0], p[1].Low()))
 		address := f.Let(f.flat(p[1]))

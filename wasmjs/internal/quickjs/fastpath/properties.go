@@ -94,6 +94,7 @@ func (f *function) add(realm, object, atom, flags, value expr) {
 func (b *builder) addProperties() {
 	b.front("JS_GetPropertyValue", func(f *function, p []expr) {
 		realm, key := p[0], p[2]
+		f.If(key.HasTag(abi.TagInt), func() { returnElement(f, realm, p[1], f.Let(key.Low())) })
 		f.require(key.HasTag(abi.TagString))
 		object := f.ordinary(p[1])
 		value := f.Let(f.own(object, f.atomOf(realm, key), 0).Load64(0))
@@ -122,7 +123,52 @@ func (b *builder) addProperties() {
 		f.Free(runtimeOf(realm), key)
 		f.Return(one)
 	})
+	// The interpreter calls this to add a property, since it overwrites one by itself.
+	b.front("JS_SetPropertyInternal2", func(f *function, p []expr) {
+		object, atom := f.ordinary(p[1]), p[2]
+		f.require(p[1].Eq(p[4]).And(atom.Gt(zero)).And(p[5].Mask(^abi.DefineThrows).Not()))
+		f.require(isExtensible(object))
+		f.lacks(object, atom)
+		f.add(p[0], object, atom, asm.Int(plainFlags), p[3])
+		f.Return(one)
+	})
+	b.addPresence()
 	b.addDefinitions()
+}
+
+// returnElement requires an index within a dense array, or within a flat string.
+func returnElement(f *function, realm, from, index expr) {
+	f.If(from.HasTag(abi.TagString), func() {
+		t := f.textAt(from.Low())
+		f.require(index.LtU(t.length))
+		f.Return(f.Call("copy_text", realm, t.at(index), one, t.wide))
+	})
+	array := f.object(from, abi.ClassArray)
+	f.require(index.LtU(array.Load(abi.ArrayCount)))
+	f.returnCopy(array.Load(abi.ArrayData).Item(index).Load64(0))
+}
+
+// addPresence tells whether an ordinary object has a plain property. Reading a descriptor asks that six times.
+func (b *builder) addPresence() {
+	b.front("JS_HasProperty", func(f *function, p []expr) {
+		holder := f.ordinary(p[1])
+		f.Loop(func(again label) {
+			property, flags := f.findOwn(holder, p[2])
+			f.If(property, func() {
+				f.refuse(flags.Mask(abi.PropertyKind))
+				f.Return(one)
+			})
+			f.Set(holder, prototypeOf(holder))
+			f.ReturnIf(holder.Not(), zero)
+			f.BrIf(again, isExotic(holder).Not())
+		})
+	})
+	b.front("js_object_hasOwnProperty", func(f *function, p []expr) {
+		property, flags := f.findOwn(f.ordinary(p[1]), f.atomOf(p[0], f.Let(p[3].Load64(0))))
+		f.ReturnIf(property.Not(), asm.Long(abi.ValueFalse))
+		f.refuse(flags.Mask(abi.PropertyKind))
+		f.Return(asm.Long(abi.ValueTrue))
+	})
 }
 
 // addDefinitions speeds up the definition of a new property or of an array's next element.

@@ -98,3 +98,46 @@ check('constructors', () => {
   return often(() => [new Made().inherited, new Made() instanceof Made], () => { Made.prototype = { inherited: 2 }; },
     () => { Made.prototype = 3; });
 });
+check('setters and read-only properties above', () => {
+  const base = {}, make = () => { const made = Object.create(base); made.a = 1; made.b = 2; return made; };
+  return often(() => [Object.entries(make()), 'a' in make(), make().hasOwnProperty('a'), make().hasOwnProperty('toString')],
+    () => Object.defineProperty(base, 'a', { set(value) { this.c = value; } }),
+    () => Object.defineProperty(base, 'b', { value: 0 }));
+});
+check('maps and sets', () => {
+  const key = {}, long = 'k'.repeat(9000), keys = [0, -0, 2 ** 32 / 2 ** 31, NaN, 'a', long + long, key, 1n, undefined, 'none'];
+  const pairs = [0, 2, NaN, 'a', 'k'.repeat(18000), key, 1n, undefined].map((one, i) => [one, [i]]);
+  let map = new Map(pairs), set = new Set(map.keys());
+  const taken = (n) => { map.set('gone', [n & 1]); const value = map.get('gone'); map.delete('gone'); return [[7], value]; };
+  return [often(taken), often((n) => [n % 10, map.get(keys[n % 10]), map.has(keys[n % 10]), set.has(keys[n % 10])],
+    () => map.delete('a'), () => { set = map; }, () => { map = new WeakMap([[key, 'weak']]); },
+    () => { set = Object.assign(new Set([0]), { has: Map.prototype.has }); }, () => { set = Object.create(Set.prototype); })];
+});
+check('remainders', () => {
+  const values = [2 ** 40, 2 ** 63, 2 ** 53 + 2, 7, 1, 0.5, 2.5, 0, -0, -(2 ** 40), NaN, Infinity];
+  return often((n) => { const rest = values[n % 12] % values[(n / 12 | 0) % 12]; return Object.is(rest, -0) ? '-0' : rest; });
+});
+check('the functions that settle a promise', () => often(() => {
+  let pair;
+  new Promise((...both) => { pair = both; });
+  const described = pair.map((f) => JSON.stringify(Object.getOwnPropertyDescriptors(f)));
+  pair[0].extra = delete pair[1].name;
+  return described;
+}));
+(async () => {
+  const order = [], thenable = { then: (resolve) => resolve('thenable') }, shadowed = Promise.resolve(1);
+  class Derived extends Promise {}
+  shadowed.constructor = Object;
+  const values = [1, 'text', null, [], {}, () => {}, thenable, Object.create(thenable), new Proxy({}, {}), shadowed,
+    Promise.resolve('inner'), Derived.resolve('derived'), { get then() { order.push('read'); } }];
+  for (let turn = 0; turn < 2; turn++) {
+    await Promise.all(values.flatMap((value, i) => [
+      (async () => order.push(`${i}${typeof await value}`))(),
+      Promise.resolve(value).then(() => order.push(`r${i}`), () => order.push('never')),
+      new Promise((resolve, reject) => { resolve(value); reject(); resolve(); }).then(() => order.push(`n${i}`)),
+    ])).catch((error) => order.push(error.name));
+    Object.defineProperty(Array.prototype, 'then', { get() { order.push('array'); }, configurable: true });
+  }
+  delete Array.prototype.then;
+  console.log('promises', order.join());
+})().catch((error) => console.log('promises', error.name));

@@ -1,29 +1,45 @@
 package tier
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 )
 
+// Variant names one of the functions that a C function stands for, by its magic number.
+type Variant struct {
+	Name  string
+	Magic uint32
+}
+
 // PureBuiltIns maps C functions to the helpers that do their usual work without effects. Such a helper takes an
 // activation, the receiver and the one argument, and returns a borrowed value or [Miss].
-var PureBuiltIns = map[string]string{
-	"js_array_isArray":         helperPrefix + "is_array",
-	"js_string_charAt":         helperPrefix + "char_at",
-	BuiltInCharCodeAt:          helperPrefix + "char_code_at",
-	"js_string_codePointAt":    helperPrefix + "code_point_at",
-	"js_object_hasOwnProperty": helperPrefix + "has_own_property",
+var PureBuiltIns = map[Variant]string{
+	{Name: "js_array_isArray"}:         isArray,
+	{Name: "js_string_charAt"}:         charAt,
+	{Name: BuiltInCharCodeAt}:          charCodeAt,
+	{Name: "js_string_codePointAt"}:    codePointAt,
+	{Name: "js_object_hasOwnProperty"}: hasOwnProperty,
+	{Name: BuiltInMapGet}:              mapGet,
+	{Name: BuiltInMapHas}:              mapHas,
+	{BuiltInMapHas, abi.MagicSet}:      setHas,
 }
+
+const (
+	isArray, hasOwnProperty = helperPrefix + "is_array", helperPrefix + "has_own_property"
+	charAt, charCodeAt      = helperPrefix + "char_at", helperPrefix + "char_code_at"
+	codePointAt             = helperPrefix + "code_point_at"
+	mapGet, mapHas, setHas  = helperPrefix + "map_get", helperPrefix + "map_has", helperPrefix + "set_has"
+)
 
 // The C functions that compiled code does inline, other than those of numbers.
 const (
 	BuiltInPush       = "js_array_push"
 	BuiltInPop        = "js_array_pop"
 	BuiltInCharCodeAt = "js_string_charCodeAt"
+	BuiltInMapGet     = "js_map_get"
+	BuiltInMapHas     = "js_map_has"
 )
 
 // These stand in [Engine.BuiltIns] for any function of Math that takes one double, or two.
@@ -44,11 +60,14 @@ func (b *builder) builtIns() map[uint32]string {
 			}
 		}
 	}
-	for _, name := range slices.AppendSeq([]string{
+	for _, name := range []string{
 		"js_math_sqrt", "js_math_floor", "js_math_ceil", "js_math_trunc", "js_math_fabs", "js_math_fround",
 		"js_math_round", "js_math_min_max", "js_math_imul", "js_math_clz32", BuiltInPush, BuiltInPop,
-	}, maps.Keys(PureBuiltIns)) {
+	} {
 		names[b.slotOf(name)] = name
+	}
+	for variant := range PureBuiltIns {
+		names[b.slotOf(variant.Name)] = variant.Name
 	}
 	return names
 }
@@ -104,30 +123,44 @@ func unitAt(f *asm.Func, miss asm.Label, beyond expr) expr {
 }
 
 func (b *builder) addBuiltInHelpers() {
-	b.addPure(PureBuiltIns["js_array_isArray"], "iII:I", func(f *asm.Func, miss asm.Label) {
+	b.addPure(isArray, "iII:I", func(f *asm.Func, miss asm.Label) {
 		f.ReturnIf(f.Params[2].HasTag(abi.TagObject).Not(), asm.Long(abi.ValueFalse))
 		class := f.Let(f.Params[2].Low().Load16(abi.ObjectClass))
 		f.BrIf(miss, class.Is(abi.ClassProxy))
 		f.Return(boolean(class.Is(abi.ClassArray)))
 	})
-	b.addPure(PureBuiltIns["js_string_charAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
+	b.addPure(charAt, "iII:I", func(f *asm.Func, miss asm.Label) {
 		unit := unitAt(f, miss, atomString(f.Params[0], asm.Int(abi.AtomEmpty)).Box(abi.TagString))
 		f.Return(f.Call(character, f.Params[0], unit))
 	})
-	b.addPure(PureBuiltIns[BuiltInCharCodeAt], "iII:I", func(f *asm.Func, miss asm.Label) {
+	b.addPure(charCodeAt, "iII:I", func(f *asm.Func, miss asm.Label) {
 		f.Return(unitAt(f, miss, asm.Long(abi.ValueNaN)).Widen())
 	})
-	b.addPure(PureBuiltIns["js_string_codePointAt"], "iII:I", func(f *asm.Func, miss asm.Label) {
+	b.addPure(codePointAt, "iII:I", func(f *asm.Func, miss asm.Label) {
 		const leadSurrogates = 0xd800
 		unit := unitAt(f, miss, undefined)
 		f.BrIf(miss, unit.Mask(0xfc00).Is(leadSurrogates))
 		f.Return(unit.Widen())
 	})
-	b.addPure(PureBuiltIns["js_object_hasOwnProperty"], "iII:I", func(f *asm.Func, miss asm.Label) {
+	b.addPure(hasOwnProperty, "iII:I", func(f *asm.Func, miss asm.Label) {
 		object, atom := objectIn(f, f.Params[1], miss), atomIn(f, f.Params[0], f.Params[2])
 		f.BrIf(miss, atom.Not().Or(object.Load16(abi.ObjectFlags).Mask(abi.ObjectIsExotic)))
 		index, _ := findOwn(f, object.Load(abi.ObjectShape), atom)
 		f.Return(boolean(index.IsNot(0)))
+	})
+	lookUp := func(name string, class int64, result func(record expr) expr) {
+		b.addPure(name, "iII:I", func(f *asm.Func, miss asm.Label) {
+			object := objectIn(f, f.Params[1], miss)
+			state := f.Let(object.Load(abi.ObjectOpaque))
+			f.BrIf(miss, object.Load16(abi.ObjectClass).IsNot(class).Or(state.Not()))
+			f.Return(result(f.Let(f.Call("find_record", state, f.Params[2]))))
+		})
+	}
+	isFound := func(record expr) expr { return boolean(record.IsNot(0)) }
+	lookUp(mapHas, abi.ClassMap, isFound)
+	lookUp(setHas, abi.ClassMap+abi.MagicSet, isFound)
+	lookUp(mapGet, abi.ClassMap, func(record expr) expr {
+		return asm.Select(record, record.Load64(abi.RecordValue), undefined)
 	})
 	b.addPure(LastItem, "iI:I", func(f *asm.Func, miss asm.Label) {
 		array := denseArray(f, f.Params[1], miss)

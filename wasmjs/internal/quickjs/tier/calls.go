@@ -1,6 +1,8 @@
 package tier
 
 import (
+	"slices"
+
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
@@ -212,6 +214,38 @@ func (b *builder) addDispatcher(f *asm.Func) {
 		f.Return(b.invoke(f, given, func() {}, func(expr) {}))
 	})
 	b.resume(f, given)
+}
+
+// skipDispatcher lets the interpreter call itself for a function that has no record. It uses blocks rather than ifs,
+// as the C compiler does, since the metering of the interpreter follows only those.
+func (b *builder) skipDispatcher(dispatcher uint32) {
+	f := b.Edit(b.indexOf(abi.Interpreter))
+	body, result := f.Function.Body, f.Var(wasm.I64)
+	var arguments []expr
+	for _, param := range f.Params {
+		arguments = append(arguments, f.Var(param.Type))
+	}
+	f.Function.Body = nil
+	for _, in := range body {
+		if in.Op != wasm.Call || in.Value != int64(dispatcher) {
+			f.Emit(in)
+			continue
+		}
+		for _, argument := range slices.Backward(arguments) {
+			f.Set(argument, expr{})
+		}
+		f.Block(func(done asm.Label) {
+			f.Block(func(other asm.Label) {
+				object := objectIn(f, arguments[1], other)
+				f.BrIf(other, object.Load16(abi.ObjectClass).IsNot(abi.ClassFunction))
+				f.BrIf(other, object.Load(abi.FunctionBody).Load16(abi.BodyRecordHigh).IsNot(0))
+				f.Set(result, f.CallIndex(f.Index, arguments...))
+				f.Br(done)
+			})
+			f.Set(result, f.CallIndex(dispatcher, arguments...))
+		})
+		f.Emit(result.Code...)
+	}
 }
 
 // addCall adds the helpers by which compiled code makes a call.

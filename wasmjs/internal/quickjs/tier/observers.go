@@ -3,6 +3,7 @@ package tier
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/abi"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/quickjs/asm"
@@ -205,10 +206,13 @@ func (b *builder) observeMethod(o observer) {
 		o.flagIf(feedbackMissed, first.IsNumber().Not())
 	})
 	o.ReturnIf(detail.Is(Many).Or(count.GeU(asm.Int(2))))
-	when := func(name string, observe func()) { o.If(detail.Is(int64(b.slotOf(name))), observe) }
-	when(BuiltInPush, func() { o.flagIf(feedbackMissed, o.Call(hasPushSlot, o.activation, receiver).Not()) })
-	when(BuiltInPop, func() { o.missIfPure(LastItem, receiver) })
-	for _, name := range slices.Sorted(maps.Keys(PureBuiltIns)) {
-		when(name, func() { o.missIfPure(PureBuiltIns[name], receiver, o.operand(1)) })
+	when := func(v Variant, observe func()) { o.If(detail.Is(int64(BuiltIn(b.slotOf(v.Name), v.Magic))), observe) }
+	when(Variant{Name: BuiltInPush}, func() {
+		o.flagIf(feedbackMissed, o.Call(hasPushSlot, o.activation, receiver).Not())
+	})
+	when(Variant{Name: BuiltInPop}, func() { o.missIfPure(LastItem, receiver) })
+	byHelper := func(a, b Variant) int { return strings.Compare(PureBuiltIns[a], PureBuiltIns[b]) }
+	for _, v := range slices.SortedFunc(maps.Keys(PureBuiltIns), byHelper) {
+		when(v, func() { o.missIfPure(PureBuiltIns[v], receiver, o.operand(1)) })
 	}
 }

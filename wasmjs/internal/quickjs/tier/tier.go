@@ -29,6 +29,7 @@ func Add(m *asm.Module, interpreter *wasm.Function, loop int, globals Globals) E
 	b.watchPrototypes()
 	b.addShortcuts()
 	b.addHandlers(loop)
+	b.skipDispatcher(dispatcher.Index)
 
 	b.addValueHelpers()
 	b.addAtomOfKey()

@@ -104,13 +104,7 @@ func (b *builder) addTypeOf() {
 	f.Return(atomString(activation, atom).Box(abi.TagString))
 }
 
-// addRemainder divides whole numbers as integers, since the C library's fmod takes a step for each bit.
 func (b *builder) addRemainder() {
 	f := b.New(Remainder, "FF:F")
-	x, y := f.Params[0], f.Params[1]
-	f.If(x.Gt(asm.Float(0)).And(x.Lt(asm.Float(0x1p63))).And(y.Ge(asm.Float(1))).And(y.Lt(asm.Float(0x1p63))), func() {
-		dividend, divisor := f.Let(x.Truncate()), f.Let(y.Truncate())
-		f.ReturnIf(dividend.ToFloat().Eq(x).And(divisor.ToFloat().Eq(y)), dividend.Rem(divisor).ToFloat())
-	})
-	f.Return(f.Call("fmod", x, y))
+	f.Return(f.Call("fmod", f.Params...))
 }
