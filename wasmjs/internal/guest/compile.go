@@ -27,6 +27,7 @@ type traits byte
 
 const (
 	isModule traits = 1 << iota
+	// usesImportMeta is only for a module. QuickJS would take any other code for one, and write into it.
 	usesImportMeta
 )
 
@@ -38,20 +39,20 @@ func compileText(in *quickjs.Instance, name, text string, format modules.Format)
 	if strings.HasPrefix(text, "#!") {
 		text = "//" + text[2:]
 	}
-	var found traits
-	if strings.Contains(text, "import.meta") {
-		found = usesImportMeta
-	}
 	if format != modules.Module {
 		code := in.Compile(0, name, wrapperStart+text+"\n})", false)
 		mayBeModule := format == modules.Either &&
 			(strings.Contains(text, "import") || strings.Contains(text, "export") || strings.Contains(text, "await"))
 		if code != quickjs.Exception || !mayBeModule {
-			return unit{code, found}
+			return unit{code: code}
 		}
 		in.Free(in.Catch())
 	}
-	return unit{in.Compile(0, name, text, true), found | isModule}
+	found := isModule
+	if strings.Contains(text, "import.meta") {
+		found |= usesImportMeta
+	}
+	return unit{in.Compile(0, name, text, true), found}
 }
 
 // compileFile compiles a module of the workspace. A package's file is always read as bytecode that
