@@ -11,7 +11,8 @@ const (
 	RuntimeDying = 96
 	RuntimePhase = 112
 	// PhaseRemovingCycles is the phase in which freed objects must keep their blocks.
-	PhaseFreeing, PhaseRemovingCycles = 1, 2
+	PhaseFreeing        = 1
+	PhaseRemovingCycles = 2
 	// BlockOverhead is what QuickJS adds to the usable size of a block when it counts memory.
 	BlockOverhead  = 8
 	ClassFinalizer = 8
@@ -38,20 +39,30 @@ const (
 
 // The source of a function, in JSFunctionBytecode and in JSFunctionDef.
 const (
-	BodySource, BodySourceLength             = 88, 76
-	DefinitionSource, DefinitionSourceLength = 380, 384
+	BodySource             = 88
+	BodySourceLength       = 76
+	DefinitionSource       = 380
+	DefinitionSourceLength = 384
 )
 
 // JSPromiseData, JSPromiseFunctionData and the JSPromiseFunctionDataResolved that two of those share.
 const (
-	ContextFunctionPrototype, ContextPromiseConstructor = 64, 96
+	ContextFunctionPrototype  = 64
+	ContextPromiseConstructor = 96
 	// ClassResolve is followed by the class of the functions that reject.
-	ClassPromise, ClassResolve = 52, 53
+	ClassPromise = 52
+	ClassResolve = 53
 
 	// PromiseReactions is the first of two lists.
-	PromiseState, PromiseReactions, PromiseIsHandled, PromiseResult, PromiseSize = 0, 4, 20, 24, 32
-	ResolverPromise, ResolverShared, ResolverSize                                = 0, 8, 16
-	SharedResolutionSize                                                         = 8
+	PromiseState         = 0
+	PromiseReactions     = 4
+	PromiseIsHandled     = 20
+	PromiseResult        = 24
+	PromiseSize          = 32
+	ResolverPromise      = 0
+	ResolverShared       = 8
+	ResolverSize         = 16
+	SharedResolutionSize = 8
 )
 
 // JSObject and JSShape.

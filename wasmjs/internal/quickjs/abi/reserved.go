@@ -31,8 +31,10 @@ const (
 
 	// SharedText points to the text that is being parsed, while its functions are to refer to it rather than copy it.
 	// Its length and its 64-bit name follow. KeptTexts starts the list of the texts that functions refer to.
-	SharedText, SharedTextLength, SharedTextName = 528, 532, 536
-	KeptTexts                                    = 544
+	SharedText       = 528
+	SharedTextLength = 532
+	SharedTextName   = 536
+	KeptTexts        = 544
 
 	reservedEnd = 1024
 )

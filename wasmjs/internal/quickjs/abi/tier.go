@@ -31,9 +31,11 @@ const (
 
 	BuiltInRealm = 32
 	// BuiltInLength is a byte, and so is BuiltInKind, which is a JSCFunctionEnum.
-	BuiltInLength, BuiltInKind = 40, 41
+	BuiltInLength = 40
+	BuiltInKind   = 41
 	// A call of a built-in takes BuiltInFrameSize bytes of the stack, with its JSStackFrame at BuiltInStackFrame.
-	BuiltInFrameSize, BuiltInStackFrame = 64, 16
+	BuiltInFrameSize  = 64
+	BuiltInStackFrame = 16
 
 	BodyName = 28
 	// BodyLength is the value of the function's `length`.
@@ -43,7 +45,9 @@ const (
 	// PropertyReference is the kind of a module's export, whose value is the address of a JSVarRef.
 	PropertyReference = 2 << 4
 
-	ClassNumber, ClassBoolean, ClassArguments = 4, 6, 8
+	ClassNumber    = 4
+	ClassBoolean   = 6
+	ClassArguments = 8
 )
 
 // The atoms that only the second tier uses.

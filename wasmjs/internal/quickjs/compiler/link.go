@@ -37,8 +37,10 @@ func NewProgram(m *wasm.Module, entries []Entry) Program {
 	return p
 }
 
-// The globals that every module imports, in the order of their indexes.
-var Fuel, interrupting, epoch = asm.Global(0), asm.Global(1), asm.Global(2)
+// Fuel is the first of the globals that every module imports.
+var Fuel = asm.Global(0)
+
+var interrupting, epoch = asm.Global(1), asm.Global(2)
 
 // NewModule returns one that imports the engine's memory, table and globals.
 func NewModule() *asm.Module {

@@ -13,9 +13,13 @@ const (
 	referenceMark                                  = 0xff
 	referenceStart, referenceLength, referenceName = 4, 8, 12
 	referenceSize                                  = 20
+)
 
-	// KeptNext, KeptName and KeptBytes are the fields of an item of the list at abi.KeptTexts.
-	KeptNext, KeptName, KeptBytes = 0, 8, 16
+// The fields of an item of the list at abi.KeptTexts.
+const (
+	KeptNext  = 0
+	KeptName  = 8
+	KeptBytes = 16
 )
 
 func (f *function) requireReference(source expr) expr {
