@@ -55,7 +55,7 @@ func BenchmarkCompilerMemory(b *testing.B) {
 	for name, code := range map[string]string{
 		"small": loop(branchy, 5), "large": loop(branchy, 100),
 		"loops":   loop("for (var k = 0; k < 2; k++) o.b ^= k;", 150),
-		"pattern": "/" + strings.Repeat("(?:a[bc]+|d*?e)", 40) + "x/.test('z'.repeat(5e5))",
+		"pattern": "/" + strings.Repeat("(?:a[bc]+|d*?e)", 40) + "x/.test('z'.repeat(3e6))",
 	} {
 		b.Run(name, func(b *testing.B) {
 			patron := &patronHost{}

@@ -49,7 +49,7 @@ const (
 	nativePerByte = 12
 	// While wazero compiles, it needs some memory for each module, for each byte of it, and for each byte of its
 	// largest function. BenchmarkCompilerMemory checks these.
-	workingPerModule, workingPerByte, workingPerLargest = 1 << 20, 80, 340
+	workingPerModule, workingPerByte, workingPerLargest = 1 << 20, 80, 380
 	// shareOfMemory is the part of a job's memory that records and code may take. Compiling may borrow some times that.
 	shareOfMemory, sharesToBorrow = 16, 8
 )

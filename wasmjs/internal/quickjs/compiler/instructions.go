@@ -35,7 +35,7 @@ func (c *compiler) translate(n *node) bool {
 			return true
 		}
 		c.returnTop()
-	case c.inline(n, seen):
+	case c.inline(n, seen), c.shortcut(n, seen):
 		return true
 	default:
 		if c.handle(n); !ends(op) && !suspends(op) {
@@ -227,14 +227,22 @@ func (c *compiler) other(n *node, seen tier.Feedback) bool {
 		return isKey()
 	case op == abi.OpToPropkey2 && seen.Second == tier.Object && isKey():
 		c.narrow(c.peek(2), tier.Object)
+	default:
+		return false
+	}
+	return true
+}
+
+// shortcut calls a helper in the place of an instruction's handler. That needs a frame, so it is not for a leaf.
+func (c *compiler) shortcut(n *node, seen tier.Feedback) bool {
+	switch op, top := n.Op, c.slotOffset(len(c.stack)); {
 	case op == abi.OpAdd && (seen.Top|seen.Second)&tier.String != 0:
-		c.callOut(n, tier.Concatenate, c.locals.Plus(c.slotOffset(len(c.stack)-2)))
+		c.callOut(n, tier.Concatenate, c.locals.Plus(top-2*8))
 	case op == abi.OpForOfStart && seen.Top == tier.Object:
 		caches := c.newEntry(Entry{Operand: abi.AtomIterator})
 		c.newEntry(Entry{Operand: abi.AtomNext})
 		c.callOut(n, tier.ForOfStart, c.data.Plus(caches))
 	case op == abi.OpForOfNext && int(n.Index())+3 <= len(c.stack):
-		top := c.slotOffset(len(c.stack))
 		c.callOut(n, tier.ForOfNext, c.locals.Plus(top-8*(int(n.Index())+3)), c.locals.Plus(top))
 	default:
 		return false

@@ -83,6 +83,13 @@ check('sums', () => {
   const values = ['', 'x', '€', 7, -0, 0.5, null, 'y'.repeat(9000) + 'z'.repeat(9000), { valueOf: () => 'v' }, Symbol(), 1n];
   return often((n) => String(values[n % 11] + values[(n / 11 | 0) % 11]).slice(-12));
 });
+check('short functions that join strings', () => {
+  const label = (text) => `<${text}`, both = (a, b) => a + b, key = (n) => both('k', n & 1) + '!', kept = [];
+  return often((n) => {
+    kept[n & 3] = [{ n: n & 1 }, key(n), both(label(n & 1), ''), both(n & 1, 1), [key(n + 1)]];
+    return JSON.stringify(kept[n & 3]);
+  });
+});
 check('classes by name', () => {
   class Tagged {}
   const values = [null, undefined, 1, 0.5, 's', true, 1n, Symbol(), [], {}, () => {}, /x/, new Date(0), new Error(), new Map(),

@@ -178,14 +178,23 @@ func hasWritableLength(shape expr) expr {
 
 // returnNamedSlot serves a key that is a name, if the object has it or if it has been added to such an object before.
 // The shared cache is given to FieldSlot only then, since the keys of a dictionary never recur.
-func returnNamedSlot(f *asm.Func, activation, object, atom expr) {
+func (b *builder) returnNamedSlot(f *asm.Func, activation, object, atom expr) {
 	shape := f.Let(object.Load(abi.ObjectShape))
 	index, flags := findOwn(f, shape, atom)
 	f.ReturnIf(index.IsNot(0),
 		asm.Select(flags.Mask(WritableMask).Is(abi.PropertyWritable), propertyAt(object, index), asm.Int(0)))
 	place := shape.Load(abi.ShapeHash).Right(16).Xor(atom).Mask(SharedCaches - 1).Plus(SharedCaches)
 	cache := f.Let(asm.Int(0).Load(abi.SharedCaches).Add(place.Mul(asm.Int(EntrySize))))
-	f.ReturnIf(cache.Load(EntryAtom).Eq(atom), f.Call(FieldSlot, activation, object, cache))
+	f.If(cache.Load(EntryAtom).Eq(atom), func() {
+		// The shape that the cache lets go of may be all that holds the atom.
+		realm := f.Let(activation.Load(activationRealm))
+		isHeld := f.Let(atom.Ge(asm.Int(abi.PredefinedAtoms)).And(cache.Load(EntryShape).Ne(shape).
+			Or(cache.Load(EntryEpoch).Ne(b.Epoch))))
+		f.If(isHeld, func() { f.Retain(f.Let(atomString(activation, atom))) })
+		slot := f.Let(f.Call(FieldSlot, activation, object, cache))
+		f.If(isHeld, func() { f.Do(f.Call("JS_FreeAtom", realm, atom)) })
+		f.Return(slot)
+	})
 	f.Store(cache, EntryAtom, atom)
 	f.Store(cache, EntryEpoch, asm.Int(0))
 }
@@ -201,7 +210,7 @@ func (b *builder) addElementSlot(name string, changes bool) {
 			f.Set(atom, atomIn(f, activation, key))
 			f.BrIf(fail, atom.Is(0))
 			if changes {
-				returnNamedSlot(f, activation, object, atom)
+				b.returnNamedSlot(f, activation, object, atom)
 			}
 		}, func() {
 			f.If(object.Load16(abi.ObjectClass).Is(abi.ClassArray), func() {
