@@ -84,11 +84,12 @@ check('sums', () => {
   return often((n) => String(values[n % 11] + values[(n / 11 | 0) % 11]).slice(-12));
 });
 check('short functions that join strings', () => {
-  const label = (text) => `<${text}`, both = (a, b) => a + b, key = (n) => both('k', n & 1) + '!', kept = [];
-  return often((n) => {
-    kept[n & 3] = [{ n: n & 1 }, key(n), both(label(n & 1), ''), both(n & 1, 1), [key(n + 1)]];
-    return JSON.stringify(kept[n & 3]);
-  });
+  const label = (text) => '<' + text, made = (n) => ({ n }), kept = [];
+  function fill() {
+    for (let n = 0; n < 20 * turns; n++) kept[n & 3] = [made(n & 3), label('x'), made(4)];
+  }
+  fill();
+  return kept;
 });
 check('classes by name', () => {
   class Tagged {}
