@@ -193,17 +193,27 @@ func (s *script) Refuel() {
 	// The end of a slice is also a sample of where the time goes. Slices of one length could keep step with a loop.
 	s.slice = min(s.nextSlice(), fuelSlice-s.slices%61*17)
 	s.in.SetFuel(s.slice)
-	// A busy script takes turns with new ones. That wakes a thread, and a slice of compiled code can be very short.
-	const slicesInTurn, shortestTurn = 8, 2 * time.Millisecond
-	if s.slices++; s.slices%slicesInTurn == 0 && time.Since(s.turnBegan) > shortestTurn {
-		yielded := time.Now()
-		if isCrowded() {
-			runtime.Gosched()
-		}
-		s.turnBegan = time.Now()
-		if pace := s.budget().pace.Load(); pace != nil {
-			pace.skip(&s.stride, s.turnBegan.Sub(yielded))
-		}
+	const slicesPerCheck = 8
+	if s.slices++; s.slices%slicesPerCheck == 0 && time.Now().After(s.turnEnds) {
+		s.yield()
+	}
+}
+
+// yield makes a busy script take turns with new ones. Turns are short while others use theirs, since each step of a
+// new call waits for a turn of every busy script.
+func (s *script) yield() {
+	const shortTurn, longTurn = 200 * time.Microsecond, 2 * time.Millisecond
+	yielded := time.Now()
+	if isCrowded() {
+		runtime.Gosched()
+	}
+	waited, turn := time.Since(yielded), longTurn
+	if waited > shortTurn/2 {
+		turn = shortTurn
+	}
+	s.turnEnds = yielded.Add(waited + turn)
+	if pace := s.budget().pace.Load(); pace != nil {
+		pace.skip(&s.stride, waited)
 	}
 }
 

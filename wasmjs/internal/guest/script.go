@@ -24,7 +24,7 @@ type script struct {
 	job   *hostcall.Job
 	// slice is the fuel that the guest was last given, and slices counts how often it was given any.
 	slice, slices int32
-	turnBegan     time.Time
+	turnEnds      time.Time
 	// nativeStack is what the memory budget has been told of the runtime's stack.
 	nativeStack      int64
 	allocatedAtStart int64
