@@ -143,7 +143,7 @@ func describeFailure(result *job.Result) string {
 		text += "\n" + strings.TrimSuffix(result.Stderr, "\n")
 	}
 	if result.Error.Hint != "" {
-		text += "\nHint: " + result.Error.Hint
+		text += "\n" + failure.Labelled(result.Error.Hint)
 	}
 	return text
 }

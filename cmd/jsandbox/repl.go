@@ -84,7 +84,7 @@ func (r *repl) loop(ctx context.Context, lines *prompt) error {
 			code, err = "", nil
 		case errors.Is(err, io.EOF) && code != "":
 			return r.evaluate(ctx, code, nil)
-		case errors.Is(err, io.EOF), line == ".exit":
+		case errors.Is(err, io.EOF), strings.TrimSpace(line) == ".exit":
 			return nil
 		case err != nil, code == "" && len(words) == 0:
 		case code == "" && words[0] == ".help":

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsandbox/jsandbox/internal/configfile"
+	"github.com/jsandbox/jsandbox/internal/failure"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -127,13 +128,13 @@ func parseDependency(text string) job.Dependency {
 
 // printEnding says what the script's own output does not.
 func printEnding(out io.Writer, result *job.Result) {
-	if failure := result.Error; failure != nil && failure.Code != job.CodeExit {
-		if failure.Name == "" {
+	if failed := result.Error; failed != nil && failed.Code != job.CodeExit {
+		if failed.Name == "" {
 			fmt.Fprint(out, "jsandbox: ")
 		}
-		fmt.Fprintln(out, failure.Backtrace())
-		if failure.Hint != "" {
-			fmt.Fprintln(out, "Hint:", failure.Hint)
+		fmt.Fprintln(out, failed.Backtrace())
+		if failed.Hint != "" {
+			fmt.Fprintln(out, failure.Labelled(failed.Hint))
 		}
 	}
 	if len(result.Unsupported) > 0 {

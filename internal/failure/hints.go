@@ -14,6 +14,14 @@ import (
 // NewSessionHint is the hint for a session that is gone.
 const NewSessionHint = "Start a new one."
 
+var caretLine = regexp.MustCompile(`(?m)^ +\^$`)
+
+// Labelled puts "Hint: " before a hint. The caret under a line of code moves along with that line.
+func Labelled(hint string) string {
+	const label = "Hint: "
+	return label + caretLine.ReplaceAllString(hint, strings.Repeat(" ", len(label))+"$0")
+}
+
 // UndefinedName returns the variable that an error is about, if it is the ReferenceError of an unknown one.
 func UndefinedName(failed *job.Error) string {
 	if name, ok := strings.CutSuffix(failed.Message, " is not defined"); ok && failed.Name == "ReferenceError" {
