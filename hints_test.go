@@ -77,7 +77,7 @@ func TestEveryDeadEndNamesTheNextMove(t *testing.T) {
 		wantCode(t, result, job.CodePermission, "use files/a.csv")
 	}
 	early := run(t, jsandbox.Job{Code: `await fetch('http://localhost:3000')`})
-	wantCode(t, early, job.CodePermission, "nothing in the sandbox listens on that port")
+	wantCode(t, early, job.CodePermission, `"localhost:3000" in Permissions.Net`)
 	for code, want := range cases {
 		result := run(t, jsandbox.Job{Code: code, FilesDir: dir, Value: job.IgnoreValue})
 		got := strings.Join(result.Notes, "\n")
