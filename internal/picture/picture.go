@@ -45,8 +45,8 @@ type Limits struct {
 	Shrink func(bytes int64)
 }
 
-// maker has what is left of the limits.
-type maker struct {
+// gallery makes the pictures of one result, and has what is left of the limits.
+type gallery struct {
 	Limits
 	made, grace int
 	held        int64
@@ -56,12 +56,12 @@ type maker struct {
 func Add(ctx context.Context, files []job.File, limits Limits) (notes []string) {
 	ctx, cancel := context.WithTimeoutCause(ctx, mostTime, fmt.Errorf("drawing took over %v", mostTime))
 	defer cancel()
-	m := maker{Limits: limits, grace: gracePixels}
+	g := gallery{Limits: limits, grace: gracePixels}
 	for i := range files {
 		file := &files[i]
-		note, err := m.add(ctx, file)
-		m.Shrink(m.held)
-		m.held = 0
+		note, err := g.add(ctx, file)
+		g.Shrink(g.held)
+		g.held = 0
 		if limit, ok := errors.AsType[*job.Error](err); ok && limit.Code == job.CodeTimeout {
 			err = errors.New("the job's time ran out")
 		}
@@ -69,7 +69,7 @@ func Add(ctx context.Context, files []job.File, limits Limits) (notes []string) 
 			note = fmt.Sprintf("is not shown as a picture: %v.", err)
 		}
 		if file.Picture != nil {
-			m.Bytes -= len(file.Picture.Content)
+			g.Bytes -= len(file.Picture.Content)
 		}
 		if note != "" && len(notes) < mostNotes {
 			notes = append(notes, fmt.Sprintf("%.200s %s", file.Path, note))
@@ -78,44 +78,44 @@ func Add(ctx context.Context, files []job.File, limits Limits) (notes []string) 
 	return notes
 }
 
-func (m *maker) reserve(bytes int64) error {
+func (g *gallery) reserve(bytes int64) error {
 	switch {
 	case bytes < 0:
-		m.Shrink(-bytes)
-	case m.held+bytes > m.Memory:
+		g.Shrink(-bytes)
+	case g.held+bytes > g.Memory:
 		return errors.New("that would pass the job's memory limit")
-	case bytes > 0 && !m.Grow(bytes):
+	case bytes > 0 && !g.Grow(bytes):
 		return errors.New("the server is short of memory")
 	}
-	m.held += bytes
+	g.held += bytes
 	return nil
 }
 
-func (m *maker) add(ctx context.Context, file *job.File) (note string, err error) {
+func (g *gallery) add(ctx context.Context, file *job.File) (note string, err error) {
 	if file.Change == job.Deleted || file.Size == 0 {
 		return "", nil
 	}
 	isSVG, isWhole := strings.EqualFold(path.Ext(file.Path), ".svg"), int64(len(file.Content)) == file.Size
 	switch mimeType := http.DetectContentType(file.Content); {
 	case isWhole && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType):
-		return m.addBitmap(ctx, file, mimeType)
+		return g.addBitmap(ctx, file, mimeType)
 	case isSVG && file.Size > largestSVG:
 		return "", fmt.Errorf("it is over %d MiB", largestSVG>>20)
 	case isSVG && isWhole:
-		return m.addDrawing(ctx, file)
+		return g.addDrawing(ctx, file)
 	}
 	return "", nil
 }
 
 // begin counts a picture that has to be made.
-func (m *maker) begin() error {
-	if m.made++; m.made > mostMade {
+func (g *gallery) begin() error {
+	if g.made++; g.made > mostMade {
 		return fmt.Errorf("a result has at most %d that are drawn or scaled", mostMade)
 	}
 	return nil
 }
 
-func (m *maker) addBitmap(ctx context.Context, file *job.File, mimeType string) (note string, err error) {
+func (g *gallery) addBitmap(ctx context.Context, file *job.File, mimeType string) (note string, err error) {
 	content := file.Content
 	if mimeType == "image/png" {
 		content = withoutDamagedExtras(content)
@@ -123,17 +123,17 @@ func (m *maker) addBitmap(ctx context.Context, file *job.File, mimeType string) 
 	size, _, err := bitmap.Size(content)
 	isAccepted := max(size.X, size.Y) <= longestAccepted
 	switch {
-	case err != nil || isAccepted && len(content) > m.Bytes:
+	case err != nil || isAccepted && len(content) > g.Bytes:
 		return "", err
 	case !isAccepted:
-		err = m.begin()
-	case size.X*size.Y <= m.grace:
-		ctx, m.grace = context.WithoutCancel(ctx), m.grace-size.X*size.Y
+		err = g.begin()
+	case size.X*size.Y <= g.grace:
+		ctx, g.grace = context.WithoutCancel(ctx), g.grace-size.X*size.Y
 	}
 	if err != nil {
 		return "", err
 	}
-	decoded, err := bitmap.Decode(ctx, content, m.reserve)
+	decoded, err := bitmap.Decode(ctx, content, g.reserve)
 	if err != nil {
 		return "", err
 	}
@@ -141,15 +141,15 @@ func (m *maker) addBitmap(ctx context.Context, file *job.File, mimeType string) 
 		file.Picture = &job.Picture{MIMEType: mimeType, Content: content}
 		return "", nil
 	}
-	file.Picture, err = m.encode(ctx, decoded)
+	file.Picture, err = g.encode(ctx, decoded)
 	return fmt.Sprintf("is %d by %d pixels, so its picture is a smaller copy.", size.X, size.Y), err
 }
 
-func (m *maker) addDrawing(ctx context.Context, file *job.File) (note string, err error) {
-	if err := m.begin(); err != nil {
+func (g *gallery) addDrawing(ctx context.Context, file *job.File) (note string, err error) {
+	if err := g.begin(); err != nil {
 		return "", err
 	}
-	drawing, err := svg.Draw(ctx, file.Content, svg.Options{LongestSide: longestUseful, Reserve: m.reserve})
+	drawing, err := svg.Draw(ctx, file.Content, svg.Options{LongestSide: longestUseful, Reserve: g.reserve})
 	if err != nil {
 		return "", err
 	}
@@ -160,22 +160,22 @@ func (m *maker) addDrawing(ctx context.Context, file *job.File) (note string, er
 	if len(drawing.Defects) > 0 {
 		remarks = append(remarks, "will not open in a browser: "+strings.Join(drawing.Defects, ", and ")+".")
 	}
-	file.Picture, err = m.encode(ctx, drawing.Image)
+	file.Picture, err = g.encode(ctx, drawing.Image)
 	return strings.Join(remarks, " It "), err
 }
 
 // encode returns the largest PNG that is of use and that there is room for.
-func (m *maker) encode(ctx context.Context, original image.Image) (*job.Picture, error) {
+func (g *gallery) encode(ctx context.Context, original image.Image) (*job.Picture, error) {
 	const smallest = 400
 	longest := max(original.Bounds().Dx(), original.Bounds().Dy())
 	for side := min(longest, longestUseful); ; side = side * 2 / 3 {
 		scaled, err := original, error(nil)
 		if side < longest {
-			if scaled, err = bitmap.Shrink(ctx, original, side, m.reserve); err != nil {
+			if scaled, err = bitmap.Shrink(ctx, original, side, g.reserve); err != nil {
 				return nil, err
 			}
 		}
-		out := boundedBuffer{ctx: ctx, room: m.Bytes}
+		out := boundedBuffer{ctx: ctx, room: g.Bytes}
 		if err = png.Encode(&out, scaled); err == nil {
 			return &job.Picture{MIMEType: "image/png", Content: out.content.Bytes()}, nil
 		} else if !errors.Is(err, errNoRoom) || side < smallest {

@@ -198,15 +198,15 @@ func (e *cellEditor) editStatement(statement span, assigned map[string]bool) {
 		if !name.isIdentifier() {
 			return // The engine reports it.
 		}
-		// A declaration would bind the name in this cell. The maker is hoisted in its place.
-		maker := fmt.Sprintf("__cellFunction%d", len(e.functions))
-		e.functions = append(e.functions, e.declare("let", name.text)+","+name.text+"="+maker+"();")
+		// A declaration would bind the name in this cell. The factory is hoisted in its place.
+		factory := fmt.Sprintf("__cellFunction%d", len(e.functions))
+		e.functions = append(e.functions, e.declare("let", name.text)+","+name.text+"="+factory+"();")
 		if assigned[name.text] {
 			// Within a named expression the name could not change. The key gives the function its name.
-			e.edits = append(e.edits, insert(first.start, "function "+maker+"(){return{"+name.text+":"),
+			e.edits = append(e.edits, insert(first.start, "function "+factory+"(){return{"+name.text+":"),
 				blank(e.code, name.span), insert(statement.end, "}."+name.text+"}"))
 		} else {
-			e.edits = append(e.edits, insert(first.start, "function "+maker+"(){return "), insert(statement.end, "}"))
+			e.edits = append(e.edits, insert(first.start, "function "+factory+"(){return "), insert(statement.end, "}"))
 		}
 	case first.isIdentifier() && second.text == "=":
 		e.edits = append(e.edits, insert(first.start, `__cell.allow("`+first.text+`");`))

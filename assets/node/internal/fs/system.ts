@@ -22,7 +22,7 @@ export function systemError(code: Code, text: string, syscall: string, path?: st
   return describe(`${code}: ${text}`, -errnos[code], syscall, path);
 }
 
-/** An error that Node words itself, such as ERR_FS_EISDIR. */
+/** An error with a message of Node's own, such as ERR_FS_EISDIR. */
 export function refusal(
   name: string,
   summary: string,

@@ -1,4 +1,5 @@
-// Package files is the host's side of node:fs, over the attempt's workspace.
+// Package files is the host's side of node:fs, over the attempt's workspace. Each op is about one system call,
+// from which the guest builds Node's functions. The host keeps the open files, and the guest holds only their numbers.
 package files
 
 import (

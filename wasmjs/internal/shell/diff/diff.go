@@ -190,8 +190,8 @@ func splitLines(b *proc.Budget, content string) []string {
 	return lines
 }
 
-// keyMaker returns a function that drops what the flags ignore of a line.
-func (d *differ) keyMaker() func(string) string {
+// keyFunc returns a function that drops what the flags ignore of a line.
+func (d *differ) keyFunc() func(string) string {
 	o := d.o
 	folds, stripsReturn, trims := o.Has("i"), o.Has("strip-trailing-cr"), o.Has("w", "b", "Z")
 	dropsSpace, squeezes := o.Has("w"), o.Has("w", "b")
@@ -250,7 +250,7 @@ func (d *differ) withoutCommonEnds(a, b []string) (skipped int, middles [2][]str
 // hunks returns the changes, in groups whose contexts touch.
 func (d *differ) hunks(sides *[2]side, contents [2]string) (hunks [][]change) {
 	var files [2][]int32
-	numbers, keyOf := map[string]int32{}, d.keyMaker()
+	numbers, keyOf := map[string]int32{}, d.keyFunc()
 	for i, content := range contents {
 		sides[i].lines = splitLines(d.Budget, content)
 	}

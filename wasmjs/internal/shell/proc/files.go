@@ -35,7 +35,7 @@ var libcTexts = map[string]string{
 	"EIO": "Input/output error", "ENOTSUP": "Operation not supported",
 }
 
-// Describe words an error as GNU's programs do. A refusal of the sandbox keeps its remedy.
+// Describe gives the message that GNU's programs have for an error. A refusal of the sandbox keeps its remedy.
 func Describe(err error) string {
 	if refusal, ok := errors.AsType[*job.Error](err); ok {
 		return strings.TrimSpace(refusal.Message + " " + refusal.Hint)
