@@ -8,7 +8,9 @@ import (
 // Node takes pow from the system. glibc and the engine's C library share a method and its tables: x^y is 2^(y ln x /
 // ln 2), where ln x is carried in two doubles and both steps start from a table of 128 entries. But on a processor
 // that can fuse a multiplication and an addition, glibc does so, which changes about one result in a thousand. This
-// file applies the method with those operations fused. The float64 conversions forbid Go to fuse any others.
+// file is a port of that routine with those operations fused. The float64 conversions forbid Go to fuse any others.
+//
+// The routine is from Arm's Optimized Routines: Copyright 2017-2018 Arm Limited, under the MIT licence. See NOTICE.md.
 
 // doubleTable is an array of doubles in the guest's memory.
 type doubleTable []byte
