@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jsandbox/jsandbox/internal/deps"
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/resolve"
 	"github.com/jsandbox/jsandbox/npm/internal/store"
@@ -94,7 +95,7 @@ func normalize(wanted []job.Dependency) []job.Dependency {
 		list = append(list,
 			job.Dependency{Name: strings.TrimSpace(each.Name), Version: strings.TrimSpace(each.Version)})
 	}
-	slices.SortStableFunc(list, func(a, b job.Dependency) int { return strings.Compare(a.Name, b.Name) })
+	sorting.Stable(list, func(a, b job.Dependency) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(list, func(a, b job.Dependency) bool { return a.Name == b.Name })
 }
 

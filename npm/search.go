@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 	"github.com/jsandbox/jsandbox/npm/internal/resolve"
@@ -53,7 +54,7 @@ func (c *Client) Search(ctx context.Context, query Query) ([]SearchResult, error
 		hits = slices.DeleteFunc(hits, func(hit registry.Hit) bool {
 			return !resolve.ValidName(hit.Package.Name) || c.rules.CheckName(hit.Package.Name) != nil
 		})
-		slices.SortStableFunc(hits, func(a, b registry.Hit) int {
+		sorting.Stable(hits, func(a, b registry.Hit) int {
 			return cmp.Or(cmp.Compare(b.Downloads.Weekly, a.Downloads.Weekly),
 				cmp.Compare(b.Score.Detail.Popularity, a.Score.Detail.Popularity))
 		})

@@ -15,6 +15,8 @@ import (
 	"github.com/subosito/gotenv"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // lineCounter turns offsets into lines. The offsets must not decrease, so that the text is read once.
@@ -158,7 +160,7 @@ func fromTOML(v Value, decoded any, path string, lines map[string]int) Value {
 		for _, key := range slices.Sorted(maps.Keys(decoded)) {
 			v.Members = append(v.Members, fromTOML(Value{Key: key, Line: v.Line}, decoded[key], path+"\x00"+key, lines))
 		}
-		slices.SortStableFunc(v.Members, func(a, b Value) int { return a.Line - b.Line })
+		sorting.Stable(v.Members, func(a, b Value) int { return a.Line - b.Line })
 	case []any:
 		v.Kind = List
 		for _, item := range decoded {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -128,7 +129,7 @@ func Join(projects []Project, trees []*Tree) *Tree {
 		joined.Native = cmp.Or(joined.Native, tree.Native)
 		keys.Write([]byte(projects[i].Folder + "\x00" + tree.Key + "\x00"))
 	}
-	slices.SortFunc(joined.Packages, func(a, b Package) int { return strings.Compare(a.Path, b.Path) })
+	sorting.Stable(joined.Packages, func(a, b Package) int { return strings.Compare(a.Path, b.Path) })
 	joined.Key = hex.EncodeToString(keys.Sum(nil))
 	return joined
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 const (
@@ -93,7 +95,7 @@ func (s *Store) sweep(storeDir string) {
 			moveToTrash(storeDir, shared)
 		}
 	}
-	slices.SortFunc(all, func(a, b finished) int { return b.lastChange.Compare(a.lastChange) })
+	sorting.Stable(all, func(a, b finished) int { return b.lastChange.Compare(a.lastChange) })
 	s.dropOldest(storeDir, all)
 }
 

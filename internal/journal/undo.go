@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // Job describes the changes of one finished job.
@@ -254,7 +256,7 @@ func (s *Store) recover(ctx context.Context, storeDir, prefix string) (reverted 
 		}
 		found = append(found, a)
 	}
-	slices.SortFunc(found, func(a, b abandoned) int { return b.name.lastChange.Compare(a.name.lastChange) })
+	sorting.Stable(found, func(a, b abandoned) int { return b.name.lastChange.Compare(a.name.lastChange) })
 	for _, a := range found {
 		if !exists(a.dir) {
 			a.release() // Its job has just finished.

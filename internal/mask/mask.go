@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // Redacted is what stands in place of a secret.
@@ -59,7 +61,7 @@ func (m *Masker) Replace(text, replacement string) {
 		return
 	}
 	m.rules = append(slices.Clone(m.rules), rule{[]byte(text), []byte(replacement)})
-	slices.SortStableFunc(m.rules, func(a, b rule) int { return len(b.text) - len(a.text) })
+	sorting.Stable(m.rules, func(a, b rule) int { return len(b.text) - len(a.text) })
 }
 
 func inJSON(text string) string {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // Document is the text of one tool.
@@ -118,7 +120,7 @@ func Search(indexes []*Index, query string) []Hit {
 	for hit, score := range scores {
 		ranked = append(ranked, scored{hit, score * (1 + coverage(indexes[hit.Index].names[hit.Document], terms)/2)})
 	}
-	slices.SortFunc(ranked, func(a, b scored) int {
+	sorting.Stable(ranked, func(a, b scored) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), a.Index-b.Index, a.Document-b.Document)
 	})
 	hits := make([]Hit, len(ranked))

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/jsandbox/jsandbox/containers/internal/engine"
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 )
@@ -157,7 +158,7 @@ func Plan(mounts []workspace.Mount, limits job.Limits, host Host) (Layout, error
 	}}
 	// Wider paths come first, so that a narrower one can tell whether it is covered.
 	mounts = slices.Clone(mounts)
-	slices.SortStableFunc(mounts, func(a, b workspace.Mount) int { return len(a.GuestPath) - len(b.GuestPath) })
+	sorting.Stable(mounts, func(a, b workspace.Mount) int { return len(a.GuestPath) - len(b.GuestPath) })
 	for _, m := range mounts {
 		if m.FilesDir {
 			p.placeFilesDir(m)

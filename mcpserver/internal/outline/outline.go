@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // Declarations are those of one package.
@@ -130,7 +132,7 @@ func writeNames(text *strings.Builder, list []declaration, indent string, limit 
 	if len(names) > 0 {
 		text.WriteString(indent + strings.Join(names, ", ") + "\n")
 	}
-	slices.SortStableFunc(blocks, func(a, b declaration) int { return len(b.code) - len(a.code) })
+	sorting.Stable(blocks, func(a, b declaration) int { return len(b.code) - len(a.code) })
 	for _, each := range blocks {
 		if text.Len() <= limit {
 			text.WriteString(indent + each.name + ":\n")
@@ -176,7 +178,7 @@ func nearest(name string, candidates map[string]bool) []string {
 		}
 	}
 	slices.Sort(names)
-	slices.SortStableFunc(names, func(a, b string) int { return distances[a] - distances[b] })
+	sorting.Stable(names, func(a, b string) int { return distances[a] - distances[b] })
 	return names[:min(most, len(names))]
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"deps.dev/util/semver"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 )
@@ -88,7 +89,7 @@ func sortedVersions(p *registry.Packument, keep func(*semver.Version) bool) []st
 			kept = append(kept, parsed{text, version})
 		}
 	}
-	slices.SortFunc(kept, func(a, b parsed) int {
+	sorting.Stable(kept, func(a, b parsed) int {
 		if order := a.version.Compare(b.version); order != 0 {
 			return order
 		}

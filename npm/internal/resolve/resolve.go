@@ -16,6 +16,7 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/option"
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/npm/internal/registry"
 )
@@ -152,7 +153,7 @@ func (r *resolver) collect() ([]Package, error) {
 	if len(packages) > r.MaxPackages {
 		return nil, r.tooMany()
 	}
-	slices.SortFunc(packages, func(a, b Package) int { return strings.Compare(a.Path, b.Path) })
+	sorting.Stable(packages, func(a, b Package) int { return strings.Compare(a.Path, b.Path) })
 	return packages, nil
 }
 

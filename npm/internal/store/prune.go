@@ -7,11 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // treeLifetime is how long a tree's record is kept after it was last resolved.
@@ -116,6 +117,6 @@ func (s *Store) byLastUse() []stored {
 			packages[i].used = stat.ModTime()
 		}
 	}
-	slices.SortFunc(packages, func(a, b stored) int { return a.used.Compare(b.used) })
+	sorting.Stable(packages, func(a, b stored) int { return a.used.Compare(b.used) })
 	return packages
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/cachedir"
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // maxBytes bounds the folder. The entries written longest ago go first.
@@ -135,7 +136,7 @@ func (c *Cache) trim() {
 			entries = append(entries, entry{path, size, info.ModTime()})
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return b.written.Compare(a.written) })
+	sorting.Stable(entries, func(a, b entry) int { return b.written.Compare(a.written) })
 	var total int64
 	for _, e := range entries {
 		if total += e.size; total > c.limit {

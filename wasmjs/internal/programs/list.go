@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/job"
 )
 
@@ -94,7 +95,7 @@ func dependenciesOf(manifest object) (all []job.Dependency) {
 			all = append(all, job.Dependency{Name: listed.name, Version: object{listed}.text(listed.name)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b job.Dependency) int { return cmp.Compare(a.Name, b.Name) })
+	sorting.Stable(all, func(a, b job.Dependency) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(all, func(a, b job.Dependency) bool { return a.Name == b.Name })
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/jsandbox/jsandbox/internal/sorting"
 )
 
 // object is a JSON object that keeps the order of its members, as npm does when it edits package.json.
@@ -74,7 +76,7 @@ func (o *object) remove(name string) {
 }
 
 func (o object) sort() {
-	slices.SortStableFunc(o, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	sorting.Stable(o, func(a, b member) int { return strings.Compare(a.name, b.name) })
 }
 
 // MarshalJSON serves json.Marshaler.

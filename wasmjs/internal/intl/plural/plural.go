@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/intl/tables"
 )
 
@@ -123,7 +124,7 @@ func For(locale string, ordinal bool) Rules {
 		}
 	}
 	// A number with a negative exponent can fit two rules, and ICU tries them in the order of their names.
-	slices.SortStableFunc(rules, func(a, b rule) int { return strings.Compare(a.category, b.category) })
+	sorting.Stable(rules, func(a, b rule) int { return strings.Compare(a.category, b.category) })
 	parsed.Store(text, rules)
 	return rules
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/sorting"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/format"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
 )
@@ -27,7 +28,7 @@ func parseRanges(p *proc.Process, list string, complement bool) (ranges [][2]int
 		}
 		given = append(given, r)
 	}
-	slices.SortFunc(given, func(a, b [2]int) int { return a[0] - b[0] })
+	sorting.Stable(given, func(a, b [2]int) int { return a[0] - b[0] })
 	covered := 0
 	for _, r := range given {
 		switch {
