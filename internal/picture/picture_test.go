@@ -21,7 +21,8 @@ func noise(width, height int) (asPNG, asJPEG, asGIF []byte) {
 	pixels := image.NewGray(image.Rect(0, 0, width, height))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(pixels.Pix)
 	var a, b, c bytes.Buffer
-	_, _, _ = png.Encode(&a, pixels), jpeg.Encode(&b, pixels, nil), gif.Encode(&c, pixels, nil)
+	_, _ = png.Encode(&a, pixels), jpeg.Encode(&b, pixels, nil)
+	_ = gif.Encode(&c, pixels, &gif.Options{NumColors: 4}) // Each pixel is compared with every colour.
 	return a.Bytes(), b.Bytes(), c.Bytes()
 }
 
