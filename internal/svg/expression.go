@@ -41,9 +41,10 @@ func argumentsOf(text, function string) (inner, rest string, ok bool) {
 		return "", "", false
 	}
 	for i, depth := 0, 1; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return text[:i], text[i+1:], true
 			}
