@@ -101,7 +101,8 @@ func (s *script) detectFormat(file string) modules.Format {
 }
 
 func (s *script) withImportMeta(name string, compiled unit) quickjs.Value {
-	if compiled.code != quickjs.Exception && compiled.traits&usesImportMeta != 0 {
+	// CommonJS can have the words in a string, and the engine would take its code for a module's record.
+	if compiled.code != quickjs.Exception && compiled.traits == isModule|usesImportMeta {
 		file, query := modules.SplitName(name)
 		meta := s.in.ImportMeta(compiled.code)
 		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", meta, s.in.NewString(file), s.in.NewString(query))))
