@@ -205,6 +205,6 @@ func TestMocksOfPrivateHandlesAreSignalled(t *testing.T) {
 		`net.connect(3000)._handle.connect = () => {}`,
 		`net.Socket.prototype.connect = () => {}; await fetch('http://localhost:3000')`,
 	} {
-		wantCode(t, run(t, jsandbox.Job{Code: withSockets + code}), job.CodeUnsupported, "replac")
+		wantCode(t, run(t, jsandbox.Job{Code: withSockets + code}), job.CodeUnsupported, "mocking", "node:http")
 	}
 }

@@ -1,6 +1,7 @@
 import { consoleMethods, type Output, type Target } from './internal/console/methods.ts';
 import { invalidArgValue, nodeError } from './internal/errors.ts';
 import type { InspectOptions } from './internal/inspect/inspect.ts';
+import { showsColors } from './internal/util/style-text.ts';
 import { validateInteger, validateObject } from './internal/validators.ts';
 import process from './process.ts';
 
@@ -47,7 +48,7 @@ function targetOf(options: ConsoleOptions): Target {
       }
     },
     inspectOptions(fd) {
-      const colors = colorMode === 'auto' ? (fd === 1 ? stdout : stderr).isTTY : colorMode;
+      const colors = colorMode === 'auto' ? showsColors(fd === 1 ? stdout : stderr) : colorMode;
       return colors ? { colors, ...inspectOptions } : inspectOptions;
     },
   };
@@ -78,7 +79,7 @@ const globalMethods = consoleMethods(console, {
   write(fd, text) {
     streamOf(fd).write(text);
   },
-  inspectOptions: () => undefined,
+  inspectOptions: (fd) => (showsColors(streamOf(fd)) ? { colors: true } : undefined),
 });
 
 for (const name of Object.keys(globalMethods) as (keyof Methods)[]) {

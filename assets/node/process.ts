@@ -102,7 +102,10 @@ export function emitWarning(given: string | Error, type?: string | WarningOption
     throw invalidArgType('warning', 'of type string or an instance of Error', given);
   }
   if (warning.name === 'DeprecationWarning' && process.noDeprecation) return;
-  queueTick(() => process.emit('warning', warning));
+  queueTick(() => {
+    if (warning.name === 'DeprecationWarning' && process.throwDeprecation) throw warning;
+    process.emit('warning', warning);
+  });
 }
 
 let tracingExplained = false;
@@ -253,7 +256,8 @@ const properties = {
   report,
 };
 
-type Process = EventEmitter & typeof properties & { exitCode?: number; noDeprecation?: boolean; mainModule?: object };
+type Process = EventEmitter &
+  typeof properties & { exitCode?: number; noDeprecation?: boolean; throwDeprecation?: boolean; mainModule?: object };
 
 // The constructor is no class, since code that copies `process` calls it without new.
 const { prototype } = Object.defineProperty(function () {}, 'name', { value: 'process' });

@@ -85,18 +85,18 @@ class Script {
 
 interface FunctionOptions {
   filename?: string;
+  lineOffset?: number;
   parsingContext?: object;
   contextExtensions?: object[];
 }
 
 function compileFunction(code: string, parameters: string[] = [], options: FunctionOptions = {}): unknown {
   validateString(code, 'code');
-  const { filename = '', parsingContext, contextExtensions = [] } = options;
+  const { filename = '', lineOffset, parsingContext, contextExtensions = [] } = options;
   const scopes = contextExtensions.map((_, i) => `with (this[${i}]) `).join('');
-  const script = new Script(
-    `(function () { ${scopes}return function (${parameters.join(', ')}) {\n${code}\n} })`,
-    filename,
-  );
+  // The code starts on the first line, since test runners report its lines.
+  const text = `(function () { ${scopes}return function (${parameters.join(', ')}) {${code}\n} })`;
+  const script = new Script(text, { filename, lineOffset });
   const factory = parsingContext === undefined ? script.runInThisContext() : script.runInContext(parsingContext);
   return (factory as () => unknown).call(contextExtensions);
 }

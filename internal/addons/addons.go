@@ -13,7 +13,7 @@ const (
 	duckDB = "node:sqlite, with hyparquet to read Parquet files"
 )
 
-// substitutes holds only packages that TestSubstitutesRun or the cases of data.jsonl run in the embedded engine.
+// substitutes holds only packages that have been run in the embedded engine.
 var substitutes = map[string]string{
 	"better-sqlite3":   sqlite,
 	"sqlite3":          sqlite,
@@ -34,6 +34,7 @@ var substitutes = map[string]string{
 	"duckdb":           duckDB,
 	"@duckdb/node-api": duckDB,
 	"nodejs-polars":    duckDB,
+	"jest":             "jest@29, which has no addon",
 	"vitest":           "node:test or mocha",
 }
 

@@ -98,5 +98,11 @@ export function namedKeys(list: ArrayLike<unknown>, hidden = false): (string | s
 /** The key objects of the crypto modules, which add theirs here so that util.types need not import them. */
 export const keyBrands = { keyObjects: new WeakSet<object>(), cryptoKeys: new WeakSet<object>() };
 
-/** The global objects of vm contexts. They are proxies here but not in Node, so no script may be told that. */
-export const contextGlobals = new WeakSet<object>();
+/** The proxies that are ordinary objects in Node: process.env, and the global objects of vm contexts. */
+export const ordinaryProxies = new WeakSet<object>();
+
+/** The class by which an object is cloned. */
+export function classToClone(value: object): string {
+  const kind = classOf(value);
+  return kind === 'Proxy' && ordinaryProxies.has(value) ? 'Object' : kind;
+}

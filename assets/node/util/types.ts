@@ -30,7 +30,7 @@ export default {
   isNativeError: is.isNativeError,
   isNumberObject: ofClass('Number'),
   isPromise: is.isPromise,
-  isProxy: (value: unknown): boolean => ofClass('Proxy')(value) && !is.contextGlobals.has(value as object),
+  isProxy: (value: unknown): boolean => ofClass('Proxy')(value) && !is.ordinaryProxies.has(value as object),
   isRegExp: is.isRegExp,
   isSet: is.isSet,
   isSetIterator: ofClass('Set Iterator'),

@@ -70,7 +70,19 @@ Module.wrapper[1] = `\nexports.secret = secret;${end}`;
 show('wrapper', () => require('./secret'));
 Module.wrapper[1] = end;
 
-import('node:os').then((os) => {
+const { readFileSync } = fs;
+fs.readFileSync = () => 'module.exports = "read by a mock"';
+show('readFileSync', () => require('./vendor/q'));
+fs.readFileSync = readFileSync;
+require.cache.zlib = { exports: 'stand-in' };
+show('cached built-in', () => [require('zlib'), typeof require('node:zlib')]);
+
+import('data:text/javascript,export default import.meta.url // a')
+  .then((loaded) => console.log(loaded.default))
+  .then(() => import('data:text/plain,1'))
+  .catch((error) => console.log(error.code, error.message))
+  .then(() => import('node:os'))
+  .then((os) => {
   os.default.hostname = () => 'mock';
   const before = os.hostname === os.default.hostname;
   Module.syncBuiltinESMExports();

@@ -12,4 +12,8 @@ for (const code of [
     console.log(error.name, error.message);
   }
 }
+for (const lineOffset of [0, 4]) {
+  const stack = vm.compileFunction('\nreturn new Error().stack', [], { filename: 'f.js', lineOffset })();
+  console.log(/f\.js:\d+/.exec(stack)[0]);
+}
 console.log(vm.runInNewContext('eval("1 + 1")'));

@@ -132,8 +132,15 @@ func (s *script) loadDataURL(name string) quickjs.Value {
 	}
 	if strings.HasPrefix(kind, "data:application/json") {
 		content = "export default JSON.parse(" + quote(content) + ");"
+	} else if mime, _, _ := strings.Cut(kind[len("data:"):], ";"); mime == "application/wasm" {
+		return s.Unsupported("importing WebAssembly from a data: URL")
+	} else if !strings.HasSuffix(strings.ToLower(strings.TrimSpace(mime)), "/javascript") {
+		return s.throw(&hostcall.Error{
+			Name: "RangeError", Code: "ERR_UNKNOWN_MODULE_FORMAT",
+			Message: fmt.Sprintf("Unknown module format: %s for URL %s", mime, name),
+		})
 	}
-	return s.in.Compile(0, name, content, true)
+	return s.withImportMeta(name, compileText(s.in, name, content, modules.Module))
 }
 
 const importLoader = `import { load, pick, deliver } from "` + loaderModule + `";`

@@ -85,6 +85,9 @@ const querySeparator = "//"
 
 // SplitName returns the path and the URL's query or fragment in a result of Import.
 func SplitName(name string) (file, query string) {
+	if strings.HasPrefix(name, "data:") {
+		return name, ""
+	}
 	file, query, _ = strings.Cut(name, querySeparator)
 	return file, query
 }

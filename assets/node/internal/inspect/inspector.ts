@@ -1,7 +1,7 @@
 // The walk over a value: depth, cycles, proxies, custom inspection and properties.
 
 import { natives } from '../natives.ts';
-import { contextGlobals, ownKeys } from '../types.ts';
+import { ordinaryProxies, ownKeys } from '../types.ts';
 import { inColumns, layOut, layOutTightly } from './layout.ts';
 import { builtInClasses, constructorName, type Identity, ownConstructor, tagOf, title } from './names.ts';
 import { customInspect, type InspectOptions, type Resolved } from './options.ts';
@@ -51,7 +51,7 @@ export class Inspector implements Walk {
     // Looking through a proxy must not call its traps.
     let target = value as object;
     let kind = classOf(target);
-    while (kind === 'Proxy' && !contextGlobals.has(target)) {
+    while (kind === 'Proxy' && !ordinaryProxies.has(target)) {
       const [inner, handler] = proxyDetails(target);
       if (inner === null) return this.settings.stylize('<Revoked Proxy>', 'special');
       if (this.settings.showProxy) return this.#showProxy(inner, handler, level);

@@ -1,6 +1,7 @@
 // The CommonJS loader: the Module class, its cache and `require`. The host resolves names and compiles files.
 // Packages replace the members that start with an underscore, so each step goes through them.
 
+import files from '../../fs.ts';
 import { invalidArgValue, nodeError } from '../errors.ts';
 import { hostSync } from '../host.ts';
 import { onRejection } from '../loop.ts';
@@ -8,7 +9,7 @@ import { type ModuleWrapper, natives } from '../natives.ts';
 import { wrappedFiles, wrapperStart } from '../stack.ts';
 import { unsupported } from '../unsupported.ts';
 import { validateString } from '../validators.ts';
-import { findBuiltin, lateBuiltin } from './builtins.ts';
+import { findBuiltin } from './builtins.ts';
 import { type Asker, dirnameOf, findFile, globalFolders, isRelative, lookupPaths, nodeModulePaths } from './search.ts';
 
 const readModule = hostSync<[file: string], string>('process.readModule');
@@ -66,8 +67,9 @@ export class Module {
   static _load(request: string, parent?: Module | null, isMain = false): unknown {
     const filename = Module._resolveFilename(request, parent, isMain, undefined);
     const builtin = filename[0] === '/' ? undefined : findBuiltin(filename);
-    if (builtin !== undefined) return builtin;
     const cached = Module._cache[filename];
+    // Tests put a stand-in for a built-in module into the cache. The prefix "node:" passes it by.
+    if (builtin !== undefined) return cached === undefined || filename.startsWith('node:') ? builtin : cached.exports;
     const siblings = parent?.children ?? [];
     if (cached !== undefined) {
       if (!siblings.includes(cached)) siblings.push(cached);
@@ -121,6 +123,8 @@ Object.defineProperties(Module, {
 });
 
 const { _compile: usualCompile } = Module.prototype;
+const fs = files as unknown as { readFileSync(file: string, as: 'utf8'): string; existsSync(file: string): boolean };
+const { existsSync, readFileSync } = fs;
 
 /** The lists of folders that are as the host would search them, with their lengths. */
 const usualPaths = new WeakMap<string[], number>();
@@ -184,7 +188,7 @@ export function loaderFor(filename: string): Loader {
 
 /** Whether the host may compile a file by itself, since nothing waits to see or change its text. */
 export const isUnhooked = (loader: Loader, module = Module.prototype): boolean =>
-  loader === loadScript && module._compile === usualCompile && wrapsAsUsual();
+  loader === loadScript && module._compile === usualCompile && wrapsAsUsual() && fs.readFileSync === readFileSync;
 
 /** The file whose text a hook was last given. If that comes back unchanged, the host's compiled code serves. */
 let beingLoaded: { filename: string; text: string } | undefined;
@@ -194,8 +198,9 @@ function loadScript(module: Module, filename: string): void {
     loadFile(module, filename);
     return;
   }
-  const text = lateBuiltin<{ readFileSync(file: string, as: 'utf8'): string }>('fs').readFileSync(filename, 'utf8');
-  beingLoaded = { filename, text };
+  const text = fs.readFileSync(filename, 'utf8');
+  const isReal = fs.readFileSync === readFileSync || (existsSync(filename) && readFileSync(filename, 'utf8') === text);
+  beingLoaded = isReal ? { filename, text } : undefined;
   module._compile(text, filename);
   beingLoaded = undefined;
 }

@@ -54,6 +54,10 @@ export function initImportMeta(meta: object, file: string, query: string): void 
     const name = natives.resolve(specifier, file, true);
     return name[0] === '/' ? fileURL(name) : name;
   }
+  if (file.startsWith('data:')) {
+    Object.assign(meta, { main: false, resolve, url: file });
+    return;
+  }
   const main = file === mainScript.path;
   Object.assign(meta, { dirname: dirnameOf(file), filename: file, main, resolve, url: fileURL(file) + query });
 }

@@ -1,6 +1,7 @@
 // The process.env object.
 
 import { hostSync } from '../host.ts';
+import { ordinaryProxies } from '../types.ts';
 
 const setZone = hostSync<[name: string], void>('process.setZone');
 
@@ -21,6 +22,7 @@ export const env = new Proxy(variables, {
     return Reflect.deleteProperty(target, name);
   },
 });
+ordinaryProxies.add(env);
 
 export function fillEnv(given: Record<string, string>): void {
   Object.assign(variables, given);

@@ -10,6 +10,12 @@ interface Stream {
   getColorDepth?(): number;
 }
 
+export function showsColors(stream: Stream): boolean {
+  const forced = process.env.FORCE_COLOR;
+  if (forced !== undefined) return ['', '1', '2', '3', 'true'].includes(forced);
+  return Boolean(stream.isTTY) && (stream.getColorDepth?.() ?? 4) > 2;
+}
+
 function takesColors(stream: Stream): boolean {
   if (
     typeof stream !== 'object' ||
@@ -18,9 +24,7 @@ function takesColors(stream: Stream): boolean {
   ) {
     throw invalidArgType('stream', 'an instance of ReadableStream, WritableStream, or Stream', stream);
   }
-  const forced = process.env.FORCE_COLOR;
-  if (forced !== undefined) return ['', '1', '2', '3', 'true'].includes(forced);
-  return Boolean(stream.isTTY) && (stream.getColorDepth?.() ?? 4) > 2;
+  return showsColors(stream);
 }
 
 function codesOf(format: string): [on: number | string, off: number] {

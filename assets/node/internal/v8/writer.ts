@@ -2,8 +2,7 @@
 // that once had holes. We choose the form that a literal of the value would get. Either reads back the same.
 
 import { Buffer } from '../buffer/buffer.ts';
-import { natives } from '../natives.ts';
-import { isIndex, keyBrands, namedKeys, unbox } from '../types.ts';
+import { classToClone, isIndex, keyBrands, namedKeys, unbox } from '../types.ts';
 import { refuseWebAssembly, uncloneableMessage } from '../web/clone.ts';
 import { ByteWriter } from './bytes.ts';
 import { errorClasses, errorTags, regExpFlags, tagOf, tags, viewClasses, viewFlags } from './format.ts';
@@ -93,7 +92,7 @@ export class ValueWriter extends ByteWriter {
     const isView = ArrayBuffer.isView(value);
     if (isView && !this.viewsAreHostObjects) this.#reference(value.buffer);
     this.#ids.set(value, this.#ids.size);
-    const kind = natives.classOf(value);
+    const kind = classToClone(value);
     if (kind === 'Object' && Symbol.toStringTag in value) refuseWebAssembly(value);
     const isForHost = isView ? this.viewsAreHostObjects : kind === 'Object' && isHostObject(value);
     if (isForHost || this.#host.isHostObject?.(value)) {

@@ -1,7 +1,7 @@
 // The global object of a context. As in Node, a variable is looked for first on the object that the script gave to
 // createContext (the sandbox), and then on the realm's own global object. A change is made to both.
 
-import { contextGlobals } from '../types.ts';
+import { ordinaryProxies } from '../types.ts';
 
 type Bag = Record<PropertyKey, unknown>;
 
@@ -66,6 +66,6 @@ export function createGlobalProxy(global: Bag, sandbox: Bag): Bag {
 
   const proxy = new Proxy(global, handler);
   global.globalThis = proxy;
-  contextGlobals.add(proxy);
+  ordinaryProxies.add(proxy);
   return proxy;
 }

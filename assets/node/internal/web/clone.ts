@@ -3,7 +3,7 @@
 import { cloneKey } from '../crypto/key-object.ts';
 import { nodeError } from '../errors.ts';
 import { natives } from '../natives.ts';
-import { isBoxClass, isTypedArray, keyBrands, type TypedArray, unbox } from '../types.ts';
+import { classToClone, isBoxClass, isTypedArray, keyBrands, type TypedArray, unbox } from '../types.ts';
 import { unsupported } from '../unsupported.ts';
 import { Blob, File } from './blob.ts';
 import { DOMException } from './dom-exception.ts';
@@ -78,7 +78,7 @@ class Cloner {
     if (typeof value !== 'object' || value === null) return value;
     const known = this.copies.get(value);
     if (known !== undefined) return known;
-    const kind = natives.classOf(value);
+    const kind = classToClone(value);
     if (kind === 'Object' && markedUncloneable.has(value)) throw cloneError('Cannot clone object of unsupported type.');
     const platform = kind === 'Object' && Symbol.toStringTag in value ? platformCopy(value) : undefined;
     const copy = platform ?? this.#shell(value, kind);
