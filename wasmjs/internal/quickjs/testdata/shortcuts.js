@@ -149,3 +149,7 @@ check('the functions that settle a promise', () => often(() => {
   delete Array.prototype.then;
   console.log('promises', order.join());
 })().catch((error) => console.log('promises', error.name));
+check('strings added in a function that is small enough to inline', () => {
+  const join = (a, b) => a + b, holder = { name: 'x' };
+  return often((i) => JSON.stringify([holder, join(holder.name, i & 1), join('<', join('a', 'b'))]));
+});
