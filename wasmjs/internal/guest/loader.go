@@ -101,8 +101,7 @@ func (s *script) detectFormat(file string) modules.Format {
 }
 
 func (s *script) withImportMeta(name string, compiled unit) quickjs.Value {
-	// CommonJS can have the words in a string, and the engine would take its code for a module's record.
-	if compiled.code != quickjs.Exception && compiled.traits == isModule|usesImportMeta {
+	if compiled.code != quickjs.Exception && compiled.traits&usesImportMeta != 0 {
 		file, query := modules.SplitName(name)
 		meta := s.in.ImportMeta(compiled.code)
 		s.in.Free(s.ignoreThrown(s.callHook("initImportMeta", meta, s.in.NewString(file), s.in.NewString(query))))
