@@ -67,6 +67,10 @@ func TestNpmInASession(t *testing.T) {
 		"word 1.0.0\n{\r\n\t\"dependencies\": {\r\n\t\t\"greet\": \"^1.0.0\",\r\n", "word 1.0.0 []")
 	mustExec(t, session, "cd locked && npm update && npx greet && npm pkg set dependencies.word=2 && ! npm ci 2>&1",
 		"word 1.1.0 []", "Missing: word@2.0.0 from lock file")
+	mustExec(t, session, `mkdir own && cd own && npm init -ys --init-type=module && npm i -sD --legacy-peer-deps word
+		npm cache clean --force && printf '#!/usr/bin/env node\nconsole.log(import.meta.main)' > cli.js
+		npm pkg set bin.greet=cli.js devDependencies.a=1 && npx greet && jq -c .devDependencies package.json`,
+		"true\n"+`{"a":"1","word":"^2.0.0"}`)
 	mustExec(t, session, "npm install absent 2>&1; npm pkg get dependencies", "not in the registry",
 		"{\n  \"word\": \"^2.0.0\"\n}")
 	for text, feature := range map[string]string{

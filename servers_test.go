@@ -203,6 +203,19 @@ func TestAPortOfLocalhostIsClosedUntilTheJobListens(t *testing.T) {
 	})
 }
 
+func TestTheShellWaitsForAServerAndTalksToIt(t *testing.T) {
+	session := openSession(t, sandbox, jsandbox.SessionOptions{Permissions: allowing("none")})
+	closed := mustExec(t, session, `nc -z localhost 3000; echo $?; (: > /dev/tcp/127.0.0.1/3000) 2>&1; echo $?`,
+		"1\nsh: line 1: /dev/tcp/127.0.0.1/3000: Connection refused\n1\n")
+	if !strings.Contains(strings.Join(closed.Notes, ""), `"127.0.0.1:3000" in Permissions.Net`) {
+		t.Errorf("the notes %q lack the remedy", closed.Notes)
+	}
+	mustExec(t, session, `node -e 'for (const at of ["a.sock", 3000]) net.createServer((s) => s.pipe(s)).listen(at)' &
+		until nc -z localhost 3000; do sleep 0.01; done; test -S a.sock && echo socket
+		exec 3<> /dev/tcp/localhost/3000; read -t 0.01 <&3; echo $?; timeout 0.01 cat <&3; echo $?
+		echo hello >&3; head -1 <&3; kill $!`, "socket\n142\n124\nhello\n")
+}
+
 func TestSocketsObeyTheLimits(t *testing.T) {
 	const start = `const net = require('net'), serve = (each) => net.createServer(each).listen(3000);`
 	const echo = "serve((s) => s.pipe(s)); const c = net.connect(3000); c.pipe(c).write('a')"

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,9 +35,6 @@ func (t *shellTranscript) add(result *job.Result) {
 	if len(result.Unsupported) > 0 {
 		t.notes = append(t.notes, fmt.Sprintf("The embedded engine does not support %s, so the result may differ "+
 			"from Node's.", strings.Join(result.Unsupported, ", ")))
-	}
-	if slices.ContainsFunc(result.Unsupported, func(f string) bool { return strings.Contains(f, "native program") }) {
-		t.notes = append(t.notes, withoutNativePrograms)
 	}
 	t.ran++
 	t.last = result

@@ -46,6 +46,7 @@ func TestATypeScriptProjectWithoutDocker(t *testing.T) {
 	_, id := callTool(t, session, "sandbox_initialize", object{})
 	for _, step := range [][]string{
 		{writeProject},
+		{"cd shop && npm install -D typescript@7 && ! npx tsc", "Run `npm install -D typescript@6`"},
 		{"cd shop && npm install -D typescript@6 @types/node@24 mocha@11", "added"},
 		{"cd shop && npx tsc && ls dist", "server.js\ntotal.js\n"},
 		{"cd shop && npm test", "✔ adds prices", "ℹ pass 1", "starts at zero", "1 passing"},

@@ -82,7 +82,14 @@ func (a *attempt) explainClosedPort(result *job.Result) {
 }
 
 // suggestSubstitute helps a job that failed after a package had caught the refusal of its compiled code.
+// It helps any command too, since a pipe or a list may hide its failure.
 func (a *attempt) suggestSubstitute(result *job.Result) {
+	for _, feature := range result.Unsupported {
+		if advice := failure.Substitute(feature); a.Program == nil && advice != "" &&
+			!slices.Contains(result.Notes, advice) {
+			result.Notes = append(result.Notes, advice)
+		}
+	}
 	isNative := func(feature string) bool { return strings.HasPrefix(feature, "the native ") }
 	if result.Error == nil || !slices.ContainsFunc(result.Unsupported, isNative) {
 		return

@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"strings"
 	"sync"
@@ -42,7 +43,8 @@ func childOps() map[string]hostcall.Op {
 		"process.cores": func(c *hostcall.Call) (any, error) {
 			return int(min(max(c.Limits.CPUs, 1), machine.MaxProcesses/2)), nil
 		},
-		"process.enter": enterFile,
+		"process.isProgram": func(c *hostcall.Call) (any, error) { return programs.IsInstalled(c.String(0)), nil },
+		"process.enter":     enterFile,
 		"process.stripTypes": func(c *hostcall.Call) (any, error) {
 			return processOf(c).script.stripTypes(c.String(0), c.String(1))
 		},
@@ -98,6 +100,7 @@ type spawnRequest struct {
 	Args  []string
 	Env   map[string]string
 	Cwd   string
+	Umask fs.FileMode
 	Stdio [3]stdioChoice
 	// Channel is the handle of a port for the child, or zero.
 	Channel int
@@ -154,7 +157,9 @@ func spawn(c *hostcall.Call) (any, error) {
 		started.abort(f.table, machine.Kill, "ERR_SANDBOX_UNSUPPORTED", lack.Message)
 	})
 	streams := openStreams(c, &request)
-	given := machine.Command{Args: request.Args, Env: request.Env, Dir: path.Clean("/" + request.Cwd)}
+	given := machine.Command{
+		Args: request.Args, Env: request.Env, Dir: path.Clean("/" + request.Cwd), Umask: request.Umask.Perm(),
+	}
 	as := &child{budget: budget, channel: streams.channel}
 	program, code := s.programFor(m, given, as)
 	// A worker ends with its parent, and a process only with the whole family.

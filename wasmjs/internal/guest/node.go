@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"path"
 	"slices"
@@ -45,10 +46,11 @@ type child struct {
 
 // command is Command in assets/node/internal/command/run.ts.
 type command struct {
-	Args      []string `json:"args"`
-	Dir       string   `json:"cwd"`
-	PID       int      `json:"pid"`
-	ParentPID int      `json:"ppid"`
+	Args      []string    `json:"args"`
+	Dir       string      `json:"cwd"`
+	Umask     fs.FileMode `json:"umask"`
+	PID       int         `json:"pid"`
+	ParentPID int         `json:"ppid"`
 	// Channel is the handle of child.channel.
 	Channel  int   `json:"channel,omitempty"`
 	ThreadID int64 `json:"threadId,omitempty"`
@@ -121,7 +123,7 @@ func (l *Layer) runNode(ctx context.Context, m *machine.Machine, c machine.Comma
 	if as.command == nil {
 		as.command = &command{PID: as.process.PID, ParentPID: as.process.ParentPID}
 	}
-	as.command.Args, as.command.Dir = c.Args[1:], c.Dir
+	as.command.Args, as.command.Dir, as.command.Umask = c.Args[1:], c.Dir, c.Umask
 
 	attempt := *m.Attempt
 	attempt.Program, attempt.Setup, attempt.Prelude = &source.Program{}, json.RawMessage("{}"), ""

@@ -211,7 +211,7 @@ func (s *Session) Exec(ctx context.Context, given *backend.Attempt, text string)
 	m := s.layer.newMachine(&attempt, c.budget, &s.table, func(lack *job.Error) { c.budget.stop(lack) })
 	c.guard(func() {
 		outcome.ExitCode = shell.Run(c.process.Context, m, text, machine.Command{
-			Args: []string{"sh"}, Env: attempt.Env, Dir: workspace.Dir,
+			Args: []string{"sh"}, Env: attempt.Env, Dir: workspace.Dir, Umask: machine.DefaultUmask,
 			Stdin: attempt.Stdin, Stdout: attempt.Stdout, Stderr: attempt.Stderr,
 		})
 	})

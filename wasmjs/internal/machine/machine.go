@@ -10,6 +10,7 @@ package machine
 import (
 	"context"
 	"io"
+	"io/fs"
 	"path"
 
 	"github.com/jsandbox/jsandbox/internal/backend"
@@ -27,10 +28,15 @@ type Command struct {
 	Env map[string]string
 	// Dir is the working folder, as a clean absolute path.
 	Dir string
+	// Umask has the permissions that new files do not get.
+	Umask fs.FileMode
 	// Stdin is nil when empty. Once a write to Stdout or Stderr has failed, nobody reads it.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
+
+// DefaultUmask is that of a job's or a session's first process.
+const DefaultUmask = 0o022
 
 // SharedInput is a Stdin that later commands go on reading.
 type SharedInput interface {

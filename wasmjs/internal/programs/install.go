@@ -43,6 +43,9 @@ func (n *npm) install() error {
 	if isWhole && n.verb == "update" {
 		lock = nil
 	}
+	if n.has("legacy-peer-deps") && !n.isSilent() {
+		_, _ = fmt.Fprintln(n.Stderr, "npm warn --legacy-peer-deps changes nothing here: peers are installed as usual")
+	}
 	before := n.installed()
 	tree, err := n.mount(added, lock)
 	if err != nil {
@@ -209,7 +212,6 @@ func (n *npm) record(asked job.Dependency, tree *deps.Tree) {
 	}
 	listed := n.manifest.child(section)
 	listed.set(asked.Name, version)
-	listed.sort()
 	n.manifest.set(section, listed)
 	for _, other := range deps.Sections {
 		if string(n.manifest.get(other)) == "{}" {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsandbox/jsandbox/internal/deps"
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/job"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
@@ -60,13 +61,16 @@ var shortFlags = map[string]string{
 	"-C": "--prefix", "-a": "--all", "-p": "--package",
 }
 
+// clusteredFlags are the short flags that may be written together, as in -gs.
+const clusteredFlags = "DSPOEgysqf"
+
 // The flags that are obeyed, or that only concern what is never done or printed here.
 var (
-	valueFlags = []string{"prefix", "loglevel", "omit", "include", "depth", "package"}
+	valueFlags = []string{"prefix", "loglevel", "omit", "include", "depth", "package", "init-type"}
 	plainFlags = []string{
 		"save", "save-dev", "save-prod", "save-optional", "save-exact", "global", "yes", "silent", "quiet", "version",
 		"force", "if-present", "ignore-scripts", "production", "package-lock", "json", "audit", "fund", "progress",
-		"prefer-offline", "color", "update-notifier", "install", "verbose", "all",
+		"prefer-offline", "color", "update-notifier", "install", "verbose", "all", "legacy-peer-deps",
 	}
 )
 
@@ -123,6 +127,10 @@ func (n *npm) parse(args []string) error {
 			n.verb = cmp.Or(verbs[arg], arg)
 		case !strings.HasPrefix(arg, "-"):
 			n.words = append(n.words, arg)
+		case len(arg) > 2 && strings.Trim(arg[1:], clusteredFlags) == "":
+			for _, letter := range arg[1:] {
+				n.flags[shortFlags["-"+string(letter)][2:]] = "true"
+			}
 		default:
 			flag, value, hasValue := strings.Cut(arg, "=")
 			name := strings.TrimPrefix(cmp.Or(shortFlags[flag], flag), "--")
@@ -197,6 +205,10 @@ func (n *npm) run(args []string) error {
 		return err
 	case "pkg":
 		return n.editFields()
+	case "cache":
+		if slices.Equal(n.words, []string{"clean"}) {
+			return nil // The session has no cache of its own.
+		}
 	}
 	return lack(strings.TrimSpace("the command npm " + n.verb))
 }
@@ -246,8 +258,15 @@ func (n *npm) needManifest() error {
 	return nil
 }
 
+// saveManifest sorts the dependencies, as npm does whatever it has changed.
 func (n *npm) saveManifest() error {
-	return n.FS.WriteFile(path.Join(n.root, "package.json"), format(n.manifest, n.manifestText), 0o644)
+	for _, section := range deps.Sections {
+		if listed := n.manifest.child(section); len(listed) > 0 {
+			listed.sort()
+			n.manifest.set(section, listed)
+		}
+	}
+	return n.FS.WriteFile(path.Join(n.root, "package.json"), format(n.manifest, n.manifestText), 0o666&^n.Umask)
 }
 
 // readJSON returns nil for a missing file. It charges for the file and for the work of parsing it.

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ func (n *npm) initialize() error {
 	for _, field := range (object{
 		{"name", encode(name)}, {"version", encode("1.0.0")}, {"description", encode("")},
 		{"main", encode("index.js")}, {"scripts", encode(scripts)}, {"keywords", encode([]string{})},
-		{"author", encode("")}, {"license", encode("ISC")}, {"type", encode("commonjs")},
+		{"author", encode("")}, {"license", encode("ISC")}, {"type", encode(cmp.Or(n.flags["init-type"], "commonjs"))},
 	}) {
 		if n.manifest.get(field.name) == nil {
 			n.manifest = append(n.manifest, field)

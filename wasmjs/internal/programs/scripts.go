@@ -142,7 +142,10 @@ func (n *npm) exec() error {
 	local, isInstalled := n.installed()[deps.Modules+"/"+asked.Name]
 	isInstalled = isInstalled && (asked.Version == "" || asked.Version == local.Version)
 	file, _ := Locate(n.Machine, c)
-	switch {
+	switch own := n.ownCommand(n.words[0]); {
+	case len(n.packages) == 0 && own != "":
+		c.Args[0] = own
+		_ = n.FS.Chmod(own, 0o777&^n.Umask) // npm does so when it links the command. Running it reports a failure.
 	case len(n.packages) == 0 && asked.Version == "" && (file != "" || IsNode(asked.Name)):
 	case len(n.packages) == 0 && isInstalled:
 		c.Args[0] = commandOf(local)
@@ -164,6 +167,19 @@ func (n *npm) exec() error {
 		c.Args[0] = file // A package's command comes before one of the shell's own.
 	}
 	return asError(shell.Exec(n.ctx, n.Machine, c))
+}
+
+// ownCommand returns the file of a command that the project itself declares, or "". A package of that name in the
+// registry would be a stranger's.
+func (n *npm) ownCommand(name string) string {
+	file := n.manifest.child("bin").text(name)
+	if path.Base(n.manifest.text("name")) == name {
+		file = cmp.Or(file, n.manifest.text("bin"))
+	}
+	if file == "" {
+		return ""
+	}
+	return absolute(n.root, file)
 }
 
 // installApart makes a project of the packages that npx needs, and returns what it has installed.

@@ -18,7 +18,7 @@ type builtin func(sh *shell, args []string) int
 
 func builtinNamed(name string) builtin {
 	switch name {
-	case ":", "true", "hash", "disown":
+	case ":", "true", "disown":
 		return func(*shell, []string) int { return 0 }
 	case "false":
 		return func(*shell, []string) int { return 1 }
@@ -83,6 +83,8 @@ func utilityNamed(name string) func(*shell, *proc.Process) {
 		return (*shell).listJobs
 	case "type":
 		return (*shell).typeOf
+	case "hash":
+		return (*shell).hash
 	case "umask":
 		return (*shell).umask
 	}
@@ -225,6 +227,15 @@ func (sh *shell) typeOf(p *proc.Process) {
 			p.Println(name + " is " + map[string]string{
 				"keyword": "a shell keyword", "function": "a function", "builtin": "a shell builtin", "file": where,
 			}[kind])
+		}
+	}
+}
+
+// hash remembers nothing, but scripts use it to test for a command.
+func (sh *shell) hash(p *proc.Process) {
+	for _, name := range p.Options("+ r").Operands {
+		if kind, _ := sh.classify(name); kind == "" {
+			p.Warn("%s: not found", name)
 		}
 	}
 }

@@ -23,8 +23,14 @@ func TestCommandsWithoutAJudge(t *testing.T) {
 		`jq -nc '{a: {b: 1, c: 2}} | pick(.a.c), (.a[] |= select(. > 1))'`: `{"a":{"c":2}}` + "\n" + `{"a":{"c":2}}`,
 		`jq -n '0 - 1 | if . < 0 then abs end, (" a " | trim)'`:            "1\n\"a\"",
 		`printf 'ab\0word\1more' | strings`:                                "word\nmore",
-		`df -h . | awk 'END {print $2, $NF}'`:                              "256M /",
-		`printf abc | shasum -a 256 | cut -c-8`:                            "ba7816bf",
+		`less -R <<< a`:                                                    "a",
+		`sleep 9 & ps aux | awk "\$2 == $! {print \$11, \$12}"; ps -ef | awk "\$2 == $! {print \$8}"; kill $!`: "" +
+			"sleep 9\nsleep",
+		`{ sleep 9 & wait; } & until ps --ppid $! > /dev/null; do :; done
+			ps -o comm,args= --no-headers --ppid $!; pkill -P $!; wait; ps -o pid= -p $! || echo gone`: "" +
+			"sleep sleep 9\ngone",
+		`df -h . | awk 'END {print $2, $NF}'`:   "256M /",
+		`printf abc | shasum -a 256 | cut -c-8`: "ba7816bf",
 		`printf 'abcdefghi\n' | hexdump -C`: "00000000  61 62 63 64 65 66 67 68  69 0a                    " +
 			"|abcdefghi.|\n0000000a",
 	} {

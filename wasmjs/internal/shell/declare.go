@@ -189,7 +189,7 @@ func (sh *shell) declare(builtin string, args []*syntax.Assign) (status int) {
 	}
 	switch {
 	case builtin == "export" && strings.Contains(on, "n"):
-		on, off = "", "x"
+		on, off = strings.ReplaceAll(on, "n", ""), "x"
 	case builtin == "export":
 		on += "x"
 	case builtin == "readonly":
@@ -201,6 +201,9 @@ func (sh *shell) declare(builtin string, args []*syntax.Assign) (status int) {
 		sh.Lacks("the flag -" + unknown[:1] + " of " + builtin)
 	}
 	if strings.ContainsAny(on, "fF") {
+		if off != "" {
+			sh.Lacks("taking an attribute from a function")
+		}
 		return sh.declareFunctions(on, list)
 	}
 	if len(list) == 0 || strings.Contains(on, "p") {
@@ -249,25 +252,6 @@ func (sh *shell) declareOne(a assignment, local bool, on, off attributes) {
 	if (on|off)&exported != 0 {
 		sh.environment = nil
 	}
-}
-
-func (sh *shell) declareFunctions(flags string, list []assignment) (status int) {
-	if !strings.Contains(flags, "F") {
-		sh.Lacks("the flag -f of declare and export")
-	}
-	if len(list) == 0 {
-		for _, name := range slices.Sorted(maps.Keys(sh.functions)) {
-			sh.print("declare -f " + name + "\n")
-		}
-	}
-	for _, a := range list {
-		if sh.functions[a.Name.Value] == nil {
-			status = 1
-		} else {
-			sh.print(a.Name.Value + "\n")
-		}
-	}
-	return status
 }
 
 func (sh *shell) names() []string {
@@ -346,7 +330,7 @@ func (sh *shell) unset(p *proc.Process) {
 		}
 		switch v := sh.variables[name]; {
 		case o.Has("f") || v == nil && !o.Has("v"):
-			delete(sh.functions, name)
+			sh.undefine(name)
 		case v.is(readOnly):
 			p.Warn("%s: cannot unset: readonly variable", name)
 		case index != nil && listSelector(index) == "" && v.isArray():

@@ -1,19 +1,23 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/web"
 )
 
 // stream is what file descriptors refer to. It is closed with the last of them, in whichever subshell.
@@ -94,6 +98,9 @@ func (e end) Read(data []byte) (int, error) {
 		pipe.Context = e.ctx
 		return pipe.Read(data)
 	}
+	if conn, ok := s.r.(net.Conn); ok {
+		return e.untilDone(conn.SetReadDeadline, conn.Read, data)
+	}
 	return s.r.Read(data)
 }
 
@@ -128,6 +135,9 @@ func (e end) Write(data []byte) (int, error) {
 	if pipe, ok := e.stream.w.(proc.PipeEnd); ok {
 		pipe.Context = e.ctx
 		return pipe.Write(data)
+	}
+	if conn, ok := e.stream.w.(net.Conn); ok {
+		return e.untilDone(conn.SetWriteDeadline, conn.Write, data)
 	}
 	return e.stream.w.Write(data)
 }
@@ -280,6 +290,11 @@ func (sh *shell) redirectOne(r *syntax.Redirect, number int) bool {
 }
 
 func (sh *shell) open(name string, op syntax.RedirOperator) (*stream, error) {
+	if place, ok := strings.CutPrefix(name, "/dev/tcp/"); ok {
+		return sh.dial(place)
+	} else if strings.HasPrefix(name, "/dev/udp/") {
+		sh.Lacks("the shell's /dev/udp")
+	}
 	flag := proc.Overwrite
 	switch op {
 	case syntax.RdrIn:
@@ -299,6 +314,36 @@ func (sh *shell) open(name string, op syntax.RedirOperator) (*stream, error) {
 		s.close = func() { _ = file.Close() }
 	}
 	return s, err
+}
+
+// dial connects to the "host/port" that follows /dev/tcp.
+func (sh *shell) dial(place string) (*stream, error) {
+	const connectionSize = 32 << 10
+	host, port, _ := strings.Cut(place, "/")
+	conn, err := web.Dial(sh.process(), host, port, 0)
+	if err != nil {
+		return nil, err
+	}
+	meter := sh.Machine
+	if err := meter.Reserve(connectionSize); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return &stream{r: conn, w: conn, close: func() {
+		_ = conn.Close()
+		meter.Release(connectionSize)
+	}}, nil
+}
+
+// untilDone runs a read or a write of a connection, and cuts it short when the context ends.
+func (e end) untilDone(setDeadline func(time.Time) error, move func([]byte) (int, error), data []byte) (int, error) {
+	_ = setDeadline(time.Time{})
+	defer context.AfterFunc(e.ctx, func() { _ = setDeadline(time.Now()) })()
+	n, err := move(data)
+	if err != nil {
+		err = cmp.Or(e.ctx.Err(), err)
+	}
+	return n, err
 }
 
 // lockedReader lets the stages of a pipeline share a here-document.

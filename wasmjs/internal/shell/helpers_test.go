@@ -124,7 +124,8 @@ func (s *sandbox) run(script string) result { return s.runWith(script, nil) }
 func (s *sandbox) runWith(script string, stdin io.Reader) result {
 	var stdout, stderr output
 	status := shell.Run(s.ctx, s.Machine, script, machine.Command{
-		Args: []string{"bash"}, Env: testEnv, Dir: workDir, Stdin: stdin, Stdout: &stdout, Stderr: &stderr,
+		Args: []string{"bash"}, Env: testEnv, Dir: workDir, Umask: machine.DefaultUmask,
+		Stdin: stdin, Stdout: &stdout, Stderr: &stderr,
 	})
 	return result{stdout.String(), stderr.String(), status, context.Cause(s.ctx)}
 }

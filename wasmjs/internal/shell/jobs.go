@@ -19,7 +19,8 @@ import (
 // background is a subshell that runs beside its parent.
 type background struct {
 	process *machine.Process
-	number  int
+	// number is zero once the job has been waited for by name. Its status can still be had by its process ID.
+	number int
 	// status is set before the process exits.
 	status int
 	// foreign marks a job of a parent shell, which can be listed and signalled but not waited for.
@@ -89,8 +90,9 @@ func (sh *shell) startJob(s *syntax.Stmt) {
 		// The job's own redirections replace what it inherits, so that it does not hold a pipe open.
 		child.replacesForGood = true
 	})
-	if job.number = 1; len(sh.jobs) > 0 {
-		job.number = sh.jobs[len(sh.jobs)-1].number + 1
+	job.number = 1
+	for _, earlier := range sh.jobs {
+		job.number = max(job.number, earlier.number+1)
 	}
 	if len(sh.jobs) >= maxRemembered {
 		i := slices.IndexFunc(sh.jobs, func(job *background) bool { return !job.running() })
@@ -246,8 +248,8 @@ func (sh *shell) substituteProcess(c *syntax.ProcSubst) string {
 // jobNamed finds a job by its process ID, or by a name such as %1 or %%.
 func (sh *shell) jobNamed(name string) *background {
 	for _, job := range slices.Backward(sh.jobs) {
-		if slices.Contains([]string{"%", "%%", "%+", "%" + strconv.Itoa(job.number), strconv.Itoa(job.process.PID)},
-			name) {
+		if name == strconv.Itoa(job.process.PID) ||
+			job.number > 0 && slices.Contains([]string{"%", "%%", "%+", "%" + strconv.Itoa(job.number)}, name) {
 			return job
 		}
 	}
@@ -298,7 +300,7 @@ func (sh *shell) wait(args []string) (status int) {
 		sh.jobs = nil
 		return 0
 	case len(args) == 2 && args[1] == "-n":
-		if len(own) == 0 {
+		if own = slices.DeleteFunc(own, func(job *background) bool { return job.number == 0 }); len(own) == 0 {
 			return 127
 		}
 		ended, status := sh.await(own...)
@@ -315,6 +317,8 @@ func (sh *shell) wait(args []string) (status int) {
 			status = 127
 		} else if job, status = sh.await(job); job == nil {
 			break
+		} else {
+			job.number = 0
 		}
 	}
 	return status

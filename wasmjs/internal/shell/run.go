@@ -17,6 +17,8 @@ import (
 // script parses and runs text. As in bash, the lines before a syntax error still run.
 func (sh *shell) script(text string) {
 	defer sh.Release(sh.Mark())
+	defer func(outer excerpt) { sh.code = outer }(sh.code)
+	sh.code = excerpt{text: text}
 	file, err := syntax.NewParser().Parse(sh.sourceOf(text), "")
 	statements := file.Stmts
 	invalid, _ := errors.AsType[syntax.ParseError](err)
@@ -83,8 +85,11 @@ func (sh *shell) condition(list ...*syntax.Stmt) bool {
 }
 
 func (sh *shell) statement(s *syntax.Stmt) {
-	sh.Check()
-	if sh.line = int(s.Position.Line()); s.Background {
+	// A trap sees the place of the command that set it off.
+	if sh.Check(); !sh.inTrap {
+		sh.line, sh.running = int(s.Position.Line()), sh.code.of(s).text
+	}
+	if s.Background {
 		sh.startJob(s)
 		return
 	}
@@ -170,7 +175,7 @@ func (sh *shell) compound(command syntax.Command) (checked bool) {
 	case *syntax.CaseClause:
 		sh.caseClause(c)
 	case *syntax.FuncDecl:
-		sh.define(c.Name.Value, c)
+		sh.define(c)
 		sh.status = 0
 	case *syntax.ArithmCmd:
 		sh.status = sh.arithmeticCommand(c.X)
@@ -194,17 +199,6 @@ func (sh *shell) compound(command syntax.Command) (checked bool) {
 		sh.Lacks("the shell's coproc")
 	}
 	return false
-}
-
-func (sh *shell) define(name string, function *syntax.FuncDecl) {
-	size := func(f *syntax.FuncDecl) int {
-		if f == nil {
-			return 0
-		}
-		return treeBytes * int(f.End().Offset()-f.Pos().Offset())
-	}
-	sh.Keep(max(size(function)-size(sh.functions[name]), 0))
-	sh.functions[name] = function
 }
 
 // loop runs body for as long as next reports true.
@@ -287,9 +281,17 @@ func (sh *shell) timed(c *syntax.TimeClause) {
 	if sh.status = 0; c.Stmt != nil {
 		sh.statement(c.Stmt)
 	}
-	if elapsed := time.Since(start); c.PosixFormat {
+	layout, hasLayout := sh.lookup("TIMEFORMAT").element(first)
+	switch elapsed := time.Since(start); {
+	case c.PosixFormat:
 		fmt.Fprintf(sh.writer(2), "real %.2f\n", elapsed.Seconds())
-	} else {
+	case hasLayout:
+		before, after, found := strings.Cut(layout, "%R")
+		if !found || strings.Contains(before+after, "%") {
+			sh.Lacks("a TIMEFORMAT with other than one %R")
+		}
+		fmt.Fprintf(sh.writer(2), "%s%.3f%s\n", before, elapsed.Seconds(), after)
+	default:
 		fmt.Fprintf(sh.writer(2), "\nreal\t%dm%.3fs\n", elapsed/time.Minute, (elapsed % time.Minute).Seconds())
 	}
 }
@@ -297,6 +299,8 @@ func (sh *shell) timed(c *syntax.TimeClause) {
 func (sh *shell) simple(c *syntax.CallExpr, redirections []*syntax.Redirect, replaced int) int {
 	sh.substitutionStatus = 0
 	args := sh.fields(c.Args)
+	last := sh.lastWordOf(args)
+	defer func() { sh.lastWord = last }()
 	if len(args) == 0 {
 		for _, assignment := range c.Assigns {
 			sh.assign(assignment)
@@ -322,6 +326,19 @@ func (sh *shell) simple(c *syntax.CallExpr, redirections []*syntax.Redirect, rep
 	return sh.execute(args)
 }
 
+// lastWordOf returns the next value of $_.
+func (sh *shell) lastWordOf(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	last := args[len(args)-1]
+	if len(last) > sh.lastWordRoom {
+		sh.Keep(len(last) - sh.lastWordRoom)
+		sh.lastWordRoom = len(last)
+	}
+	return sh.Clone(last)
+}
+
 // execute runs a builtin or a program.
 func (sh *shell) execute(args []string) int {
 	if builtin := builtinNamed(args[0]); builtin != nil {
@@ -330,22 +347,6 @@ func (sh *shell) execute(args []string) int {
 	status := sh.launcher().Spawn(sh.Context, sh.command(args))
 	sh.Check()
 	return status
-}
-
-func (sh *shell) call(function *syntax.FuncDecl, args []string) int {
-	params, size, frame, loops := sh.params, sh.paramsSize, sh.frame, sh.loops
-	sh.params, sh.paramsSize, sh.frame, sh.loops = args[1:], 0, len(sh.shadowed), 0
-	sh.calls = append(sh.calls, args[0])
-	sh.returnable++
-	defer func() {
-		sh.unshadow(sh.frame, true)
-		sh.Keep(-sh.paramsSize)
-		sh.params, sh.paramsSize, sh.frame, sh.loops = params, size, frame, loops
-		sh.calls, sh.flow = sh.calls[:len(sh.calls)-1], onward
-		sh.returnable--
-	}()
-	sh.statement(function.Body)
-	return sh.status
 }
 
 // trace prints a command under `set -x`.

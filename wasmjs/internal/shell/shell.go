@@ -9,7 +9,6 @@ package shell
 import (
 	"context"
 	"io"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -37,7 +36,10 @@ func Run(ctx context.Context, m *machine.Machine, text string, c machine.Command
 	}
 	return newLauncher(ctx, m).run(ctx, c, func(p *proc.Process) {
 		sh := newShell(p, c.Args[0], c.Args[1:])
-		p.Status = sh.live(func() { sh.script(text) })
+		p.Status = sh.live(func() {
+			sh.importFunctions(p.Env)
+			sh.script(text)
+		})
 	})
 }
 
@@ -82,12 +84,11 @@ type launcher struct {
 	// root is the context of what runs in the background.
 	root        context.Context
 	descriptors descriptors
-	umask       fs.FileMode
 	depth       int
 }
 
 func newLauncher(ctx context.Context, m *machine.Machine) *launcher {
-	return &launcher{machine: m, root: ctx, umask: 0o022}
+	return &launcher{machine: m, root: ctx}
 }
 
 // Descriptor serves proc.Shell.
@@ -115,7 +116,7 @@ func (l *launcher) run(ctx context.Context, c machine.Command, command proc.Comm
 	inner.depth += programDepth
 	p := &proc.Process{
 		Budget: &proc.Budget{Context: ctx, Machine: l.machine}, Shell: &inner,
-		Name: path.Base(c.Args[0]), Args: c.Args[1:], Env: c.Env, Dir: c.Dir, Umask: l.umask,
+		Name: path.Base(c.Args[0]), Args: c.Args[1:], Env: c.Env, Dir: c.Dir, Umask: c.Umask,
 		Stdin: readerFor(ctx, c.Stdin), Stdout: writerFor(ctx, c.Stdout), Stderr: writerFor(ctx, c.Stderr),
 	}
 	defer p.Close()
@@ -256,6 +257,7 @@ func interpreter(p *proc.Process) {
 			source, sh.name, sh.source, args = cleanScript(content), args[0], args[0], args[1:]
 		}
 		sh.params = args
+		sh.importFunctions(p.Env)
 		sh.script(source)
 	})
 }

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/regex"
@@ -31,8 +29,11 @@ type inherited struct {
 	pipeStatus   []int
 	pid, lastJob int
 	started      time.Time
-	// calls names the functions that are running, outermost first. returnable counts them and sourced files.
-	calls      []string
+	// code is the source that is being run, running that of the latest statement, and lastWord is $_.
+	code              excerpt
+	running, lastWord string
+	// calls has the functions that are running, outermost first. returnable counts them and sourced files.
+	calls      []activation
 	returnable int
 	// tested counts the enclosing conditions, in which a failure does not end the shell.
 	tested                  int
@@ -46,7 +47,7 @@ type shell struct {
 	inherited
 
 	variables map[string]*variable
-	functions map[string]*syntax.FuncDecl
+	functions map[string]*function
 	options   map[string]bool
 	// environment is the exported variables, or nil if they have changed.
 	environment map[string]string
@@ -78,7 +79,9 @@ type shell struct {
 	folders     []string
 	optionIndex int
 	paramsSize  int
-	patterns    regex.Cache
+	// lastWordRoom is the memory that is kept for lastWord.
+	lastWordRoom int
+	patterns     regex.Cache
 }
 
 // flow is a jump that is under way.
@@ -99,7 +102,7 @@ func newShell(p *proc.Process, name string, params []string) *shell {
 			Budget: &proc.Budget{Context: p.Context, Machine: p.Machine}, Name: "sh", Dir: p.Dir, Umask: p.Umask,
 		},
 		inherited: inherited{root: l.root, name: name, params: params, pid: 1, started: time.Now(), depth: l.depth},
-		variables: map[string]*variable{}, functions: map[string]*syntax.FuncDecl{}, options: map[string]bool{},
+		variables: map[string]*variable{}, functions: map[string]*function{}, options: map[string]bool{},
 	}
 	if current := machine.Current(p.Context); current != nil {
 		sh.pid = current.PID
@@ -181,12 +184,13 @@ func (sh *shell) process() *proc.Process {
 }
 
 func (sh *shell) launcher() *launcher {
-	return &launcher{machine: sh.Machine, root: sh.root, descriptors: sh.descriptors, umask: sh.Umask, depth: sh.depth}
+	return &launcher{machine: sh.Machine, root: sh.root, descriptors: sh.descriptors, depth: sh.depth}
 }
 
 func (sh *shell) command(args []string) machine.Command {
 	return machine.Command{
-		Args: args, Env: sh.exported(), Dir: sh.Dir, Stdin: sh.reader(0), Stdout: sh.writer(1), Stderr: sh.writer(2),
+		Args: args, Env: sh.exported(), Dir: sh.Dir, Umask: sh.Umask,
+		Stdin: sh.reader(0), Stdout: sh.writer(1), Stderr: sh.writer(2),
 	}
 }
 

@@ -262,11 +262,27 @@ func (sh *shell) computed(name string) *variable {
 		return text(strconv.FormatFloat(float64(time.Now().UnixMicro())/1e6, 'f', 6, 64))
 	case "BASH_SOURCE":
 		return listVariable(strings.SplitN(sh.source, "\x00", min(len(sh.source), 1)))
-	case "FUNCNAME":
-		sh.Hold(24 * len(sh.calls))
-		names := slices.Clone(sh.calls)
-		slices.Reverse(names)
-		return listVariable(names)
+	case "FUNCNAME", "BASH_LINENO":
+		sh.Hold(48 * len(sh.calls))
+		var items []string
+		for _, call := range slices.Backward(sh.calls) {
+			items = append(items, map[bool]string{true: call.name, false: strconv.Itoa(call.line)}[name == "FUNCNAME"])
+		}
+		if name == "BASH_LINENO" {
+			items = append(items, "0")
+		}
+		return listVariable(items)
+	case "_":
+		return text(sh.lastWord)
+	case "BASH_COMMAND":
+		return text(strings.TrimSpace(sh.running))
+	case "BASH":
+		return text("/usr/bin/bash")
+	case "SRANDOM":
+		return number(int(rand.Uint32()))
+	case "BASH_SUBSHELL", "BASH_ARGV", "BASH_ARGC", "BASH_ARGV0", "BASHOPTS", "SHELLOPTS", "DIRSTACK", "GROUPS",
+		"HOSTTYPE", "MACHTYPE":
+		sh.Lacks("the shell's variable " + name)
 	case "PIPESTATUS":
 		statuses := []string{strconv.Itoa(sh.status)}
 		for i, status := range sh.pipeStatus {
@@ -341,6 +357,12 @@ func (sh *shell) setElement(name string, at subscript, text string, appending bo
 		return
 	case "RANDOM":
 		sh.Lacks("a seed for the shell's RANDOM")
+	case "CDPATH", "GLOBIGNORE", "BASH_ENV", "BASH_XTRACEFD":
+		if text != "" {
+			sh.Lacks("the shell's variable " + name)
+		}
+	case "_":
+		return // The next command would replace it.
 	case "OPTIND":
 		sh.optionIndex = 0
 	}

@@ -25,6 +25,7 @@ import { printUncaught } from './uncaught.ts';
 export interface Command {
   args: string[] | null;
   cwd: string;
+  umask: number;
   pid: number;
   ppid: number;
   channel?: number;
@@ -120,6 +121,7 @@ function start(command: Command): Evaluation {
   Object.assign(process, { pid: command.pid, ppid: command.ppid });
   reporting.report = printUncaught;
   process.chdir(command.cwd);
+  process.umask(command.umask);
   mainScript.path = resolve('[command]');
   const worker = threadId === undefined ? undefined : becomeWorker(new Link(channel as number), threadId);
   if (worker === undefined && channel !== undefined) connectToParent(new Link(channel));

@@ -1,5 +1,6 @@
 // net.Server, which listens on the job's private loopback.
 
+import process from '../../process.ts';
 import { report } from './channels.ts';
 import { lookupOne } from '../dns/queries.ts';
 import { invalidArgType, invalidArgValue, nodeError } from '../errors.ts';
@@ -32,7 +33,7 @@ type Address = string | { address: string; family: string; port: number };
 type Bound = [id: number, port: number];
 
 const listenOn = hostSync<[address: string, port: number], Bound>('net.listen');
-const listenOnPath = hostSync<[path: string], Bound>('net.listenPath');
+const listenOnPath = hostSync<[path: string, umask: number], Bound>('net.listenPath');
 const accept = hostSync<[id: number], [id: number, ...Addresses] | undefined>('net.accept');
 
 /** Counts a server's calls of listen and close, so that a listen can tell that it was overtaken. */
@@ -89,9 +90,11 @@ function admit(server: Server, connection: Connection): void {
 }
 
 /** A port of -1 means that the address is a socket path. */
-function bind(server: Server, address: string, port: number): void {
+function bind(server: Server, address: string, port: number, ipv6Only?: unknown): void {
+  // The loopback has no other address of IPv6.
+  const bound = ipv6Only && address === '::' ? '::1' : address;
   try {
-    const [id, given] = port < 0 ? listenOnPath(absolutePath(address)) : listenOn(address, port);
+    const [id, given] = port < 0 ? listenOnPath(absolutePath(address), process.umask()) : listenOn(bound, port);
     server._handle = new Listener(id, server, port < 0 ? address : { address, family: familyOf(address), port: given });
   } catch (error) {
     nextTick(() => server.emit('error', listenError(error, address, port)));
@@ -100,12 +103,12 @@ function bind(server: Server, address: string, port: number): void {
   nextTick(() => server._handle && server.emit('listening'));
 }
 
-function bindToHost(server: Server, host: string, port: number): void {
+function bindToHost(server: Server, host: string, port: number, ipv6Only: unknown): void {
   const asked = server[turn];
   lookupOne(host, (error, address) => {
     if (asked !== server[turn]) return;
     if (error) server.emit('error', error);
-    else bind(server, address, port);
+    else bind(server, address, port, ipv6Only);
   });
 }
 
@@ -157,8 +160,8 @@ class ServerMethods extends EventEmitter {
       args.length === 0 || typeof args[0] === 'function' || ('port' in place && place.port == null);
     const port = leavesPortOpen && !place.path ? 0 : place.port;
     if (typeof port === 'number' || typeof port === 'string') {
-      if (place.host) bindToHost(this, place.host, toPort(port, 'options.port'));
-      else bind(this, '::', toPort(port, 'options.port'));
+      if (place.host) bindToHost(this, place.host, toPort(port, 'options.port'), place.ipv6Only);
+      else bind(this, '::', toPort(port, 'options.port'), place.ipv6Only);
     } else if (typeof place.path === 'string' && place.path !== '') bind(this, place.path, -1);
     else if ('port' in place || 'path' in place) throw invalidArgValue('options', place);
     else throw invalidArgValue('options', place, 'must have the property "port" or "path"');

@@ -1,5 +1,6 @@
 // The ops that start a child process or a worker, and wait for its end.
 
+import process from '../../process.ts';
 import { hostAsync, hostSync, type Pending } from '../host.ts';
 import { queueCompletion } from '../loop.ts';
 
@@ -46,7 +47,7 @@ export function waitForChild(handle: number): Pending<Ending> {
 
 /** Returns the code of an error if the program cannot be run. */
 export function startChild(request: SpawnRequest): Started | string {
-  const started = spawn(JSON.stringify(request));
+  const started = spawn(JSON.stringify({ ...request, umask: process.umask() & 0o777 }));
   if (typeof started === 'string') return started;
   const [handle, pid, threadId] = started;
   // A child starts far sooner here than under Node, so it lets its parent finish this turn first.

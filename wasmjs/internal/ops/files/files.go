@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"path"
 	"time"
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
@@ -112,6 +113,9 @@ func stat(c *hostcall.Call) (any, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if info.Size == 0 && c.Network.ListensOn(path.Clean(c.String(0))) {
+		info.Mode |= fs.ModeSocket
 	}
 	return statFields(info), nil
 }

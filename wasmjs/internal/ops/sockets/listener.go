@@ -1,10 +1,11 @@
 package sockets
 
 import (
+	"io/fs"
 	"net/netip"
-	"path"
 
 	"github.com/jsandbox/jsandbox/internal/netpolicy"
+	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/hostcall"
 )
 
@@ -18,15 +19,19 @@ type listener struct {
 	watch
 	*netpolicy.Listener
 	meter hostcall.Meter
+	// removeFile is nil unless a file stands for the socket.
+	removeFile func()
 }
 
 func (l *listener) Close() error {
-	l.meter.Release(listenerCost)
+	if l.meter.Release(listenerCost); l.removeFile != nil {
+		l.removeFile()
+	}
 	return l.Listener.Close()
 }
 
 // open returns the handle and the port of a new listener.
-func open(c *hostcall.Call, bind func(notify func()) (*netpolicy.Listener, error)) (any, error) {
+func open(c *hostcall.Call, bind func(*listener) (*netpolicy.Listener, error)) (any, error) {
 	l := &listener{watch: watch{poller: pollerOf(c.Job)}, meter: c.Meter}
 	if err := c.Burn(socketFuel); err != nil {
 		return nil, err
@@ -35,7 +40,7 @@ func open(c *hostcall.Call, bind func(notify func()) (*netpolicy.Listener, error
 		return nil, err
 	}
 	var err error
-	if l.Listener, err = bind(l.markReady); err != nil {
+	if l.Listener, err = bind(l); err != nil {
 		c.Release(listenerCost)
 		return nil, describe("listen", err)
 	}
@@ -47,27 +52,33 @@ func open(c *hostcall.Call, bind func(notify func()) (*netpolicy.Listener, error
 func listen(c *hostcall.Call) (any, error) {
 	address, _ := netip.ParseAddr(c.String(0)) // What is no address is not available either.
 	port := c.Int(1)
-	return open(c, func(notify func()) (*netpolicy.Listener, error) { return c.Network.Listen(address, port, notify) })
+	return open(c, func(l *listener) (*netpolicy.Listener, error) {
+		return c.Network.Listen(address, port, l.markReady)
+	})
 }
 
-// listenPath(path) listens on an absolute socket path. It fails where a socket's file could not be created.
+// listenPath(path, umask) listens on an absolute socket path. An empty file stands for the socket meanwhile.
 func listenPath(c *hostcall.Call) (any, error) {
-	name := c.String(0)
-	return open(c, func(notify func()) (*netpolicy.Listener, error) {
-		code := ""
+	name, perm, files := c.String(0), fs.FileMode(0o777&^c.Int(1)), c.FS
+	return open(c, func(l *listener) (*netpolicy.Listener, error) {
 		if len(name) > maxPathLength {
-			code = "EINVAL"
-		} else if isAbstract(name) {
-			return c.Network.ListenPath(name, notify)
-		} else if _, err := c.FS.Lstat(name); err == nil {
+			return nil, &netpolicy.Error{Code: "EINVAL", Syscall: "listen"}
+		}
+		bound, err := c.Network.ListenPath(name, l.markReady)
+		if err != nil || isAbstract(name) {
+			return bound, err
+		}
+		file, err := files.Open(name, workspace.WriteOnly|workspace.Create|workspace.Exclusive, perm)
+		if err == nil {
+			l.removeFile = func() { _ = files.Unlink(name) } // As under Node, a process that is killed leaves it.
+			return bound, file.Close()
+		}
+		_ = bound.Close()
+		code := "EACCES"
+		if _, missing := files.Lstat(name); missing == nil {
 			code = "EADDRINUSE"
-		} else if folder, err := c.FS.Stat(path.Dir(name)); err != nil || !folder.IsDir() {
-			code = "EACCES"
 		}
-		if code != "" {
-			return nil, &netpolicy.Error{Code: code, Syscall: "listen"}
-		}
-		return c.Network.ListenPath(name, notify)
+		return nil, &netpolicy.Error{Code: code, Syscall: "listen"}
 	})
 }
 

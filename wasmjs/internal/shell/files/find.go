@@ -202,12 +202,19 @@ func (f *finder) test(word string) predicate {
 		}
 		r := regex.MustCompile(f.Process, options, pattern)
 		return func(file *found) bool { return r.Match(file.path) }
-	case "-type":
+	case "-type", "-xtype":
 		letters := f.take()
 		if strings.Trim(letters, "bcdflps,") != "" {
 			f.Fatal("Unknown argument to -type: %s", letters)
 		}
-		return func(file *found) bool { return strings.Contains(letters, typeLetter(file.Mode)) }
+		return func(file *found) bool {
+			if word == "-xtype" {
+				if other, err := f.Info(file.path, !f.follow); err == nil {
+					return strings.Contains(letters, typeLetter(other.Mode))
+				}
+			}
+			return strings.Contains(letters, typeLetter(file.Mode))
+		}
 	case "-empty":
 		return func(file *found) bool {
 			if !file.IsDir() {

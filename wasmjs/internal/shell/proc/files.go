@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -32,13 +33,16 @@ func Is(err error, code string) bool {
 var libcTexts = map[string]string{
 	"EEXIST": "File exists", "EISDIR": "Is a directory", "ELOOP": "Too many levels of symbolic links",
 	"EBUSY": "Device or resource busy", "EXDEV": "Invalid cross-device link", "ENAMETOOLONG": "File name too long",
-	"EIO": "Input/output error", "ENOTSUP": "Operation not supported",
+	"EIO": "Input/output error", "ENOTSUP": "Operation not supported", "ECONNREFUSED": "Connection refused",
 }
 
 // Describe gives the message that GNU's programs have for an error. A refusal of the sandbox keeps its remedy.
 func Describe(err error) string {
 	if refusal, ok := errors.AsType[*job.Error](err); ok {
-		return strings.TrimSpace(refusal.Message + " " + refusal.Hint)
+		if refusal.Hint == "" {
+			return refusal.Message
+		}
+		return strings.TrimSuffix(refusal.Message, ".") + ". " + refusal.Hint
 	}
 	e, ok := errors.AsType[*workspace.Error](err)
 	if !ok {
@@ -89,10 +93,15 @@ func (p *Process) Info(name string, follow bool) (workspace.Info, error) {
 		}
 		return workspace.Info{Mode: kind | 0o666, Links: 1, ModTime: time.Now()}, nil
 	}
+	describe := p.FS().Lstat
 	if follow {
-		return p.FS().Stat(full)
+		describe = p.FS().Stat
 	}
-	return p.FS().Lstat(full)
+	info, err := describe(full)
+	if err == nil && info.Size == 0 && p.Machine.Network.ListensOn(path.Clean(full)) {
+		info.Mode |= fs.ModeSocket
+	}
+	return info, err
 }
 
 // IsDir reports a folder, or a link to one.
@@ -177,9 +186,6 @@ func (p *Process) OpenRaw(name string, flag workspace.Flag, perm fs.FileMode) (
 	full := p.Path(name)
 	if r, w = p.device(full); r != nil && flag == workspace.ReadOnly || w != nil && flag != workspace.ReadOnly {
 		return r, w, nil, nil
-	}
-	if strings.HasPrefix(full, "/dev/tcp/") || strings.HasPrefix(full, "/dev/udp/") {
-		p.Lacks("the shell's /dev/tcp and /dev/udp")
 	}
 	if file, err = p.FS().Open(full, flag|workspace.CheckMode, perm&^p.Umask); err != nil {
 		return nil, nil, nil, err

@@ -192,10 +192,12 @@ func (p *Process) Int(text string) int {
 	return min(n, hugeSize)
 }
 
-// Child describes a program that inherits the process's streams, folder and environment.
+// Child describes a program that inherits the process's streams, folder, umask and environment.
 func (p *Process) Child(args ...string) machine.Command {
 	p.Flush()
-	return machine.Command{Args: args, Env: p.Env, Dir: p.Dir, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr}
+	return machine.Command{
+		Args: args, Env: p.Env, Dir: p.Dir, Umask: p.Umask, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr,
+	}
 }
 
 // Spawn runs a program and waits for it.

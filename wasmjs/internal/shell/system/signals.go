@@ -7,7 +7,6 @@ import (
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/regex"
 )
 
 var signalNames = []string{
@@ -74,61 +73,6 @@ func kill(p *proc.Process) {
 			p.Lacks("kill 0")
 		case !p.Machine.Signal(max(pid, -pid), signal):
 			p.Warn("(%d) - No such process", pid)
-		}
-	}
-}
-
-// processes lists the machine's processes, but for a subshell whose only work is a program of the same name.
-func processes(p *proc.Process) []*machine.Process {
-	p.Burn(5000)
-	all := p.Machine.Processes()
-	return slices.DeleteFunc(slices.Clone(all), func(process *machine.Process) bool {
-		return len(process.Args) == 0 || slices.ContainsFunc(all, func(child *machine.Process) bool {
-			return child.ParentPID == process.PID && len(child.Args) > 0 && child.Args[0] == process.Args[0]
-		})
-	})
-}
-
-func ps(p *proc.Process) {
-	o := p.Options("e|A a x u f w p|pid=")
-	for _, operand := range o.Operands {
-		if strings.Trim(operand, "auxwf") != "" {
-			p.LacksFlag(operand)
-		}
-	}
-	list := processes(p)
-	if o.Has("p") {
-		wanted := strings.Split(o.Value("p", ""), ",")
-		list = slices.DeleteFunc(p.Machine.Processes(), func(process *machine.Process) bool {
-			return !slices.Contains(wanted, strconv.Itoa(process.PID))
-		})
-		if len(list) == 0 {
-			p.Status = 1
-		}
-	}
-	p.Println("USER         PID    PPID COMMAND")
-	for _, process := range list {
-		p.Printf("%-8s %7d %7d %s\n", proc.User, process.PID, process.ParentPID, strings.Join(process.Args, " "))
-	}
-}
-
-// pgrep is pkill too.
-func pgrep(p *proc.Process) {
-	p.Failure = 2
-	signal := takeSignal(p)
-	o := p.Options("f|full x|exact i|ignore-case l|list-name a|list-full")
-	options := regex.Options{Dialect: regex.Extended, Whole: o.Has("x"), IgnoreCase: o.Has("i")}
-	pattern, own := regex.MustCompile(p, options, p.Expect(o, 1, 1)[0]), machine.Current(p.Context)
-	p.Status = 1
-	for _, process := range processes(p) {
-		name, line := process.Args[0][strings.LastIndexByte(process.Args[0], '/')+1:], strings.Join(process.Args, " ")
-		if process == own || !pattern.Match(map[bool]string{true: line, false: name}[o.Has("f")]) {
-			continue
-		}
-		if p.Status = 0; p.Name == "pkill" {
-			p.Machine.Signal(process.PID, signal)
-		} else {
-			p.Printf("%d%s\n", process.PID, map[string]string{"l": " " + name, "a": " " + line}[o.Last("l", "a")])
 		}
 	}
 }

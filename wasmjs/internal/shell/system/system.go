@@ -18,7 +18,8 @@ import (
 func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
 		"true": func(*proc.Process) {}, "false": func(p *proc.Process) { p.Status = 1 }, "sync": func(*proc.Process) {},
-		"env": env, "printenv": printenv, "which": which, "sleep": sleep, "timeout": timeout, "nohup": nohup,
+		"env": env, "printenv": printenv, "which": which, "sleep": sleep, "timeout": timeout,
+		"nohup": wrapper(""), "setsid": wrapper(""), "nice": wrapper("# n|adjustment="), "stdbuf": wrapper("i= o= e="),
 		"date": date, "uname": uname, "arch": arch, "whoami": whoami, "hostname": whoami, "id": id, "nproc": nproc,
 		"xargs": xargs, "kill": kill, "ps": ps, "pgrep": pgrep, "pkill": pgrep, "expr": expr, "bc": bc,
 	}
@@ -96,7 +97,10 @@ func sleep(p *proc.Process) {
 	}
 }
 
-func nohup(p *proc.Process) { p.Status = p.Spawn(p.Child(p.Expect(p.Options("+"), 1, -1)...)) }
+// wrapper returns a command that runs another, with flags that change nothing on this machine.
+func wrapper(flags string) proc.Command {
+	return func(p *proc.Process) { p.Status = p.Spawn(p.Child(p.Expect(p.Options("+ "+flags), 1, -1)...)) }
+}
 
 func timeout(p *proc.Process) {
 	p.Failure = 125

@@ -74,3 +74,17 @@ exec 2>&1; set -x; x=1; echo "a b" $x ''; set +x
 printf '%s|%5s|%-5s|%.2s|%d|%05d|%+d|%x|%#o|%c|%%|%b|%q\n' a b c long 42 -42 1 255 8 xyz 'a\tb' "a b'c"; printf '%s=%d\n' a 1 b; printf '%.2f %8.3e %g %g %g\n' 3.14159 1234.5 0.0001 1e6 100000; printf '%*d|%d|%d\n' 4 7 "'A" 0x10; printf -v v '%03d' 5; echo $v; printf -- '-%s\n'; printf 'a\101\x42\n'; printf '%(%F)T\n' 86400; printf '%d\n' 1x
 echo -n a; echo -e 'b\tc\0101\c' d; echo -E 'e\n'; echo -- -n; echo -ne 'x\n'; echo 'a\nb'; echo -x
 exec echo replaced; echo no
+echo a b; echo $_; mkdir -p n/m && cd $_ && pwd; x=1; echo "[$_]"; f() { : in; }; f out; echo $_; (echo $_); read -r _ y <<< 'a b'; echo $y
+f() { echo "f $1 $(g)"; }; g() ( echo g ) 2> /dev/null; export -f f g; seq 2 | xargs -I{} bash -c 'f {}'; g() { echo new; }; bash -c 'bash -c g'; unset -f g; bash -c 'type -t g'; export -f nope; echo $?
+f() { cat <<E
+	$1
+	E
+	}; declare -f f > /dev/null; echo $?; declare -f nope; echo $?; bash -c "$(declare -f f); f copy"; env 'BASH_FUNC_h%%=() { :; }; echo run' bash -c 'type -t h' 2> /dev/null
+trap 'echo "$LINENO ${BASH_LINENO[0]} $BASH_COMMAND"' ERR; set -E
+	f() {
+	test 1 = "$1"; :; }
+	f 2; [[ a == b ]]
+	false; echo end
+(exit 3) & p=$!; wait $p; wait $p; echo $?; sleep 5 & kill %1; wait %1 2> /dev/null; echo $?; (sleep 0.01; exit 4) & wait -n; echo $?
+hash cat; echo $?; hash nope 2> /dev/null; echo $?; hash -r; TIMEFORMAT='took %R s'; { time true; } 2>&1 | tr 0-9 x; CDPATH= cd src
+umask 027; sh -c 'touch a; umask'; echo b | xargs mkdir; env timeout 9 nice -n 1 stdbuf -oL setsid touch c

@@ -29,3 +29,5 @@ date -d @0; date -ud '2024-02-29 13:04:05' '+%Y-%m-%d %H:%M:%S %j %a %b %e %-d %
 expr 1 + 2 \* 3; expr 7 % 4; expr abc : 'a\(.\)'; expr abc : 'a.'; expr length héllo; expr 2 \< 10; expr a = b; echo $?; expr substr hello 2 3; expr 1 / 0
 expand 'two words'; printf '\ta\tb\n' | expand -t4; printf ' \ta\tb' | expand -i -2; sha224sum nums; sha384sum nums; dd if=open bs=2 skip=1 count=3 status=none; dd if=/dev/zero of=z bs=1K count=2; printf XY | dd of=nums bs=1 seek=3 conv=notrunc; dd if=open of=fruit.txt bs=4 seek=1; dd if=nope; echo $?
 printf '%s\n' '1 + 2 * 3; 7 / 2; 7 % 2; 2^300; -2^2; 2^3^2' 'scale=4; 1/3; -1/3; 2.50*1.5; 10 % 3; sqrt(2); 1.5^3; 2^-2; 0.0' 'x = 1.25; x * x; x > 1; 1.0 == 1; (x - 2) / .7' | bc; echo '22/7' | bc -l
+printf 'a,1,x\nb,2,\nd,4,z\n' > l; printf '7,a\n8,c\n9,d\n' > r; join -t, -2 2 -a1 -a2 -e NA -o 0,1.2,1.3,2.1,2.2,2.5 l r; join -t, -2 2 -a1 -e - l r; join -t, -2 2 -v2 -o '2.1 1.1' l r
+numfmt --to=iec 0 1023 1024 1500 1048575 123456789012; seq 9000 4000 20000 | numfmt --to=iec --suffix=B

@@ -222,12 +222,51 @@ func splitFields(p *proc.Process, line, separator string) []string {
 	return strings.Split(line, separator)
 }
 
+// joinPrinter returns what prints a row of one side with its match, which may be nil. Both start with their key.
+func joinPrinter(p *proc.Process, o *proc.Options, keys [2]int) func(side int, row, match []string) {
+	chosen := splitFields(p, strings.ReplaceAll(strings.Join(o.All("o"), " "), ",", " "), "")
+	return func(side int, row, match []string) {
+		fields := slices.Concat(row, match[min(len(match), 1):])
+		if o.Has("o") {
+			fields = make([]string, len(chosen))
+		}
+		for i, name := range chosen {
+			file, number, _ := strings.Cut(name, ".")
+			if p.Burn(10); name == "0" {
+				fields[i] = row[0]
+				continue
+			} else if file != "1" && file != "2" {
+				p.LacksFlag("-o " + name)
+			}
+			from, key, at := match, keys[file[0]-'1'], max(p.Int(number), 1)-1
+			if int(file[0]-'1') == side {
+				from = row
+			}
+			if at <= key {
+				at = (at + 1) % (key + 1)
+			}
+			if at < len(from) {
+				fields[i] = from[at]
+			}
+		}
+		for i, field := range fields {
+			if i > 0 {
+				p.Print(cmp.Or(o.Value("t", ""), " "))
+			}
+			p.Print(cmp.Or(field, o.Value("e", "")))
+		}
+		p.Print("\n")
+	}
+}
+
 func join(p *proc.Process) {
-	o := p.Options("t= 1= 2= j= a= v= header nocheck-order")
+	o := p.Options("t= 1= 2= j= a= v= o= e= header nocheck-order")
 	separator := o.Value("t", "")
 	var sides [2][][]string
+	var keys [2]int
 	for i, name := range p.Expect(o, 2, 2) {
 		key := max(p.Int(o.Value("12"[i:i+1], o.Value("j", "1"))), 1) - 1
+		keys[i] = key
 		for _, line := range p.SplitLines(p.MustRead(name), '\n') {
 			// The key is moved to the front, where it is printed.
 			row := splitFields(p, line, separator)
@@ -239,9 +278,9 @@ func join(p *proc.Process) {
 			sides[i] = append(sides[i], row)
 		}
 	}
-	emit := func(row ...[]string) { p.Println(strings.Join(slices.Concat(row...), cmp.Or(separator, " "))) }
+	emit := joinPrinter(p, o, keys)
 	if o.Has("header") && len(sides[0]) > 0 && len(sides[1]) > 0 {
-		emit(sides[0][0], sides[1][0][1:])
+		emit(0, sides[0][0], sides[1][0])
 		sides[0], sides[1] = sides[0][1:], sides[1][1:]
 	}
 	unpaired := append(o.All("a"), o.All("v")...)
@@ -265,11 +304,11 @@ func join(p *proc.Process) {
 		}
 		for _, row := range groups[least] {
 			if p.Burn(20); len(groups[1-least]) == 0 && slices.Contains(unpaired, "12"[least:least+1]) {
-				emit(row)
+				emit(least, row, nil)
 			}
 			for _, other := range groups[1-least] {
 				if p.Burn(20); !o.Has("v") {
-					emit(row, other[1:])
+					emit(least, row, other)
 				}
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ func Commands() map[string]proc.Command {
 		"md5sum": checksum(md5.New), "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New),
 		"sha224sum": checksum(sha256.New224), "sha384sum": checksum(sha512.New384), "sha512sum": checksum(sha512.New),
 		"shasum": shasum, "hexdump": hexdump, "expand": expand, "dd": dd, "strings": printableRuns,
+		"less": less, "numfmt": numfmt,
 	}
 }
 
@@ -245,6 +247,31 @@ func seq(p *proc.Process) {
 		out.Add(separator)
 		p.Print(out.View())
 		out.Reset()
+	}
+}
+
+// less has no terminal, so it copies its input.
+func less(p *proc.Process) {
+	p.Args = append([]string{"--"}, p.Options("R S F X").Operands...)
+	cat(p)
+}
+
+// numfmt only shortens sizes, one to a line.
+func numfmt(p *proc.Process) {
+	o := p.Options("to= suffix=")
+	if o.Value("to", "") != "iec" {
+		p.Lacks("numfmt with other than --to=iec")
+	}
+	show := func(line string) bool {
+		size, err := strconv.ParseUint(line, 10, 53)
+		if err != nil {
+			p.Lacks("numfmt with other than one whole number on a line")
+		}
+		p.Println(format.Human(int64(size)) + o.Value("suffix", ""))
+		return true
+	}
+	if slices.Values(o.Operands)(show); len(o.Operands) == 0 {
+		p.MustOpen("-").Lines('\n')(show)
 	}
 }
 

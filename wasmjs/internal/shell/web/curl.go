@@ -1,4 +1,4 @@
-// Package web has the commands curl and wget, for HTTP and HTTPS. Every connection is made by the job's
+// Package web has the commands curl and wget, for HTTP and HTTPS, and nc. Every connection is made by the job's
 // Network, so its policy, its private loopback and its secret headers apply as they do to a script.
 //
 // A request's body is read into memory before anything is dialled. A read of the user's files therefore cuts
@@ -24,7 +24,9 @@ import (
 )
 
 // Commands returns the commands by name.
-func Commands() map[string]proc.Command { return map[string]proc.Command{"curl": curl, "wget": wget} }
+func Commands() map[string]proc.Command {
+	return map[string]proc.Command{"curl": curl, "wget": wget, "nc": nc}
+}
 
 const curlFlags = "X|request= H|header= A|user-agent= e|referer= u|user= oauth2-bearer= r|range= url= G|get " +
 	"d|data|data-ascii= data-raw= data-binary= data-urlencode= json= F|form= form-string= T|upload-file= " +

@@ -1,0 +1,25 @@
+const { execSync, execFileSync } = require('child_process');
+const fs = require('fs');
+const { Worker } = require('worker_threads');
+
+const dir = fs.mkdtempSync(`${require('os').tmpdir()}/inheritance`);
+process.chdir(dir);
+process.umask(0o027);
+execSync('touch a; mkdir b; umask 077; node -e \'fs.writeFileSync("c", "")\'');
+execFileSync(process.execPath, ['-e', 'fs.writeFileSync("d", "")']);
+new Worker('require("fs").writeFileSync("e", "")', { eval: true }).on('exit', () => {
+  console.log([...'abcde'].map((name) => (fs.statSync(name).mode & 0o777).toString(8)));
+  fs.rmSync(dir, { recursive: true });
+});
+
+// Libraries look for a program on PATH before they start it.
+const isOnPath = (name) =>
+  process.env.PATH.split(':').some((folder) => {
+    try {
+      fs.accessSync(`${folder}/${name}`, fs.constants.X_OK);
+      return fs.statSync(`${folder}/${name}`).isFile();
+    } catch {
+      return false;
+    }
+  });
+console.log(['bash', 'node', 'grep', 'no-such-program'].map(isOnPath), fs.existsSync(process.execPath));
