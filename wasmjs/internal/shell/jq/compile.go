@@ -9,118 +9,6 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
 )
 
-// filter calls emit with each of its results.
-type filter func(in item, env *binding, emit func(item))
-
-// binding is a variable, a label, or a filter that was passed to a function, with those that came before it.
-type binding struct {
-	parent *binding
-	value  any
-	filter filter
-	env    *binding
-}
-
-func (b *binding) up(count int) *binding {
-	for range count {
-		b = b.parent
-	}
-	return b
-}
-
-// scope is a name that the compiler knows. Each but a function's stands for a binding.
-type scope struct {
-	parent   *scope
-	name     string
-	function *function
-}
-
-func (s *scope) with(name string) *scope { return &scope{parent: s, name: name} }
-
-type function struct{ body filter }
-
-// resolve returns where a name is declared, and how many bindings have been made since.
-func (e *engine) resolve(s *scope, name string) (found *scope, distance int) {
-	for ; s != nil && s.name != name; s = s.parent {
-		if e.Burn(1); s.function == nil {
-			distance++
-		}
-	}
-	return s, distance
-}
-
-const (
-	// maxDepth bounds the filters that run at once, and frameSize is about what each takes of the Go stack.
-	maxDepth, frameSize = 100_000, 768
-)
-
-func (e *engine) enter() {
-	if e.Burn(4); e.depth == e.deepest {
-		if e.depth >= maxDepth {
-			e.TooDeep("jq's filters are", maxDepth)
-		}
-		e.Keep(100 * frameSize)
-		e.deepest += 100
-	}
-	e.depth++
-}
-
-// framed makes a filter pay for its run, and drop its roots afterwards.
-func (e *engine) framed(f filter) filter {
-	return func(in item, env *binding, emit func(item)) {
-		mark := len(e.roots)
-		e.enter()
-		f(in, env, emit)
-		e.depth--
-		e.drop(mark)
-	}
-}
-
-func identity(in item, _ *binding, emit func(item)) { emit(in) }
-
-func constant(v any) filter {
-	return func(_ item, _ *binding, emit func(item)) { emit(item{value: v}) }
-}
-
-// each runs a filter for its values alone.
-func each(f filter, input any, env *binding, use func(any)) {
-	f(item{value: input}, env, func(result item) { use(result.value) })
-}
-
-func (e *engine) collect(f filter, input any, env *binding) *array {
-	all := e.newArray(0)
-	f(item{value: input}, env, func(result item) { e.push(all, result.value) })
-	return all
-}
-
-func (e *engine) first(f filter, input any, env *binding) (value any, found bool) {
-	e.breakable(func(done *label) {
-		f(item{value: input}, env, func(result item) {
-			value, found = result.value, true
-			e.throw(done)
-		})
-	})
-	return e.root(value), found
-}
-
-// product calls use with each combination of the filters' values. The first filter changes most slowly.
-func (e *engine) product(filters []filter, input any, env *binding, use func([]any)) {
-	values := make([]any, len(filters))
-	var fill func(int)
-	fill = func(i int) {
-		if i == len(filters) {
-			mark := len(e.roots)
-			use(values)
-			e.drop(mark)
-			return
-		}
-		filters[i](item{value: input}, env, func(result item) {
-			values[i] = result.value
-			fill(i + 1)
-		})
-	}
-	fill(0)
-}
-
 func (e *engine) compile(q *gojq.Query, s *scope) filter {
 	e.enter()
 	defer func() { e.depth-- }()
@@ -142,19 +30,6 @@ func (e *engine) compile(q *gojq.Query, s *scope) filter {
 	return e.framed(func(in item, env *binding, emit func(item)) {
 		each(source, in.value, env, func(v any) { bind(v, env, func(env *binding) { body(in, env, emit) }) })
 	})
-}
-
-// define compiles a function. A parameter such as $x is a filter x, each of whose values is bound in turn.
-func (e *engine) define(f *function, definition *gojq.FuncDef, s *scope) {
-	body := definition.Body
-	for i := range definition.Args {
-		s = s.with(strings.TrimPrefix(definition.Args[i], "$") + "/0")
-		if name := definition.Args[len(definition.Args)-1-i]; name[0] == '$' {
-			call := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name[1:]}}}
-			body = &gojq.Query{Left: call, Op: gojq.OpPipe, Right: body, Patterns: []*gojq.Pattern{{Name: name}}}
-		}
-	}
-	f.body = e.compile(body, s)
 }
 
 func (e *engine) binary(operator gojq.Operator, left, right filter) filter {
@@ -207,19 +82,6 @@ func (e *engine) binary(operator gojq.Operator, left, right filter) filter {
 	}
 }
 
-// attempt runs a filter, and returns its own failure but not that of its continuation.
-func (e *engine) attempt(f filter, in item, env *binding, emit func(item)) *failure {
-	emitting := false
-	failed, _ := e.intercept(func(thrown any) bool { return !emitting && isFailure(thrown) }, func() {
-		f(in, env, func(result item) {
-			emitting = true
-			emit(result)
-			emitting = false
-		})
-	}).(*failure)
-	return failed
-}
-
 func (e *engine) term(t *gojq.Term, s *scope) filter {
 	e.enter()
 	defer func() { e.depth-- }()
@@ -247,28 +109,6 @@ func (e *engine) term(t *gojq.Term, s *scope) filter {
 		}
 	}
 	return f
-}
-
-func (e *engine) iterate(in item, optional bool, emit func(item)) {
-	switch v := in.value.(type) {
-	case *array:
-		for i, inner := range v.items {
-			if e.Burn(1); in.path == nil {
-				emit(item{value: inner})
-			} else {
-				emit(in.to(float64(i), inner))
-			}
-		}
-	case *object:
-		for _, inner := range v.entries {
-			e.Burn(1)
-			emit(in.to(inner.key, inner.value))
-		}
-	default:
-		if !optional {
-			e.elements(v)
-		}
-	}
 }
 
 func (e *engine) indexing(subject filter, index *gojq.Index, optional bool, s *scope) filter {
@@ -311,8 +151,6 @@ func (e *engine) optional(q *gojq.Query, fallback filter, s *scope) filter {
 	}
 	return e.compile(q, s)
 }
-
-func nothing(item, *binding, func(item)) {}
 
 func (e *engine) primary(t *gojq.Term, s *scope) filter {
 	switch t.Type {
@@ -365,13 +203,6 @@ func (e *engine) primary(t *gojq.Term, s *scope) filter {
 		return func(_ item, env *binding, _ func(item)) { e.throw(env.up(distance).value) }
 	}
 	return identity
-}
-
-func (e *engine) descend(in item, _ *binding, emit func(item)) {
-	e.enter()
-	emit(in)
-	e.iterate(in, true, func(inner item) { e.descend(inner, nil, emit) })
-	e.depth--
 }
 
 func (e *engine) choice(c *gojq.If, s *scope) filter {
@@ -452,47 +283,6 @@ func (e *engine) construction(o *gojq.Object, s *scope) filter {
 	}
 }
 
-// binder takes a value apart, and calls next with its variables bound.
-type binder func(v any, env *binding, next func(*binding))
-
-func (e *engine) destructuring(alternatives []*gojq.Pattern, s *scope) (binder, *scope) {
-	if len(alternatives) > 1 {
-		e.Lacks("the operator ?// of jq")
-	}
-	return e.pattern(alternatives[0], s)
-}
-
-func (e *engine) pattern(p *gojq.Pattern, s *scope) (binder, *scope) {
-	e.enter()
-	defer func() { e.depth-- }()
-	if p.Name != "" {
-		return func(v any, env *binding, next func(*binding)) { next(&binding{parent: env, value: v}) }, s.with(p.Name)
-	}
-	bind := binder(func(_ any, env *binding, next func(*binding)) { next(env) })
-	add := func(keys filter, part *gojq.Pattern) {
-		var inner binder
-		earlier := bind
-		inner, s = e.pattern(part, s)
-		bind = func(v any, env *binding, next func(*binding)) {
-			earlier(v, env, func(env *binding) {
-				each(keys, v, env, func(key any) { inner(e.index(v, key), env, next) })
-			})
-		}
-	}
-	for i, part := range p.Array {
-		add(e.framed(constant(float64(i))), part)
-	}
-	for _, part := range p.Object {
-		if strings.HasPrefix(part.Key, "$") {
-			add(e.key(part.Key, nil, nil, s), &gojq.Pattern{Name: part.Key})
-		}
-		if part.Val != nil {
-			add(e.key(part.Key, part.KeyString, part.KeyQuery, s), part.Val)
-		}
-	}
-	return bind, s
-}
-
 // accumulator compiles the update of reduce. One that is an assignment, or adds to its input, works in place,
 // which keeps the building of a large array or object linear.
 func (e *engine) accumulator(q *gojq.Query, s *scope) editor {
@@ -558,62 +348,5 @@ func (e *engine) foreach(f *gojq.Foreach, s *scope) filter {
 				extract(result, env, emit)
 			})
 		}, func(int) {})
-	}
-}
-
-func (e *engine) variable(name string, s *scope) filter {
-	if found, distance := e.resolve(s, name); found != nil {
-		return e.framed(func(_ item, env *binding, emit func(item)) {
-			e.Scan(4 * distance)
-			emit(item{value: env.up(distance).value})
-		})
-	}
-	value, ok := e.globals[name]
-	if name == "$__loc__" {
-		e.Lacks("$__loc__ in jq")
-	} else if !ok {
-		e.refuse(name + " is not defined")
-	}
-	return e.framed(constant(value))
-}
-
-func (e *engine) call(c *gojq.Func, s *scope) filter {
-	if c.Name[0] == '$' {
-		return e.variable(c.Name, s)
-	}
-	name, args := c.Name+"/"+strconv.Itoa(len(c.Args)), make([]filter, len(c.Args))
-	for i, arg := range c.Args {
-		args[i] = e.compile(arg, s)
-	}
-	found, distance := e.resolve(s, name)
-	var f *function
-	switch {
-	case found == nil:
-		if native := e.native(name, args); native != nil {
-			return native
-		}
-		f = e.builtin(name)
-	case found.function == nil:
-		return func(in item, env *binding, emit func(item)) {
-			e.Scan(4 * distance)
-			passed := env.up(distance)
-			passed.filter(in, passed.env, emit)
-		}
-	default:
-		f = found.function
-	}
-	return func(in item, env *binding, emit func(item)) {
-		e.Burn(distance + len(args))
-		inner := env.up(distance)
-		for _, arg := range args {
-			inner = &binding{parent: inner, filter: arg, env: env}
-		}
-		// Each binding counts as a level, since it lives as long as the call.
-		depth := e.depth
-		for range len(args) / 4 {
-			e.enter()
-		}
-		f.body(in, inner, emit)
-		e.depth = depth
 	}
 }
