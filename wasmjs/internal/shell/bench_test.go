@@ -32,13 +32,14 @@ func BenchmarkLongestStep(b *testing.B) {
 		`awk '{n = split($0, a, "x"); print length($0 $0), index($0, "y"), $0 ~ /[xy]/, $0 + 0}' line`,
 		`sed 's/.*/&&/; h; G' line`, `jq 'length, . + ., test("[xy]"), @html' line`, `diff -w line /dev/null`,
 		`gzip -9c line`, `sort line`, `grep -i 'ab.x' line`, `x=$(<line); y=$x$x; [[ $x = *b ]]; echo ${#y}`,
+		`sort -f line line; sort -V line line`, `column -t line`, `read -r x < line; printf %q "$x"; : $x`,
 	} {
 		b.Run(script[:strings.IndexAny(script, " $")], func(b *testing.B) {
 			watch := &stopwatch{}
 			for b.Loop() {
 				s := newSandbox(b, workspace.Config{})
 				must(b, s.FS.WriteFile(workDir+"/line", line, 0o644))
-				s.Meter, s.maxMemory, watch.sandbox, watch.latest = watch, 1<<30, s, time.Now()
+				s.Meter, s.maxMemory, watch.sandbox, watch.latest = watch, 2<<30, s, time.Now()
 				if got := s.run("exec > /dev/null; " + script); got.stopped != nil || got.stderr != "" {
 					b.Fatalf("got %+v", got)
 				}

@@ -142,7 +142,7 @@ func (b *builder) endField() {
 	case wild && sh.options["failglob"]:
 		sh.abandon("no match: %s", b.joined())
 	case !wild || !sh.options["nullglob"]:
-		b.fields = append(b.fields, b.joined())
+		b.fields = sh.Push(b.fields, b.joined())
 	}
 	b.segments = b.segments[:0]
 }

@@ -54,7 +54,7 @@ func (sh *shell) read(p *proc.Process) {
 		var fields []string
 		for line.text != "" {
 			p.Hold(elementSize)
-			fields = append(fields, line.field(p))
+			fields = p.Push(fields, line.field(p))
 		}
 		sh.setList(o.Value("a", ""), fields)
 		return

@@ -3,6 +3,7 @@ package awk
 import (
 	"strings"
 
+	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/proc"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/shell/regex"
 )
 
@@ -76,7 +77,7 @@ func (a *program) addField(v value) {
 		more := a.room/2 + 16
 		a.Keep(32 * more)
 		a.room += more
-		a.fields = append(make([]value, 0, a.room), a.fields...)
+		a.fields = proc.Enlarge(a.Budget, a.fields, a.room)
 	}
 	a.fields = append(a.fields, v)
 }

@@ -82,7 +82,7 @@ func (l *lister) sorted(list []listed) []listed {
 		case "X":
 			result = strings.Compare(path.Ext(a.name), path.Ext(b.name))
 		case "v":
-			result = format.CompareVersions(a.name, b.name)
+			result = format.CompareVersions(l.Budget, a.name, b.name)
 		}
 		return cmp.Or(result, strings.Compare(a.name, b.name))
 	})

@@ -281,20 +281,27 @@ func MapCase(b *proc.Budget, text string, change func(rune) rune) string {
 
 // Offset returns where the character of the given index starts, or the length of text if it has fewer.
 func Offset(b *proc.Budget, text string, index int) int {
-	offset := 0
-	for ; index > 0 && offset < len(text); index-- {
-		size := 1
-		if text[offset] >= utf8.RuneSelf {
-			_, size = utf8.DecodeRuneInString(text[offset:])
-		}
-		offset += size
-	}
-	b.Scan(2 * offset)
+	offset, _ := skipCharacters(b, text, index)
 	return offset
 }
 
 // Length returns the number of characters of text.
 func Length(b *proc.Budget, text string) int {
-	b.Scan(2 * len(text))
-	return utf8.RuneCountInString(text)
+	_, count := skipCharacters(b, text, len(text))
+	return count
+}
+
+func skipCharacters(b *proc.Budget, text string, most int) (offset, count int) {
+	for count < most && offset < len(text) {
+		start := offset
+		for end := min(len(text), offset+64<<10); count < most && offset < end; count++ {
+			size := 1
+			if text[offset] >= utf8.RuneSelf {
+				_, size = utf8.DecodeRuneInString(text[offset:])
+			}
+			offset += size
+		}
+		b.Scan(2 * (offset - start))
+	}
+	return offset, count
 }

@@ -129,16 +129,16 @@ func Time(b *proc.Budget, t time.Time, layout string) string {
 }
 
 // CompareVersions orders names as sort -V does: runs of digits by their value, and a file's suffix last.
-func CompareVersions(a, b string) int {
+func CompareVersions(budget *proc.Budget, a, b string) int {
 	if hiddenA, hiddenB := strings.HasPrefix(a, "."), strings.HasPrefix(b, "."); a == "" || b == "" {
 		return len(a) - len(b)
 	} else if hiddenA != hiddenB {
 		return map[bool]int{true: -1, false: 1}[hiddenA]
 	}
-	if order := compareRuns(withoutSuffix(a), withoutSuffix(b)); order != 0 {
+	if order := compareRuns(budget, withoutSuffix(a), withoutSuffix(b)); order != 0 {
 		return order
 	}
-	return compareRuns(a, b)
+	return compareRuns(budget, a, b)
 }
 
 func withoutSuffix(name string) string {
@@ -154,7 +154,7 @@ func withoutSuffix(name string) string {
 	}
 }
 
-func compareRuns(a, b string) int {
+func compareRuns(budget *proc.Budget, a, b string) int {
 	weight := func(text string) int {
 		switch {
 		case text == "" || IsDigit(text[0]):
@@ -167,6 +167,7 @@ func compareRuns(a, b string) int {
 		return 256 + int(text[0])
 	}
 	for a != "" || b != "" {
+		budget.Burn(1)
 		if order := weight(a) - weight(b); order != 0 {
 			return order
 		}

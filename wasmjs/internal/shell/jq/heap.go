@@ -170,7 +170,7 @@ func (e *engine) push(a *array, items ...any) {
 	if needed := len(a.items) + len(items); needed > cap(a.items) {
 		room := max(needed, cap(a.items)+cap(a.items)/2, 4)
 		e.charge(itemSize * (room - cap(a.items)))
-		a.items = append(make([]any, 0, room), a.items...)
+		a.items = proc.Enlarge(e.Budget, a.items, room)
 	}
 	e.Burn(len(items))
 	a.items = append(a.items, items...)
@@ -225,7 +225,7 @@ func (e *engine) set(o *object, key string, value any) {
 	}
 	if had := cap(o.entries); len(o.entries) == had {
 		e.charge(entrySize * (had/2 + 2))
-		o.entries = append(make([]entry, 0, had+had/2+2), o.entries...)
+		o.entries = proc.Enlarge(e.Budget, o.entries, had+had/2+2)
 	}
 	if o.index != nil {
 		e.charge(indexSize)

@@ -155,13 +155,15 @@ func (d *decoder) string() any {
 	for {
 		length := 0
 		for length < len(d.rest) && d.rest[length] != '"' && d.rest[length] != '\\' {
-			length++
+			if length++; length%(64<<10) == 0 {
+				d.Burn(16 << 10)
+			}
 		}
 		plain := d.rest[:length]
 		if d.rest = d.rest[length:]; d.rest == "" || d.rest == `\` {
 			d.invalid("Unfinished string")
 		}
-		if d.Scan(4*length + 32); d.rest[0] == '"' && len(out.Bytes) == 0 {
+		if d.Scan(4*(length%(64<<10)) + 32); d.rest[0] == '"' && len(out.Bytes) == 0 {
 			d.rest = d.rest[1:]
 			return d.text(plain)
 		}

@@ -158,6 +158,25 @@ func (b *Budget) Clone(text string) string {
 	return View(b.Append(make([]byte, 0, len(text)), text))
 }
 
+// Enlarge copies a list into one with the given room, a piece at a time. The caller charges for the memory.
+func Enlarge[T any](b *Budget, list []T, room int) []T {
+	const piece = 4096
+	larger := make([]T, 0, room)
+	for ; len(list) > piece; list = list[piece:] {
+		b.Burn(piece)
+		larger = append(larger, list[:piece]...)
+	}
+	return append(larger, list...)
+}
+
+// Push is append for a list that may grow so long that moving it must be stoppable.
+func (b *Budget) Push(list []string, text string) []string {
+	if len(list) == cap(list) {
+		list = Enlarge(b, list, len(list)+len(list)/2+4)
+	}
+	return append(list, text)
+}
+
 // Buffer is a growing run of bytes whose room is charged to a budget until Free.
 type Buffer struct {
 	Budget *Budget

@@ -177,7 +177,9 @@ func xxd(p *proc.Process) {
 		if !o.Has("p") {
 			p.LacksFlag("-r without -p")
 		}
-		digits := strings.Join(splitFields(p, p.MustRead(name), ""), "")
+		content := p.MustRead(name)
+		p.Hold(len(content))
+		digits := strings.Join(splitFields(p, content, ""), "")
 		_, _ = io.Copy(p, hex.NewDecoder(strings.NewReader(digits)))
 		return
 	}

@@ -148,6 +148,7 @@ func uniq(p *proc.Process) {
 	fields, chars, width := p.Int(o.Value("f", "0")), p.Int(o.Value("s", "0")), p.Int(o.Value("w", "9999999999"))
 	key := func(line string) string {
 		for i := 0; i < fields && line != ""; i++ {
+			p.Burn(1)
 			line = line[fieldEnd(line, 0, ""):]
 		}
 		line = line[min(chars, len(line)):]
@@ -216,10 +217,16 @@ func comm(p *proc.Process) {
 }
 
 func splitFields(p *proc.Process, line, separator string) []string {
-	if p.Hold(64 + 8*len(line)); separator == "" {
-		return strings.Fields(line)
+	p.Hold(64)
+	all, fields := strings.FieldsSeq(line), []string(nil)
+	if separator != "" {
+		all = strings.SplitSeq(line, separator)
 	}
-	return strings.Split(line, separator)
+	for field := range all {
+		p.Hold(48)
+		fields = p.Push(fields, field)
+	}
+	return fields
 }
 
 // joinPrinter returns what prints a row of one side with its match, which may be nil. Both start with their key.
@@ -327,9 +334,11 @@ func column(p *proc.Process) {
 			if strings.TrimSpace(line) == "" {
 				continue
 			}
-			rows = append(rows, splitFields(p, line, o.Value("s", "")))
-			for i, cell := range rows[len(rows)-1] {
-				widths = append(widths, 0)[:max(len(widths), i+1)]
+			row := splitFields(p, line, o.Value("s", ""))
+			if rows = append(rows, row); len(row) > len(widths) {
+				widths = proc.Enlarge(p.Budget, widths, len(row))[:len(row)]
+			}
+			for i, cell := range row {
 				widths[i] = max(widths[i], format.Length(p.Budget, cell))
 			}
 		}

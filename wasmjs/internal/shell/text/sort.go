@@ -126,7 +126,7 @@ func (s *sorter) line(r record) string { return s.text[r.start : r.start+r.size]
 // read from offset on.
 func (s *sorter) rank(line string, offset int) (rank uint64) {
 	key := &s.keys[0]
-	switch text := key.of(line, s.separator); {
+	switch text := key.of(s.p, line, s.separator); {
 	case key.order == 'n' || key.order == 'g':
 		f := key.number(text)
 		if rank = math.Float64bits(f); f >= 0 {
@@ -201,7 +201,7 @@ func (s *sorter) compare(a, b record) int {
 	for i := range s.keys {
 		key := &s.keys[i]
 		s.p.Scan(32 + len(x) + len(y))
-		if order := s.compareKeys(key, key.of(x, s.separator), key.of(y, s.separator)); order != 0 {
+		if order := s.compareKeys(key, key.of(s.p, x, s.separator), key.of(s.p, y, s.separator)); order != 0 {
 			if key.reverse {
 				return -order
 			}
@@ -220,7 +220,7 @@ func (s *sorter) compareKeys(key *sortKey, a, b string) int {
 	case 'h':
 		return cmp.Or(cmp.Compare(unitOf(a), unitOf(b)), compareDecimals(a, b))
 	case 'V':
-		return format.CompareVersions(a, b)
+		return format.CompareVersions(s.p.Budget, a, b)
 	case 'R':
 		return cmp.Compare(maphash.String(s.seed, a), maphash.String(s.seed, b))
 	}
@@ -228,6 +228,7 @@ func (s *sorter) compareKeys(key *sortKey, a, b string) int {
 		return strings.Compare(a, b)
 	}
 	for ; ; a, b = a[1:], b[1:] {
+		s.p.Scan(4)
 		if a, b = key.skipIgnored(a), key.skipIgnored(b); a == "" || b == "" {
 			return cmp.Compare(len(a), len(b))
 		}

@@ -69,7 +69,7 @@ func fieldEnd(line string, at int, separator string) int {
 	return at
 }
 
-func (k *sortKey) of(line, separator string) string {
+func (k *sortKey) of(p *proc.Process, line, separator string) string {
 	edges := [2]int{0, len(line)}
 	for i, b := range &k.bounds {
 		if b.field == 0 {
@@ -77,6 +77,7 @@ func (k *sortKey) of(line, separator string) string {
 		}
 		at := 0
 		for field := 1; field < b.field && at < len(line); field++ {
+			p.Burn(1)
 			at = min(fieldEnd(line, at, separator)+len(separator), len(line))
 		}
 		if i == 1 && b.char == 0 {

@@ -176,18 +176,19 @@ func (w *printer) step(layout string) string {
 
 func (w *printer) quote(text string) string {
 	w.Hold(4 * len(text))
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
+	if text == "" || strings.ContainsFunc(text, func(r rune) bool { w.Scan(4); return r < ' ' }) {
 		quoted, _ := syntax.Quote(text, syntax.LangBash)
 		return quoted
 	}
-	var quoted []byte
+	quoted := make([]byte, 0, 2*len(text))
 	for i := range len(text) {
+		w.Burn(1)
 		if strings.IndexByte(" !\"$&'()*,;<>?[\\]^`{|}", text[i]) >= 0 || i == 0 && (text[0] == '#' || text[0] == '~') {
 			quoted = append(quoted, '\\')
 		}
 		quoted = append(quoted, text[i])
 	}
-	return string(quoted)
+	return proc.View(quoted)
 }
 
 func seq(p *proc.Process) {
