@@ -125,6 +125,7 @@ func TestWhatChildrenLackIsSignalled(t *testing.T) {
 		"execSync('git status || true')":                   "the command git",
 		"child('').kill('SIGSTOP')":                        "suspending a process",
 		"spawnSync('git')":                                 "the command git",
+		"require('fs').openSync('/dev/fd/9')":              "the device /dev/fd/9",
 		"execSync('npm publish')":                          "the command npm publish",
 	} {
 		result := run(t, jsandbox.Job{Code: starters + "try { " + code + " } catch {}"})

@@ -54,12 +54,15 @@ interface Files {
   statSync(path: string): { isDirectory(): boolean };
 }
 
+/** What system calls go by. Scripts may replace process.cwd, as graceful-fs does with a cache. */
+export const currentFolder = (): string => workingFolder;
+
 function chdir(directory: string): void {
   validateString(directory, 'directory');
   const fs = lateBuiltin<Files>('fs');
   try {
     fs.statSync(`${directory}/.`);
-    workingFolder = fs.realpathSync(directory);
+    workingFolder = fs.realpathSync(directory[0] === '/' ? directory : `${workingFolder}/${directory}`);
   } catch (error) {
     const failure = error as Error & { errno?: number };
     if (failure.errno === undefined) throw failure;

@@ -43,7 +43,7 @@ func (n *npm) install() error {
 	if isWhole && n.verb == "update" {
 		lock = nil
 	}
-	if n.has("legacy-peer-deps") && !n.isSilent() {
+	if n.has("legacy-peer-deps") && !n.isSilent() && n.flags["loglevel"] != "error" {
 		_, _ = fmt.Fprintln(n.Stderr, "npm warn --legacy-peer-deps changes nothing here: peers are installed as usual")
 	}
 	before := n.installed()

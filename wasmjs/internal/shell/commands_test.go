@@ -26,8 +26,7 @@ func TestCommandsWithoutAJudge(t *testing.T) {
 		`less -R <<< a`:                                                    "a",
 		`sleep 9 & ps aux | awk "\$2 == $! {print \$11, \$12}"; ps -ef | awk "\$2 == $! {print \$8}"; kill $!`: "" +
 			"sleep 9\nsleep",
-		`{ sleep 9 & wait; } & until ps --ppid $! > /dev/null; do :; done
-			ps -o comm,args= --no-headers --ppid $!; pkill -P $!; wait; ps -o pid= -p $! || echo gone`: "" +
+		`sleep 9 & ps -o comm,args= --no-headers --ppid $$; pkill -P $$; wait; ps -o pid= -p $! || echo gone`: "" +
 			"sleep sleep 9\ngone",
 		`df -h . | awk 'END {print $2, $NF}'`:   "256M /",
 		`printf abc | shasum -a 256 | cut -c-8`: "ba7816bf",

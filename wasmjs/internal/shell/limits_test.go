@@ -113,7 +113,9 @@ func TestWhatIsMissingIsSignalled(t *testing.T) {
 		`sed 's/a/b/e'`: "the flag e of sed's command s", `jq -n 'fromstream(1)'`: "the function fromstream/1 of jq",
 		`tar cjf a b`: "the flag -j of tar", `curl ftp://a.invalid`: "the protocol ftp in curl",
 		`echo $DIRSTACK`: "the shell's variable DIRSTACK", `CDPATH=a`: "the shell's variable CDPATH",
-		`ps -o rss`: "the flag -o rss of ps", `nc localhost 1`: "nc with other than -z and one port",
+		`eval 'm[a b]=1'`: "an array's key with spaces or punctuation and no quotes",
+		`eval 'm[a.b]=1'`: "an array's key with spaces or punctuation and no quotes",
+		`ps -o rss`:       "the flag -o rss of ps", `nc localhost 1`: "nc with other than -z and one port",
 		`echo 'obase=2' | bc`: "the word obase of bc", `dd oflag=direct`: "the flag oflag=direct of dd",
 	}
 	for name := range strings.FieldsSeq("ls cat mkdir rm cp mv touch chmod head tail wc sort uniq cut tr tee grep " +

@@ -22,6 +22,9 @@ func (sh *shell) script(text string) {
 	file, err := syntax.NewParser().Parse(sh.sourceOf(text), "")
 	statements := file.Stmts
 	invalid, _ := errors.AsType[syntax.ParseError](err)
+	if foreign, ok := errors.AsType[syntax.LangError](err); ok {
+		invalid.Pos = foreign.Pos
+	}
 	if err != nil {
 		// What the parser has made of the broken statement is not safe to run, so the good lines are parsed again.
 		statements = sh.linesBefore(text, int(invalid.Pos.Offset()))
@@ -47,8 +50,20 @@ func (sh *shell) script(text string) {
 		if invalid.Text != "" {
 			sh.line, message = int(invalid.Pos.Line()), invalid.Text
 		}
+		if strings.Contains(message, "arithmetic") || strings.Contains(message, "expression") {
+			sh.checkSubscript(text[:min(int(invalid.Pos.Offset()), len(text))])
+		}
 		sh.complain("syntax error: %s", message)
 		sh.status = 2
+	}
+}
+
+// checkSubscript signals if the text before a syntax error ends within a subscript. The parser reads each as
+// arithmetic, while bash takes any text for the key of an associative array.
+func (sh *shell) checkSubscript(before string) {
+	if at := strings.LastIndexAny(before, "[]\n"); at >= 0 && before[at] == '[' &&
+		!strings.HasPrefix(before[at:], "[ ") {
+		sh.Lacks("an array's key with spaces or punctuation and no quotes")
 	}
 }
 

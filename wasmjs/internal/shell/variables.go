@@ -270,6 +270,8 @@ func (sh *shell) computed(name string) *variable {
 		}
 		if name == "BASH_LINENO" {
 			items = append(items, "0")
+		} else if len(items) > 0 && sh.source != "" {
+			items = append(items, "main")
 		}
 		return listVariable(items)
 	case "_":

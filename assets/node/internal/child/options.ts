@@ -3,7 +3,7 @@
 import process, { emitWarning } from '../../process.ts';
 import { invalidArgType, invalidArgValue, outOfRange } from '../errors.ts';
 import { toPath } from '../fs/arguments.ts';
-import { resolve } from '../path/posix.ts';
+import { absolute } from '../fs/system.ts';
 import { signalNumber } from '../process/signals.ts';
 import { unsupported } from '../unsupported.ts';
 import { errnoException, getSystemErrorMap } from '../util/system-errors.ts';
@@ -106,7 +106,7 @@ export function invocationOf(file: unknown, givenArgs: unknown, givenOptions: un
     args = [options.shell === true ? '/bin/sh' : options.shell, '-c', args.join(' ')];
   }
   if (options.argv0 !== undefined && options.argv0 !== args[0]) unsupported('the option argv0 of a child process');
-  const cwd = resolve(options.cwd ? toPath(options.cwd, 'options.cwd') : '.');
+  const cwd = absolute(options.cwd ? toPath(options.cwd, 'options.cwd') : '.');
   return { file: args[0], args, cwd, env: environmentOf(options.env ?? process.env), options };
 }
 

@@ -1,7 +1,7 @@
 // The system calls: the host's ops, with relative paths, the umask, devices and Node's errors.
 
 import { Buffer } from '../../buffer.ts';
-import process from '../../process.ts';
+import process, { currentFolder } from '../../process.ts';
 import { nodeError } from '../errors.ts';
 import { type HostArgument, hostSync } from '../host.ts';
 import { errno as errnos } from '../os/constants.ts';
@@ -48,7 +48,8 @@ export function as<Result>(work: () => Result, syscall: string, path?: string, d
   }
 }
 
-export const absolute = (path: string): string => (path[0] === '/' || path === '' ? path : `${process.cwd()}/${path}`);
+export const absolute = (path: string): string =>
+  path[0] === '/' || path === '' ? path : `${currentFolder()}/${path}`;
 const masked = (mode: number): number => mode & 0o777 & ~process.umask();
 
 function byPath<Args extends HostArgument[], Result>(op: string, syscall: string) {
@@ -137,7 +138,7 @@ export const symlink = (target: string, path: string): void =>
   as(() => host.symlink(target, absolute(path)), 'symlink', target, path);
 
 export function open(path: string, flags: number, mode: number): number {
-  if (/^\/dev\/(?:u?random|zero)$/.test(path)) unsupported(`the device ${path}`);
+  if (/^\/dev\/(?:u?random|zero|fd\/\d+)$/.test(path)) unsupported(`the device ${path}`);
   return devices.includes(path) ? devices.indexOf(path) : host.open(path, flags, masked(mode));
 }
 

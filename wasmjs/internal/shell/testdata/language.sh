@@ -88,3 +88,4 @@ trap 'echo "$LINENO ${BASH_LINENO[0]} $BASH_COMMAND"' ERR; set -E
 (exit 3) & p=$!; wait $p; wait $p; echo $?; sleep 5 & kill %1; wait %1 2> /dev/null; echo $?; (sleep 0.01; exit 4) & wait -n; echo $?
 hash cat; echo $?; hash nope 2> /dev/null; echo $?; hash -r; TIMEFORMAT='took %R s'; { time true; } 2>&1 | tr 0-9 x; CDPATH= cd src
 umask 027; sh -c 'touch a; umask'; echo b | xargs mkdir; env timeout 9 nice -n 1 stdbuf -oL setsid touch c
+echo 'f() { g; }; g() { echo "${FUNCNAME[@]} ${BASH_LINENO[@]}"; }; f' > s; bash s
