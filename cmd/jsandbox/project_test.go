@@ -57,7 +57,7 @@ func TestATypeScriptProjectWithoutDocker(t *testing.T) {
 		if strings.Contains(whole, `"isError":true`) || !strings.Contains(whole, `"jsandbox/backend":"wasm"`) {
 			t.Fatalf("%s: %s", step[0], whole)
 		}
-		wantAll(t, output, step[1:]...)
+		wantAll(t, output+whole, step[1:]...) // A note is in a block of its own.
 	}
 }
 

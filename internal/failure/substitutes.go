@@ -48,7 +48,6 @@ var byPart = [][2]string{
 	{"@esbuild/", withoutEsbuild},
 	{"@rollup/", withoutEsbuild},
 	{"@rolldown/", withoutEsbuild},
-	{"process.setSourceMapsEnabled", "In place of tsx, node runs .ts files."},
 	{"sharing a SharedArrayBuffer", "Pass messages or transfer ArrayBuffers. In place of piscina, use workerpool."},
 	{"the command npm view", "Install the package, and read its package.json."},
 }
