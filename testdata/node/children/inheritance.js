@@ -23,15 +23,3 @@ new Worker('require("fs").writeFileSync("e", "")', { eval: true }).on('exit', ()
   console.log([...'abcde'].map((name) => (fs.statSync(name).mode & 0o777).toString(8)));
   fs.rmSync(dir, { recursive: true });
 });
-
-// Libraries look for a program on PATH before they start it.
-const isOnPath = (name) =>
-  process.env.PATH.split(':').some((folder) => {
-    try {
-      fs.accessSync(`${folder}/${name}`, fs.constants.X_OK);
-      return fs.statSync(`${folder}/${name}`).isFile();
-    } catch {
-      return false;
-    }
-  });
-console.log(['bash', 'node', 'grep', 'no-such-program'].map(isOnPath), fs.existsSync(process.execPath));

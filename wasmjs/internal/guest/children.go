@@ -43,8 +43,7 @@ func childOps() map[string]hostcall.Op {
 		"process.cores": func(c *hostcall.Call) (any, error) {
 			return int(min(max(c.Limits.CPUs, 1), machine.MaxProcesses/2)), nil
 		},
-		"process.isProgram": func(c *hostcall.Call) (any, error) { return programs.IsInstalled(c.String(0)), nil },
-		"process.enter":     enterFile,
+		"process.enter": enterFile,
 		"process.stripTypes": func(c *hostcall.Call) (any, error) {
 			return processOf(c).script.stripTypes(c.String(0), c.String(1))
 		},

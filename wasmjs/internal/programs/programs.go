@@ -16,7 +16,6 @@ import (
 
 	"github.com/jsandbox/jsandbox/internal/workspace"
 	"github.com/jsandbox/jsandbox/wasmjs/internal/machine"
-	"github.com/jsandbox/jsandbox/wasmjs/internal/shell"
 )
 
 // installDir is where node, npm and npx seem to be.
@@ -34,15 +33,6 @@ func SystemName(name string) string {
 
 // IsNode reports a name of the program node.
 func IsNode(name string) bool { return SystemName(name) == "node" || SystemName(name) == "nodejs" }
-
-// IsInstalled reports the path at which `which` finds a program that the engine or the shell supplies.
-func IsInstalled(file string) bool {
-	dir, name := path.Split(file)
-	if dir == installDir {
-		return name == "node" || name == "npm" || name == "npx"
-	}
-	return (dir == "/usr/bin/" || dir == "/bin/") && shell.Has(name)
-}
 
 // Finder returns [machine.Machine.Find] for a machine.
 func Finder(m *machine.Machine, node machine.Program) func(machine.Command) (machine.Program, string) {

@@ -103,15 +103,10 @@ const devices = ['/dev/stdin', '/dev/stdout', '/dev/stderr', '/dev/null'];
 const isDevice = (fd: number): boolean => fd < devices.length;
 const deviceStat = (fd: number): StatFields => [fd === 3 ? 0o20666 : 0o10600, 1, fd + 1, ...Array(9).fill(0)];
 
-// The built-in programs have no files, but libraries search PATH for bash and node before they start them.
-const isProgramPath = hostSync<[path: string], boolean>('process.isProgram');
-const isProgram = (path: string): boolean => /^(\/usr(\/local)?)?\/bin\//.test(path) && isProgramPath(path);
-
 export function stat(path: string, follow: boolean): StatFields;
 export function stat(path: string, follow: boolean, optional: boolean): StatFields | undefined;
 export function stat(path: string, follow: boolean, optional = false): StatFields | undefined {
   if (devices.includes(path)) return deviceStat(devices.indexOf(path));
-  if (isProgram(path)) return [0o100555, 1, 0, ...Array(9).fill(0)];
   return as(() => host.stat(absolute(path), follow, optional), follow ? 'stat' : 'lstat', path);
 }
 
@@ -121,8 +116,7 @@ export const fstat = (fd: number): StatFields => (isDevice(fd) ? deviceStat(fd) 
 export const mkdir = (path: string, mode: number): void => host.mkdir(path, masked(mode));
 
 export function access(path: string, mode: number): void {
-  const isGranted = devices.includes(path) || (!(mode & constants.W_OK) && isProgram(path));
-  if (!isGranted) host.access(path, mode);
+  if (!devices.includes(path)) host.access(path, mode);
 }
 
 /** Returns the start of the path that is the first folder made, if any was. */
