@@ -27,7 +27,11 @@ export const isRelative = (request: string): boolean => /^\.\.?(?:\/|$)/.test(re
 /** Lists the node_modules of a folder and of those above it. */
 export function nodeModulePaths(folder: string): string[] {
   const paths: string[] = [];
-  for (let at = folder[0] === '/' ? folder : resolve(folder); at !== '/'; at = dirnameOf(at)) {
+  // No file has a longer path, and listing the ancestors of one would take quadratic memory.
+  const longestPath = 4096;
+  let at = folder[0] === '/' ? folder : resolve(folder);
+  if (at.length > longestPath) at = dirnameOf(at.slice(0, longestPath));
+  for (; at !== '/'; at = dirnameOf(at)) {
     if (!at.endsWith('/node_modules')) paths.push(`${at}/node_modules`);
   }
   return [...paths, '/node_modules'];
