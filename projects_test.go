@@ -147,6 +147,18 @@ func TestACommandThatNeedsDockerMovesTheSessionOnce(t *testing.T) {
 	}
 }
 
+func TestAScriptNamedCjsIsCommonJS(t *testing.T) {
+	for name, want := range map[string]string{"a.cjs": "sloppy\n", "a.CTS": "sloppy\n", "a.mjs": "strict\n"} {
+		file := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(file, nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		wantOutput(t, run(t, jsandbox.Job{
+			Code: `console.log((function () { return this })() ? 'sloppy' : 'strict')`, ScriptFile: file,
+		}), want)
+	}
+}
+
 func TestAScriptSeesTheFilesBesideIt(t *testing.T) {
 	t.Run("wasm", func(t *testing.T) { testFilesBeside(t, sandboxWithNpm(t, projectRegistry(t))) })
 	t.Run("docker", func(t *testing.T) { testFilesBeside(t, sandboxWithDockerAndNpm(t, job.RouteDocker)) })

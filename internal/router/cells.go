@@ -3,7 +3,9 @@ package router
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/jsandbox/jsandbox/internal/admission"
@@ -75,6 +77,8 @@ func (r *run) prepareProgram(options source.Options) (*source.Program, error) {
 		if r.session != nil && r.session.notebook != nil {
 			r.notes = append(r.notes, serverNote)
 		}
+		extension := strings.ToLower(filepath.Ext(r.job.ScriptFile))
+		options.CommonJS = extension == ".cjs" || extension == ".cts"
 		return source.Prepare(r.job.Code, options)
 	}
 	if r.job.Stdin != nil {

@@ -20,6 +20,8 @@ type Options struct {
 	// Value, unless it is job.IgnoreValue, makes a top-level return or a last expression hand its
 	// value to the global __jsandboxReturn.
 	Value job.ValueMode
+	// CommonJS is for code whose file's name says so. It runs as that, unless it has the syntax of a module.
+	CommonJS bool
 	// Limits may be nil.
 	Limits Limits
 }
@@ -78,6 +80,7 @@ func prepare(name, code string, opts Options, isCell bool) (*Program, error) {
 			return nil, failed.report(name, code)
 		}
 	}
+	found.commonJS = found.commonJS || opts.CommonJS
 	program := &Program{Code: code, Module: found.isModule(name), UsesRequire: found.usesRequire}
 	program.EndsInValue = slices.ContainsFunc(found.exits(), func(e exit) bool { return e.value.end > e.value.start })
 	if program.Module && !wantValue && len(found.returns) > 0 {
