@@ -36,7 +36,7 @@ const kinds = {
 };
 
 // These agree with Node bit for bit. The last digit of the others can differ, so they are compared rounded.
-const exact = ['acos', 'asin', 'atan', 'cbrt', 'expm1', 'hypot', 'sqrt'];
+const exact = ['acos', 'asin', 'atan', 'cbrt', 'expm1', 'hypot', 'sqrt', 'tanh'];
 const rounded = (compute) => (x, y) => {
   const result = compute(x, y);
   return result && Number(result.toPrecision(9));

@@ -26,6 +26,16 @@ func (in *Instance) burn(amount int32) {
 	}
 }
 
+func onLog(_ *Instance, stack []uint64) {
+	// On amd64, math.Log takes a subnormal number for the smallest normal one.
+	const smallestNormal, shift = 0x1p-1022, 54
+	x, scale := math.Float64frombits(stack[0]), 0.0
+	if x > 0 && x < smallestNormal {
+		x, scale = x*(1<<shift), shift*math.Ln2
+	}
+	stack[0] = math.Float64bits(math.Log(x) - scale)
+}
+
 // onHypot scales by the largest argument and sums with compensation, which gives V8's last digit.
 func (in *Instance) onHypot(stack []uint64) {
 	realm, count, arguments := stack[0], uint32(stack[1]), uint32(stack[2])

@@ -84,6 +84,7 @@ func imports() []hostFunction {
 		define(fixes.ImportParseDate, "I", "I", (*Instance).onParseDate),
 		define(fixes.ImportParseFloat, "i", "F", (*Instance).onParseFloat),
 		define(fixes.ImportHypot, "iii", "I", (*Instance).onHypot),
+		define(fixes.ImportLog, "F", "F", onLog),
 		define(fixes.ImportFormatNumber, "iFi", "i", (*Instance).onFormatNumber),
 		define(fixes.ImportCompileSets, "iiiiiii", "i", (*Instance).onCompileSets),
 		define(fixes.ImportRejectRegExp, "iiiI", "I", (*Instance).onRejectRegExp),

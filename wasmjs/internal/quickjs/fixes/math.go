@@ -7,8 +7,13 @@ import (
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
 
-// ImportHypot is Math.hypot. It takes the realm, and the count and address of the arguments.
-const ImportHypot = "hypot"
+// The imports by which Math rounds more like V8.
+const (
+	// ImportHypot is Math.hypot. It takes the realm, and the count and address of the arguments.
+	ImportHypot = "hypot"
+	// ImportLog is the natural logarithm.
+	ImportLog = "natural_log"
+)
 
 func f64(value float64) wasm.Instruction {
 	return wasm.With(wasm.F64Const, int64(math.Float64bits(value)))
@@ -19,6 +24,31 @@ func (r *rewriter) replaceHypot() error {
 	const realm, count, arguments = 0, 2, 3
 	hypot := r.addImport(ImportHypot, wasm.Type{Params: words(3), Results: []byte{wasm.I64}})
 	return r.replace("js_math_hypot", nil, get(realm), get(count), get(arguments), call(hypot))
+}
+
+// replaceLog uses Go's logarithm, whose last digit differs from V8's a quarter as often as the C library's.
+func (r *rewriter) replaceLog() error {
+	log := r.addImport(ImportLog, wasm.Type{Params: []byte{wasm.F64}, Results: []byte{wasm.F64}})
+	return r.replace("js_math_log", nil, get(0), call(log))
+}
+
+// replaceTanh picks, of two identities, the one that rounds as V8 does for that argument.
+func (r *rewriter) replaceTanh() error {
+	const x, size, t = 0, 1, 2
+	expm1, err := r.Find("expm1")
+	if err != nil {
+		return err
+	}
+	return r.replace("js_math_tanh", []wasm.ValueType{wasm.F64, wasm.F64},
+		get(x), op(wasm.F64Abs), tee(size), f64(0x1p-28), op(wasm.F64Lt),
+		open(wasm.If), get(x), op(wasm.Return), op(wasm.End),
+		get(size), f64(1), op(wasm.F64Lt), wasm.With(wasm.If, wasm.BlockOf(wasm.F64)),
+		get(size), f64(-2), op(wasm.F64Mul), call(expm1), tee(t), get(t), f64(2), op(wasm.F64Add), op(wasm.F64Div),
+		op(wasm.Else),
+		f64(1), f64(2), get(size), f64(2), op(wasm.F64Mul), call(expm1),
+		f64(2), op(wasm.F64Add), op(wasm.F64Div), op(wasm.F64Sub),
+		op(wasm.End), get(x), op(wasm.F64Copysign),
+	)
 }
 
 // shortenPowers makes x ** 2 equal x * x, and x ** 0.5 equal the square root, as they are in Node.

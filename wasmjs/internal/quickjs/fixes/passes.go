@@ -42,6 +42,8 @@ func (r *rewriter) passes() []func() error {
 		r.isolateThenableJob,
 		r.shortenNativeSource,
 		r.replaceHypot,
+		r.replaceLog,
+		r.replaceTanh,
 		r.shortenPowers,
 		r.boundAcosh,
 		r.printShortest,
