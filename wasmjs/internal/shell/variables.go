@@ -266,7 +266,11 @@ func (sh *shell) computed(name string) *variable {
 		sh.Hold(48 * len(sh.calls))
 		var items []string
 		for _, call := range slices.Backward(sh.calls) {
-			items = append(items, map[bool]string{true: call.name, false: strconv.Itoa(call.line)}[name == "FUNCNAME"])
+			if name == "FUNCNAME" {
+				items = append(items, call.name)
+			} else {
+				items = append(items, strconv.Itoa(call.line))
+			}
 		}
 		if name == "BASH_LINENO" {
 			items = append(items, "0")

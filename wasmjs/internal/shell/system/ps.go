@@ -69,8 +69,10 @@ func ps(p *proc.Process) {
 	for i, column := range names {
 		var isTitled bool
 		if names[i], titles[i], isTitled = strings.Cut(column, "="); !isTitled {
-			titles[i] = map[bool]string{true: "COMMAND", false: strings.ToUpper(column)}[column == "comm" ||
-				column == "args"]
+			titles[i] = strings.ToUpper(column)
+			if column == "comm" || column == "args" {
+				titles[i] = "COMMAND"
+			}
 		}
 		if o.Has("o") && psField(names[i], &machine.Process{Args: []string{""}}) == "?" {
 			p.LacksFlag("-o " + names[i])
@@ -78,7 +80,10 @@ func ps(p *proc.Process) {
 	}
 	printRow := func(cell func(int) string) {
 		for i, name := range names {
-			layout := map[bool]string{true: "%7s", false: "%s"}[strings.HasSuffix(name, "pid")]
+			layout := "%s"
+			if strings.HasSuffix(name, "pid") {
+				layout = "%7s"
+			}
 			p.Printf(" "[:min(i, 1)]+layout, cell(i))
 		}
 		p.Print("\n")
@@ -86,7 +91,9 @@ func ps(p *proc.Process) {
 	if !o.Has("no-headers") && strings.Join(titles, "") != "" {
 		printRow(func(i int) string { return titles[i] })
 	}
-	p.Status = map[bool]int{true: 1}[o.Has("p", "P")]
+	if o.Has("p", "P") {
+		p.Status = 1 // Unless one of the chosen processes exists.
+	}
 	for _, process := range processes(p, o) {
 		printRow(func(i int) string { return psField(names[i], process) })
 		p.Status = 0
@@ -106,7 +113,11 @@ func pgrep(p *proc.Process) {
 	p.Status = 1
 	for _, process := range processes(p, o) {
 		name, line := psField("comm", process), psField("args", process)
-		if process == own || !pattern.Match(map[bool]string{true: line, false: name}[o.Has("f")]) {
+		searched := name
+		if o.Has("f") {
+			searched = line
+		}
+		if process == own || !pattern.Match(searched) {
 			continue
 		}
 		if p.Status = 0; p.Name == "pkill" {
