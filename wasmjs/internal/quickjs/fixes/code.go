@@ -93,3 +93,12 @@ func (r *rewriter) write(functions func(*asm.Module)) error {
 	functions(m)
 	return m.Err()
 }
+
+// prepend puts code at the start of a function.
+func (r *rewriter) prepend(name string, parts ...code) error {
+	f, err := r.function(name)
+	if err == nil {
+		f.Body = slices.Concat(append(parts, f.Body)...)
+	}
+	return err
+}

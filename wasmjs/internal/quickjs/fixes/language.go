@@ -54,15 +54,10 @@ func (r *rewriter) allowMoreArguments() error {
 // leaves `writable` out for one that clears it. That made pushing to a proxied array fail.
 func (r *rewriter) trustDefineTrap() error {
 	const flags = 6
-	f, err := r.function("js_proxy_define_own_property")
-	if err != nil {
-		return err
-	}
-	f.Body = slices.Insert(f.Body, 0,
+	return r.prepend("js_proxy_define_own_property", code{
 		get(flags), i32(abi.PropertyHasWritable), op(wasm.I32And), op(wasm.I32Eqz), open(wasm.If),
 		get(flags), i32(abi.PropertyWritable), op(wasm.I32Or), set(flags), op(wasm.End),
-	)
-	return nil
+	})
 }
 
 // invalidateDates makes a setter that is given NaN store it, and not only return it.

@@ -2,7 +2,6 @@ package fixes
 
 import (
 	"math"
-	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
@@ -66,12 +65,4 @@ func (r *rewriter) shortenPowers() error {
 func (r *rewriter) boundAcosh() error {
 	return r.prepend("acosh",
 		code{get(0), f64(1), op(wasm.F64Lt), open(wasm.If), f64(math.NaN()), op(wasm.Return), op(wasm.End)})
-}
-
-func (r *rewriter) prepend(name string, parts ...code) error {
-	f, err := r.function(name)
-	if err == nil {
-		f.Body = slices.Concat(append(parts, f.Body)...)
-	}
-	return err
 }

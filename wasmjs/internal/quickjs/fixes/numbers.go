@@ -3,7 +3,6 @@ package fixes
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/wasm"
 )
@@ -17,13 +16,9 @@ const ImportFormatNumber = "format_number"
 func (r *rewriter) printShortest() error {
 	const buffer, number, radix, flags = 0, 1, 2, 4
 	const exponential, signedZero = 1 << 2, 1 << 4 // Any other flag asks for a fixed count of digits.
-	f, err := r.function("js_dtoa")
-	if err != nil {
-		return err
-	}
 	format := r.addImport(ImportFormatNumber,
 		wasm.Type{Params: []byte{wasm.I32, wasm.F64, wasm.I32}, Results: words(1)})
-	f.Body = slices.Concat(code{
+	return r.prepend("js_dtoa", code{
 		get(radix), i32(10), op(wasm.I32Eq),
 		get(flags), i32(^(exponential | signedZero)), op(wasm.I32And), op(wasm.I32Eqz), op(wasm.I32And),
 		get(number), op(wasm.F64Abs), f64(math.Inf(1)), op(wasm.F64Lt), op(wasm.I32And),
@@ -33,8 +28,7 @@ func (r *rewriter) printShortest() error {
 		open(wasm.If),
 		get(buffer), get(number), get(flags), i32(exponential), op(wasm.I32And), call(format), op(wasm.Return),
 		op(wasm.End),
-	}, f.Body)
-	return nil
+	})
 }
 
 // allowLargerBigInts raises the most bits that a BigInt may have from 2^20 to V8's 2^30. The C compiler has put that
