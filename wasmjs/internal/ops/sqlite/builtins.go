@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/jsandbox/jsandbox/wasmjs/internal/ops/sqlite/rounded"
 )
@@ -11,16 +12,30 @@ import (
 // builtin is the C function behind one of SQLite's own SQL functions.
 type builtin = func(context, count, args int32)
 
+var knownPlaces struct {
+	sync.Once
+	byName map[string]int
+}
+
+// placesIn returns where each C function is in the table. Every machine starts with the same one, so it is read once.
+func placesIn(table []any) map[string]int {
+	knownPlaces.Do(func() {
+		knownPlaces.byName = map[string]int{}
+		for i, f := range table {
+			if f != nil {
+				name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
+				knownPlaces.byName[strings.TrimSuffix(name[strings.LastIndexByte(name, '.')+1:], "-fm")] = i
+			}
+		}
+	})
+	return knownPlaces.byName
+}
+
 // correctBuiltins replaces, in the table of C's function pointers, those that this build has otherwise than Node's.
 // Unlike a function that is defined on a connection, they are still SQLite's own to the planner, so LIKE uses indexes.
 func (m *machine) correctBuiltins() {
-	table, places := *m.c.X__indirect_function_table(), map[string]int{}
-	for i, f := range table {
-		if f != nil {
-			name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
-			places[strings.TrimSuffix(name[strings.LastIndexByte(name, '.')+1:], "-fm")] = i
-		}
-	}
+	table := *m.c.X__indirect_function_table()
+	places := placesIn(table)
 	replace := func(name string, with any) {
 		place := places["_"+name]
 		if reflect.TypeOf(table[place]) != reflect.TypeOf(with) {
